@@ -1,0 +1,29 @@
+use playlike_encoding::{Decision, GameId, MoveIndex, Planes, SideInfo};
+
+/// A position with all of its labels, kept as bits until it becomes a tensor.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Example {
+    pub planes: Planes,
+    /// Embedding rows for the mover's and the opponent's slot.
+    pub slots: [u32; 2],
+    pub played: MoveIndex,
+    pub side_info: SideInfo,
+    pub outcome: Option<i8>,
+    pub game: GameId,
+    pub ply: u16,
+}
+
+impl Example {
+    pub fn new(decision: &Decision, slots: [u32; 2]) -> Self {
+        let position = &decision.situation.position;
+        Self {
+            planes: Planes::new(position),
+            slots,
+            played: decision.move_index(),
+            side_info: SideInfo::new(position, decision.played),
+            outcome: decision.outcome,
+            game: decision.game,
+            ply: decision.ply,
+        }
+    }
+}

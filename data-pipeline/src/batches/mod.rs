@@ -1,0 +1,183 @@
+//! Training batches: a seeded shuffle of bounded size, filled on background threads.
+//!
+//! An epoch visits the dataset's blocks in a random order, a *window* of them at a time. A window
+//! holds its games and a shuffled list of their positions, about 30 bytes for each; a position is
+//! replayed from its game when its batch is made. The order follows from the seed alone, so a
+//! [`Cursor`] of three numbers is enough to go on from the middle of an epoch.
+
+mod audience;
+mod example;
+mod window;
+
+use std::num::NonZeroUsize;
+use std::sync::mpsc::sync_channel;
+use std::{iter, panic, thread};
+
+use rand::seq::SliceRandom;
+use serde::{Deserialize, Serialize};
+
+pub use self::audience::{Audience, Movers, Split};
+pub use self::example::Example;
+use self::window::Window;
+use crate::DataError;
+use crate::dataset::{Block, Dataset};
+use crate::seed::Seed;
+
+const BATCHES_AHEAD: usize = 2;
+
+/// A place in an endless run of epochs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cursor {
+    pub epoch: u64,
+    pub window: usize,
+    /// Examples of that window already handed out.
+    pub offset: usize,
+}
+
+/// The examples of one step, and the place at which the next batch starts.
+#[derive(Clone, Debug)]
+pub struct Batch<T> {
+    pub examples: Vec<T>,
+    pub next: Cursor,
+}
+
+/// Maia-2's balancing: of every `chunk` games, at most `games_per_pair` for each unordered pair of
+/// rating bins.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Balance {
+    pub chunk: NonZeroUsize,
+    pub games_per_pair: NonZeroUsize,
+}
+
+#[derive(Clone)]
+pub struct Stream {
+    pub dataset: Dataset,
+    pub audience: Audience,
+    pub balance: Option<Balance>,
+    /// The size of a window, which bounds both memory and how far apart neighbours are mixed.
+    pub shuffle_games: NonZeroUsize,
+    pub seed: Seed,
+}
+
+impl Stream {
+    /// Endless batches of exactly `size` training examples, from `start` on.
+    pub fn batches(
+        &self,
+        size: NonZeroUsize,
+        start: Cursor,
+    ) -> impl Iterator<Item = Result<Batch<Example>, DataError>> + use<> {
+        let mut windows = in_background(0, self.clone().windows(start));
+        let mut current: Option<(Cursor, Window)> = None;
+        let next_batch = move || {
+            let mut examples = Vec::with_capacity(size.get());
+            loop {
+                let (cursor, window) = match &mut current {
+                    Some((cursor, window)) if cursor.offset < window.len() => (cursor, window),
+                    spent => {
+                        // Dropped first, so that no more than two windows are ever held.
+                        *spent = None;
+                        *spent = Some(windows.next().expect("windows end only after an error")?);
+                        continue;
+                    }
+                };
+                let end = window.len().min(cursor.offset + size.get() - examples.len());
+                examples.extend(window.examples(cursor.offset..end));
+                cursor.offset = end;
+                if examples.len() == size.get() {
+                    return Ok(Batch { examples, next: *cursor });
+                }
+            }
+        };
+        in_background(BATCHES_AHEAD, iter::repeat_with(next_batch))
+    }
+
+    /// Training positions in an epoch: exact if one window holds the dataset, and otherwise
+    /// scaled up from the first, since balancing makes the count depend on the shuffle.
+    pub fn epoch_size(&self) -> Result<usize, DataError> {
+        let blocks = self.shuffled_blocks(0);
+        let first = &blocks[..self.blocks_per_window().min(blocks.len())];
+        let window = Window::load(self, first, Split::Training, self.seed)?;
+        if window.len() == 0 && first.len() == blocks.len() {
+            return Err(DataError::NothingToTrainOn(self.dataset.folder().into()));
+        }
+        let share = window.games_read() as f64 / self.dataset.summary().games_kept.max(1) as f64;
+        Ok((window.len() as f64 / share).round() as usize)
+    }
+
+    /// Up to `positions` examples from the validation games, the same whatever the seed.
+    pub fn validation(&self, positions: usize) -> Result<Vec<Example>, DataError> {
+        let fixed = Self { seed: Seed(0), balance: None, ..self.clone() };
+        let mut examples = Vec::new();
+        for blocks in fixed.shuffled_blocks(0).chunks(self.blocks_per_window()) {
+            if examples.len() == positions || self.audience.validation_share == 0.0 {
+                break;
+            }
+            let window = Window::load(&fixed, blocks, Split::Validation, fixed.seed)?;
+            examples.extend(window.examples(0..window.len().min(positions - examples.len())));
+        }
+        Ok(examples)
+    }
+
+    fn blocks_per_window(&self) -> usize {
+        // Windows of about equal size, so that an epoch does not end on a poorly mixed remainder.
+        let most = self.shuffle_games.get().div_ceil(Dataset::GAMES_PER_BLOCK);
+        let blocks = self.dataset.blocks().count().max(1);
+        blocks.div_ceil(blocks.div_ceil(most))
+    }
+
+    fn shuffled_blocks(&self, epoch: u64) -> Vec<Block> {
+        let mut blocks: Vec<Block> = self.dataset.blocks().collect();
+        blocks.shuffle(&mut self.seed.named("blocks").nth(epoch).rng());
+        blocks
+    }
+
+    fn windows(self, start: Cursor) -> impl Iterator<Item = Result<(Cursor, Window), DataError>> {
+        let per_window = self.blocks_per_window();
+        let per_epoch = self.dataset.blocks().count().div_ceil(per_window);
+        let mut cursor = start;
+        let mut blocks = self.shuffled_blocks(cursor.epoch);
+        let mut empty_in_a_row = 0;
+        iter::repeat_with(move || {
+            if cursor.window >= per_epoch {
+                cursor = Cursor { epoch: cursor.epoch + 1, window: 0, offset: 0 };
+                blocks = self.shuffled_blocks(cursor.epoch);
+            }
+            // Twice an epoch's windows in a row include one whole epoch.
+            if empty_in_a_row >= 2 * per_epoch {
+                return Err(DataError::NothingToTrainOn(self.dataset.folder().into()));
+            }
+            let chosen = blocks.chunks(per_window).nth(cursor.window).unwrap_or_default();
+            let seed = self.seed.named("positions").nth(cursor.epoch).nth(cursor.window as u64);
+            let window = Window::load(&self, chosen, Split::Training, seed)?;
+            empty_in_a_row = if window.len() == 0 { empty_in_a_row + 1 } else { 0 };
+            let at = cursor;
+            cursor = Cursor { window: at.window + 1, offset: 0, ..at };
+            Ok((at, window))
+        })
+    }
+}
+
+/// Runs `items` on a thread of its own, up to `ahead` + 1 items early, and to its first error.
+/// The thread ends soon after the returned iterator is dropped.
+fn in_background<T: Send + 'static>(
+    ahead: usize,
+    items: impl Iterator<Item = Result<T, DataError>> + Send + 'static,
+) -> impl Iterator<Item = Result<T, DataError>> {
+    let (sender, receiver) = sync_channel(ahead);
+    let mut worker = Some(thread::spawn(move || {
+        for item in items {
+            let failed = item.is_err();
+            if sender.send(item).is_err() || failed {
+                break;
+            }
+        }
+    }));
+    iter::from_fn(move || {
+        receiver.recv().ok().or_else(|| {
+            // A panic there must not pass for the end of the data.
+            worker.take()?.join().unwrap_or_else(|cause| panic::resume_unwind(cause));
+            None
+        })
+    })
+}

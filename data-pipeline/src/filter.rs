@@ -1,0 +1,148 @@
+//! Which games are kept, and which of their positions are scored.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::de::{IntoDeserializer, value};
+use serde::{Deserialize, Serialize};
+use shakmaty::Color;
+
+use crate::game::mover_at;
+use crate::pgn::Tags;
+use crate::{Clock, Game, SkipCause, Speed};
+
+const FIRST_SCORED_PLY: usize = 10;
+const LAST_SCORED_PLY: usize = 300;
+const TIME_TROUBLE: Clock = Clock(30_000);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Filter {
+    /// Any speed, with or without clocks. A move with a clock needs over 30 s on it.
+    #[default]
+    Default,
+    /// Maia4All's: rated blitz with clocks, and neither player under 30 s.
+    Paper,
+    /// That of the `maia2` Python package.
+    Maia2,
+}
+
+impl FromStr for Filter {
+    type Err = value::Error;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        Self::deserialize(name.into_deserializer())
+    }
+}
+
+impl Filter {
+    /// The plies whose moves are scored, of one side or both.
+    pub fn scored_plies(self, game: &Game, side: Option<Color>) -> impl Iterator<Item = usize> {
+        self.plies_from(FIRST_SCORED_PLY, game, side)
+    }
+
+    /// As [`Self::scored_plies`], and with `openings` also the first ten.
+    pub fn training_plies(
+        self,
+        game: &Game,
+        side: Option<Color>,
+        openings: bool,
+    ) -> impl Iterator<Item = usize> {
+        self.plies_from(if openings { 0 } else { FIRST_SCORED_PLY }, game, side)
+    }
+
+    fn plies_from(
+        self,
+        first: usize,
+        game: &Game,
+        side: Option<Color>,
+    ) -> impl Iterator<Item = usize> {
+        (first..game.moves.len().min(LAST_SCORED_PLY + 1))
+            .filter(move |&ply| side.is_none_or(|side| side == mover_at(ply)))
+            .filter(move |&ply| self.is_unhurried(game, ply))
+    }
+
+    fn is_unhurried(self, game: &Game, ply: usize) -> bool {
+        match self {
+            Self::Default | Self::Maia2 => game.clock(ply).is_none_or(|left| left > TIME_TROUBLE),
+            // The opponent's clock stands where their last move left it.
+            Self::Paper => [ply, ply.saturating_sub(1)]
+                .into_iter()
+                .all(|ply| game.clock(ply).is_none_or(|left| left >= TIME_TROUBLE)),
+        }
+    }
+}
+
+/// A filter, and the speeds that it lets through.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rules {
+    pub filter: Filter,
+    /// Empty for any speed.
+    speeds: Vec<Speed>,
+}
+
+impl Rules {
+    /// With no `speeds`, the default filter takes all, and the other two take blitz.
+    pub fn new(filter: Filter, speeds: &[Speed]) -> Self {
+        let mut speeds = speeds.to_vec();
+        if speeds.is_empty() && filter != Filter::Default {
+            speeds.push(Speed::Blitz);
+        }
+        speeds.sort();
+        speeds.dedup();
+        Self { filter, speeds }
+    }
+
+    /// Judges a game before its moves are read, and gives its speed.
+    pub(crate) fn check_tags(&self, tags: &Tags) -> Result<Option<Speed>, SkipCause> {
+        let (rated, speed) = match self.filter {
+            Filter::Default => (true, tags.speed()),
+            Filter::Paper => (tags.is_rated(), tags.speed()),
+            Filter::Maia2 => (tags.event.contains("Rated"), tags.speed_named_in_event()),
+        };
+        require(tags.is_standard_chess(), SkipCause::Variant)?;
+        require(tags.starts_normally(), SkipCause::SetUpPosition)?;
+        require(!tags.has_bot(), SkipCause::Bot)?;
+        require(rated, SkipCause::NotRated)?;
+        let wanted =
+            self.speeds.is_empty() || speed.is_some_and(|speed| self.speeds.contains(&speed));
+        require(wanted, SkipCause::Speed)?;
+        if self.filter == Filter::Maia2 {
+            require(!matches!(&*tags.time_control, "" | "?"), SkipCause::NoTimeControl)?;
+            require(tags.result().is_some(), SkipCause::NoResult)?;
+        }
+        Ok(speed)
+    }
+
+    pub(crate) fn check_moves(&self, game: &Game) -> Result<(), SkipCause> {
+        if self.filter != Filter::Default {
+            let all_clocked = (0..game.moves.len()).all(|ply| game.clock(ply).is_some());
+            require(all_clocked, SkipCause::NoClocks)?;
+        }
+        require(self.filter.scored_plies(game, None).next().is_some(), SkipCause::NoPositions)
+    }
+
+    pub(crate) fn drops_duplicates(&self) -> bool {
+        self.filter != Filter::Maia2
+    }
+
+    pub(crate) fn speeds(&self) -> &[Speed] {
+        &self.speeds
+    }
+}
+
+fn require(condition: bool, otherwise: SkipCause) -> Result<(), SkipCause> {
+    condition.then_some(()).ok_or(otherwise)
+}
+
+impl fmt::Display for Rules {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("filter `")?;
+        self.filter.serialize(&mut *f)?;
+        let speeds: Vec<String> = self.speeds.iter().map(Speed::to_string).collect();
+        match speeds.is_empty() {
+            true => write!(f, "` and any speed"),
+            false => write!(f, "` and speed `{}`", speeds.join(",")),
+        }
+    }
+}

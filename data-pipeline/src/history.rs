@@ -1,0 +1,140 @@
+//! A player's games in date order, and the protocol's split into adapting and testing.
+
+use playlike_encoding::Decision;
+use serde::{Deserialize, Serialize};
+use shakmaty::Color;
+
+use crate::{Filter, Game, PlayedAt};
+
+/// Which of a player's earlier positions to adapt on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Window {
+    /// The latest, since people change over the years.
+    #[default]
+    Recent,
+    /// The earliest, as in the paper.
+    First,
+}
+
+#[derive(Clone, Debug)]
+pub struct History {
+    name: String,
+    /// Oldest first, each with the side whose moves count; `None` for both.
+    games: Vec<(Game, Option<Color>)>,
+    filter: Filter,
+}
+
+impl History {
+    /// `games` are in file order. The player's name is taken as the latest game spells it.
+    pub fn of_player(name: &str, games: Vec<Game>, filter: Filter) -> Self {
+        let with_side = |game: Game| game.side_of(name).map(|side| (game, Some(side)));
+        let mut history =
+            Self::in_date_order(games.into_iter().filter_map(with_side).collect(), filter);
+        history.name = match history.games.last() {
+            Some((game, Some(side))) => game.players[*side].clone(),
+            _ => name.into(),
+        };
+        history
+    }
+
+    /// The moves of both sides.
+    pub fn of_everyone(games: Vec<Game>, filter: Filter) -> Self {
+        Self::in_date_order(games.into_iter().map(|game| (game, None)).collect(), filter)
+    }
+
+    fn in_date_order(mut games: Vec<(Game, Option<Color>)>, filter: Filter) -> Self {
+        // Games of one day often have no time. In a file that runs newest first, so do they.
+        let steps =
+            games.windows(2).map(|pair| pair[1].0.played_at.cmp(&pair[0].0.played_at) as i64);
+        if steps.sum::<i64>() < 0 {
+            games.reverse();
+        }
+        games.sort_by_key(|(game, _)| game.played_at);
+        Self { name: String::new(), games, filter }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn games(&self) -> impl DoubleEndedIterator<Item = &Game> {
+        self.games.iter().map(|(game, _)| game)
+    }
+
+    pub fn into_games(self) -> Vec<Game> {
+        self.games.into_iter().map(|(game, _)| game).collect()
+    }
+
+    pub fn positions(&self) -> usize {
+        self.positions_by_game().sum()
+    }
+
+    fn positions_by_game(&self) -> impl DoubleEndedIterator<Item = usize> {
+        self.games.iter().map(|(game, side)| self.filter.scored_plies(game, *side).count())
+    }
+
+    /// Warns if some games' place in the order is a guess.
+    pub fn warn_of_undated_games(&self) {
+        let undated = self.games().filter(|game| game.played_at.date == 0).count();
+        if undated > 0 {
+            tracing::warn!(
+                "{undated} of {} games have no date in the form YYYY.MM.DD; they count as the oldest, in file order",
+                self.games.len()
+            );
+        }
+    }
+
+    /// Keeps the games for which `keep` holds.
+    pub fn retain(&mut self, keep: impl Fn(&Game) -> bool) {
+        self.games.retain(|(game, _)| keep(game));
+    }
+
+    /// Takes out the latest games that hold the last `positions` positions. A game is never
+    /// divided, so nothing of those games is left here to learn from.
+    pub fn split_off_last(&mut self, positions: usize) -> Self {
+        let games = games_to_reach(positions, self.positions_by_game().rev());
+        Self {
+            name: self.name.clone(),
+            games: self.games.split_off(self.games.len() - games),
+            filter: self.filter,
+        }
+    }
+
+    /// When the earliest game was played.
+    pub fn start(&self) -> PlayedAt {
+        self.games().next().map(|game| game.played_at).unwrap_or_default()
+    }
+
+    /// Exactly `positions` decisions from one end, or all if there are fewer. Oldest first.
+    pub fn decisions(&self, window: Window, positions: usize) -> Vec<Decision> {
+        let games = match window {
+            Window::First => &self.games[..games_to_reach(positions, self.positions_by_game())],
+            Window::Recent => {
+                &self.games
+                    [self.games.len() - games_to_reach(positions, self.positions_by_game().rev())..]
+            }
+        };
+        let mut decisions: Vec<Decision> = games
+            .iter()
+            .flat_map(|(game, side)| game.decisions(self.filter.scored_plies(game, *side)))
+            .collect();
+        match window {
+            Window::First => decisions.truncate(positions),
+            Window::Recent => drop(decisions.drain(..decisions.len().saturating_sub(positions))),
+        }
+        decisions
+    }
+}
+
+/// How many games, taken in turn, it takes to have `positions` positions.
+fn games_to_reach(positions: usize, positions_by_game: impl Iterator<Item = usize>) -> usize {
+    let mut reached = 0;
+    positions_by_game
+        .take_while(|count| {
+            let needed = reached < positions;
+            reached += count;
+            needed
+        })
+        .count()
+}

@@ -1,0 +1,193 @@
+//! What `GAMES` stands for on a command line or in a config: PGN files, or a dataset.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use playlike_encoding::stored::Checksum;
+use walkdir::WalkDir;
+
+use crate::dataset::{Dataset, DatasetWriter};
+use crate::game::name_key;
+use crate::players::unknown_player;
+use crate::progress::{Progress, Unit};
+use crate::{DataError, Filter, Game, History, Rules, Speed, pgn};
+
+const PGN_ENDINGS: [&str; 4] = [".pgn", ".pgn.zst", ".pgn.gz", ".pgn.bz2"];
+
+pub enum Games {
+    Pgn { files: Vec<PathBuf>, rules: Rules },
+    Dataset(Dataset),
+}
+
+pub(crate) fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+impl Games {
+    /// Finds the files without reading them. A dataset keeps the filter and speeds that it was
+    /// prepared with, and asking for others is an error.
+    pub fn open(
+        paths: &[PathBuf],
+        filter: Option<Filter>,
+        speeds: &[Speed],
+    ) -> Result<Self, DataError> {
+        if let Some(path) = paths.iter().find(|path| Dataset::is_at(path)) {
+            if paths.len() > 1 {
+                return Err(DataError::DatasetAmongOthers(path.clone()));
+            }
+            let dataset = Dataset::open(path)?;
+            let prepared = dataset.rules().clone();
+            let speeds = if speeds.is_empty() { prepared.speeds() } else { speeds };
+            let asked = Rules::new(filter.unwrap_or(prepared.filter), speeds);
+            if asked != prepared {
+                return Err(DataError::OtherRules { path: path.clone(), prepared, asked });
+            }
+            return Ok(Self::Dataset(dataset));
+        }
+        let files = paths.iter().map(|path| pgn_files(path)).collect::<Result<Vec<_>, _>>()?;
+        Ok(Self::Pgn {
+            files: files.concat(),
+            rules: Rules::new(filter.unwrap_or_default(), speeds),
+        })
+    }
+
+    pub fn rules(&self) -> &Rules {
+        match self {
+            Self::Pgn { rules, .. } => rules,
+            Self::Dataset(dataset) => dataset.rules(),
+        }
+    }
+
+    /// Bytes on disk.
+    pub fn size(&self) -> u64 {
+        let files = match self {
+            Self::Pgn { files, .. } => files.clone(),
+            Self::Dataset(dataset) => dataset.files().collect(),
+        };
+        files.iter().filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum()
+    }
+
+    /// Streams every kept game to `visit`, in stored order.
+    pub fn for_each(
+        &self,
+        progress: &dyn Progress,
+        visit: &mut dyn FnMut(Game) -> Result<(), DataError>,
+    ) -> Result<(), DataError> {
+        match self {
+            Self::Pgn { files, rules } => {
+                let mut reader = pgn::Reader::new(rules, None);
+                reader.read(files, progress, visit)?;
+                reader.summary.require_kept(&self.to_string())?;
+                reader.summary.log_skips();
+                Ok(())
+            }
+            Self::Dataset(dataset) => {
+                let total = dataset.summary().games_kept;
+                let task = progress.start("reading games", Unit::Items("games"), 0, Some(total));
+                for block in dataset.blocks() {
+                    let games = dataset.read_block(block)?;
+                    task.advance(games.len() as u64);
+                    games.into_iter().try_for_each(&mut *visit)?;
+                }
+                Ok(())
+            }
+        }
+    }
+
+    /// Writes the kept games to `folder`, which must be new or empty.
+    pub fn prepare(&self, folder: &Path, progress: &dyn Progress) -> Result<Dataset, DataError> {
+        let mut writer = DatasetWriter::create(folder, self.rules())?;
+        match self {
+            Self::Pgn { files, rules } => {
+                let mut reader = pgn::Reader::new(rules, None);
+                reader.read(files, progress, &mut |game| writer.push(game))?;
+                reader.summary.require_kept(&self.to_string())?;
+                writer.finish(reader.sources, reader.summary)
+            }
+            Self::Dataset(dataset) => {
+                self.for_each(progress, &mut |game| writer.push(game))?;
+                writer.finish(dataset.sources().to_vec(), dataset.summary().clone())
+            }
+        }
+    }
+
+    /// Identifies the contents and the rules, wherever the files lie. PGN is read through for it.
+    pub fn checksum(&self) -> Result<String, DataError> {
+        match self {
+            Self::Pgn { files, rules } => {
+                let files: Result<String, _> =
+                    files.iter().map(|file| Checksum::of_file(file)).collect();
+                Ok(Checksum::of_text(&format!("{rules}{}", files?)))
+            }
+            Self::Dataset(dataset) => Ok(dataset.checksum()),
+        }
+    }
+
+    /// Each named player's history, from one pass over the games.
+    pub fn histories(
+        &self,
+        names: &[String],
+        progress: &dyn Progress,
+    ) -> Result<Vec<History>, DataError> {
+        let (files, rules) = match self {
+            Self::Pgn { files, rules } => (files, rules),
+            Self::Dataset(dataset) => {
+                return names.iter().map(|name| dataset.history(name)).collect();
+            }
+        };
+        let wanted: HashSet<String> = names.iter().map(|name| name_key(name)).collect();
+        let mut games: HashMap<String, Vec<Game>> = HashMap::new();
+        let mut reader = pgn::Reader::new(rules, Some(&wanted));
+        reader.read(files, progress, &mut |game| {
+            let keys: HashSet<String> = game.players.iter().map(|name| name_key(name)).collect();
+            for key in keys.intersection(&wanted) {
+                games.entry(key.clone()).or_default().push(game.clone());
+            }
+            Ok(())
+        })?;
+        reader.summary.require_kept(&self.to_string())?;
+        reader.summary.log_skips();
+
+        let history = |name: &String| match games.get(&name_key(name)) {
+            Some(games) => Ok(History::of_player(name, games.clone(), rules.filter)),
+            None => {
+                let others = reader.other_players.keys().map(String::as_str);
+                Err(unknown_player(name, self, others.chain(games.keys().map(String::as_str))))
+            }
+        };
+        names.iter().map(history).collect()
+    }
+}
+
+/// The file itself, or the PGN files anywhere under a folder, by name.
+fn pgn_files(path: &Path) -> Result<Vec<PathBuf>, DataError> {
+    if !is_stdin(path) && !path.exists() {
+        return Err(DataError::Missing(path.into()));
+    }
+    if !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    let mut files = Vec::new();
+    for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
+        let entry = entry.map_err(std::io::Error::other)?;
+        let name = entry.file_name().to_string_lossy().to_lowercase();
+        if entry.file_type().is_file()
+            && !name.starts_with('.')
+            && PGN_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        {
+            files.push(entry.into_path());
+        }
+    }
+    if files.is_empty() { Err(DataError::EmptyFolder(path.into())) } else { Ok(files) }
+}
+
+impl fmt::Display for Games {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Pgn { files, .. } if files.len() == 1 => files[0].display().fmt(f),
+            Self::Pgn { files, .. } => write!(f, "{} files", files.len()),
+            Self::Dataset(dataset) => dataset.folder().display().fmt(f),
+        }
+    }
+}

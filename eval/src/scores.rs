@@ -1,0 +1,90 @@
+//! The two metrics: top-1 accuracy, and perplexity over the legal moves.
+
+use std::collections::BTreeMap;
+use std::iter::Sum;
+use std::ops::AddAssign;
+
+use playlike_encoding::{Decision, GameId, Prediction, Predictor};
+use serde::{Deserialize, Serialize};
+
+const DECISIONS_PER_CALL: usize = 2048;
+
+/// What the metrics are made from. Unlike them, it can be added up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tally {
+    pub positions: u64,
+    pub hits: u64,
+    /// The sum of `-ln p(move played)`.
+    pub surprise: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Metrics {
+    pub positions: u64,
+    pub top1: f64,
+    pub perplexity: f64,
+}
+
+impl Tally {
+    pub fn of(decision: &Decision, prediction: &Prediction) -> Self {
+        Self {
+            positions: 1,
+            hits: (prediction.likeliest() == Some(decision.played)).into(),
+            surprise: -prediction.probability_of(decision.played).ln(),
+        }
+    }
+
+    pub fn metrics(self) -> Metrics {
+        let count = self.positions as f64;
+        Metrics {
+            positions: self.positions,
+            top1: self.hits as f64 / count,
+            perplexity: (self.surprise / count).exp(),
+        }
+    }
+}
+
+impl AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.positions += other.positions;
+        self.hits += other.hits;
+        self.surprise += other.surprise;
+    }
+}
+
+impl Sum for Tally {
+    fn sum<I: Iterator<Item = Self>>(tallies: I) -> Self {
+        let mut total = Self::default();
+        tallies.for_each(|tally| total += tally);
+        total
+    }
+}
+
+/// Tallies by game, since the game is the unit that intervals resample.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Scores(pub BTreeMap<GameId, Tally>);
+
+impl Scores {
+    pub fn of(predictor: &dyn Predictor, decisions: &[Decision]) -> Self {
+        let mut scores = Self::default();
+        for (decision, prediction) in Self::predictions(predictor, decisions) {
+            *scores.0.entry(decision.game).or_default() += Tally::of(decision, &prediction);
+        }
+        scores
+    }
+
+    /// Each decision with its prediction, worked out a bounded number at a time.
+    pub fn predictions<'a>(
+        predictor: &'a dyn Predictor,
+        decisions: &'a [Decision],
+    ) -> impl Iterator<Item = (&'a Decision, Prediction)> {
+        decisions.chunks(DECISIONS_PER_CALL).flat_map(|decisions| {
+            let situations: Vec<_> = decisions.iter().map(|decision| &decision.situation).collect();
+            decisions.iter().zip(predictor.predict(&situations))
+        })
+    }
+
+    pub fn total(&self) -> Tally {
+        self.0.values().copied().sum()
+    }
+}

@@ -1,0 +1,161 @@
+//! What all of playlike's files have in common: they appear whole or not at all, and they say
+//! what they are and which version of their format they follow.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use sha2::{Digest, Sha256};
+use tempfile::NamedTempFile;
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoredError {
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error(
+        "{path} is not a {expected} file, or is damaged ({detail}); check the path, or restore the file"
+    )]
+    Unreadable { path: PathBuf, expected: &'static str, detail: String },
+    #[error(
+        "{path} is a {} file of version {found}, and this playlike reads up to version {}; upgrade playlike",
+        format.name, format.version
+    )]
+    Newer { path: PathBuf, format: Format, found: u32 },
+}
+
+/// A kind of file, and the version of it that this build writes.
+#[derive(Clone, Copy, Debug)]
+pub struct Format {
+    pub name: &'static str,
+    pub version: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Labelled<T> {
+    format: String,
+    format_version: u32,
+    #[serde(flatten)]
+    body: T,
+}
+
+impl Format {
+    pub fn unreadable(self, path: &Path, detail: impl ToString) -> StoredError {
+        StoredError::Unreadable {
+            path: path.into(),
+            expected: self.name,
+            detail: detail.to_string(),
+        }
+    }
+
+    /// `body`, which must serialise as an object, with the format's name and version ahead of it.
+    pub fn to_json(self, body: &impl Serialize) -> String {
+        let labelled = Labelled { format: self.name.into(), format_version: self.version, body };
+        serde_json::to_string_pretty(&labelled).expect("stored types have string keys only")
+    }
+
+    /// The inverse of [`Self::to_json`]. `path` names the file in errors.
+    pub fn parse<T: DeserializeOwned>(self, json: &[u8], path: &Path) -> Result<T, StoredError> {
+        // The label is read first, since a newer version's body need not parse.
+        let label: Labelled<serde_json::Value> =
+            serde_json::from_slice(json).map_err(|error| self.unreadable(path, error))?;
+        if label.format != self.name {
+            return Err(self.unreadable(path, format!("it is a {:?} file", label.format)));
+        }
+        if label.format_version > self.version {
+            return Err(StoredError::Newer {
+                path: path.into(),
+                format: self,
+                found: label.format_version,
+            });
+        }
+        serde_json::from_value(label.body).map_err(|error| self.unreadable(path, error))
+    }
+
+    pub fn write(self, path: &Path, body: &impl Serialize) -> io::Result<()> {
+        write_whole(path, (self.to_json(body) + "\n").as_bytes())
+    }
+
+    pub fn read<T: DeserializeOwned>(self, path: &Path) -> Result<T, StoredError> {
+        self.parse(&fs_err::read(path)?, path)
+    }
+}
+
+/// A file that takes its name only on [`Self::commit`], and vanishes if dropped before.
+pub struct PendingFile {
+    file: NamedTempFile,
+    path: PathBuf,
+}
+
+impl PendingFile {
+    /// Creates missing parent folders too.
+    pub fn create(path: &Path) -> io::Result<Self> {
+        let folder =
+            path.parent().filter(|parent| parent != &Path::new("")).unwrap_or(Path::new("."));
+        fs_err::create_dir_all(folder)?;
+        // Opened plainly, as tempfile's own files are readable by their owner alone.
+        let file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path));
+        Ok(Self { file: file.map_err(|error| naming(path, error))?, path: path.into() })
+    }
+
+    pub fn commit(self) -> io::Result<()> {
+        let Self { file, path } = self;
+        file.as_file().sync_all().map_err(|error| naming(&path, error))?;
+        file.persist(&path).map_err(|failure| naming(&path, failure.error))?;
+        Ok(())
+    }
+}
+
+impl Write for PendingFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.as_file().write(bytes).map_err(|error| naming(&self.path, error))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+fn naming(path: &Path, error: io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display()))
+}
+
+pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = PendingFile::create(path)?;
+    file.write_all(bytes)?;
+    file.commit()
+}
+
+/// A running SHA-256.
+#[derive(Clone, Default)]
+pub struct Checksum(Sha256);
+
+impl Checksum {
+    pub fn of_file(path: &Path) -> io::Result<String> {
+        let mut checksum = Self::default();
+        io::copy(&mut fs_err::File::open(path)?, &mut checksum)?;
+        Ok(checksum.hex())
+    }
+
+    pub fn of_text(text: &str) -> String {
+        Self(Sha256::new_with_prefix(text)).hex()
+    }
+
+    pub fn update(&mut self, bytes: &[u8]) {
+        self.0.update(bytes);
+    }
+
+    pub fn hex(self) -> String {
+        self.0.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+}
+
+impl Write for Checksum {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.update(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

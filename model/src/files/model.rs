@@ -1,0 +1,159 @@
+//! A model: a network with all that is needed to use it.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use burn::module::Module;
+use burn::tensor::{Device, Tensor};
+use playlike_encoding::Rating;
+use playlike_encoding::stored::Format;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::{maia2, tensor_file};
+use crate::inputs::{floats, to_host};
+use crate::{Architecture, Embedding, Matcher, MatcherArchitecture, ModelError, Network, Weights};
+
+const FORMAT: Format = Format { name: "playlike-model", version: 1 };
+const CONFIG: &str = "config.json";
+const WEIGHTS: &str = "model.safetensors";
+const MATCHER_PREFIX: &str = "matcher";
+/// The model folders of a run, the most complete first.
+const STAGES: [&str; 3] = ["matcher", "enrich", "population"];
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Prototype {
+    pub name: String,
+    pub rating: Rating,
+}
+
+#[derive(Clone, Debug)]
+pub struct Model {
+    pub architecture: Architecture,
+    pub network: Network,
+    /// One for each row of the network's individual embeddings, and each class of the matcher.
+    pub prototypes: Vec<Prototype>,
+    pub matcher: Option<Matcher>,
+    /// How the model was made, as its maker recorded it.
+    pub provenance: Map<String, Value>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Config {
+    architecture: Architecture,
+    prototypes: Vec<Prototype>,
+    matcher: Option<MatcherArchitecture>,
+    provenance: Map<String, Value>,
+}
+
+impl Model {
+    pub fn random(architecture: &Architecture, seed: u64, device: &Device) -> Self {
+        Self {
+            architecture: architecture.clone(),
+            network: Network::new(architecture, seed, device),
+            prototypes: Vec::new(),
+            matcher: None,
+            provenance: Map::new(),
+        }
+    }
+
+    /// Whether `folder` itself is a finished model.
+    pub fn is_at(folder: &Path) -> bool {
+        folder.join(CONFIG).is_file() && folder.join(WEIGHTS).is_file()
+    }
+
+    /// Opens a model folder, the most complete model of a run folder, or a Maia-2 `.pt` file.
+    pub fn load(path: &Path, device: &Device) -> Result<Self, ModelError> {
+        let holder = path.parent().filter(|_| path.ends_with(WEIGHTS) || path.ends_with(CONFIG));
+        let folders =
+            [holder.unwrap_or(path).into()].into_iter().chain(STAGES.map(|stage| path.join(stage)));
+        match folders.into_iter().find(|folder: &PathBuf| Self::is_at(folder)) {
+            Some(folder) => Self::load_folder(&folder, device),
+            None if path.is_file() => Ok(maia2::load(path, device)?),
+            None => Err(ModelError::Missing(path.into())),
+        }
+    }
+
+    fn load_folder(folder: &Path, device: &Device) -> Result<Self, ModelError> {
+        let Config { architecture, prototypes, matcher, provenance } =
+            FORMAT.read(&folder.join(CONFIG))?;
+        let (_, mut weights) = tensor_file::read::<Value>(&folder.join(WEIGHTS), FORMAT)?;
+        let mismatch = |problem| FORMAT.unreadable(&folder.join(CONFIG), problem);
+        architecture
+            .check()
+            .and(matcher.as_ref().map_or(Ok(()), MatcherArchitecture::check))
+            .map_err(mismatch)?;
+        if matcher.is_some() && prototypes.is_empty() {
+            return Err(mismatch("it has a matcher and no prototypes".into()).into());
+        }
+
+        let matcher = matcher.map(|sizes| {
+            let blank =
+                Matcher::new(&sizes, architecture.feature_width(), prototypes.len(), 0, device);
+            weights.take_nested(MATCHER_PREFIX).load_into(blank)
+        });
+        let table = (!prototypes.is_empty())
+            .then(|| Tensor::zeros([prototypes.len(), architecture.embedding.get()], device));
+        let network =
+            weights.load_into(Network::new(&architecture, 0, device).with_individuals(table));
+        Ok(Self {
+            network: network.map_err(mismatch)?,
+            matcher: matcher.transpose().map_err(mismatch)?,
+            architecture,
+            prototypes,
+            provenance,
+        })
+    }
+
+    /// The config is written last, so a new folder counts as a model only once it is whole.
+    pub fn save(&self, folder: &Path) -> io::Result<()> {
+        let mut weights = Weights::of(&self.network);
+        weights.nest(MATCHER_PREFIX, self.matcher.as_ref().map(Weights::of).unwrap_or_default());
+        tensor_file::write(&folder.join(WEIGHTS), FORMAT, &Map::new(), &weights)?;
+        let config = Config {
+            architecture: self.architecture.clone(),
+            prototypes: self.prototypes.clone(),
+            matcher: self.matcher.as_ref().map(|matcher| matcher.architecture().clone()),
+            provenance: self.provenance.clone(),
+        };
+        FORMAT.write(&folder.join(CONFIG), &config)
+    }
+
+    /// Identifies the network. The matcher is left out, since an embedding does not depend on it.
+    pub fn checksum(&self) -> String {
+        Weights::of(&self.network).checksum()
+    }
+
+    /// How many numbers training can change; batch norm's running statistics are not among them.
+    pub fn parameters(module: &impl Module) -> usize {
+        let mut count = 0;
+        crate::visit_parameters(module, |name, parameter| {
+            count += if name.contains(".running_") { 0 } else { parameter.shape.num_elements() };
+        });
+        count
+    }
+
+    /// One for each rating bin.
+    pub fn rating_embeddings(&self) -> Vec<Embedding> {
+        rows(self.network.ratings.val())
+    }
+
+    /// One for each prototype.
+    pub fn prototype_embeddings(&self) -> Vec<Embedding> {
+        self.network.individuals.as_ref().map(|table| rows(table.val())).unwrap_or_default()
+    }
+
+    /// The same shared weights with other individuals. The matcher knew the old ones, and goes.
+    pub fn with_prototypes(self, prototypes: Vec<(Prototype, Embedding)>) -> Self {
+        let (prototypes, embeddings): (Vec<_>, Vec<_>) = prototypes.into_iter().unzip();
+        let shape = [prototypes.len(), self.architecture.embedding.get()];
+        let values: Vec<f32> = embeddings.into_iter().flat_map(|Embedding(row)| row).collect();
+        let table = (!values.is_empty()).then(|| floats(values, shape, &self.network.device()));
+        Self { network: self.network.with_individuals(table), prototypes, matcher: None, ..self }
+    }
+}
+
+fn rows(table: Tensor<2>) -> Vec<Embedding> {
+    let [_, width] = table.dims();
+    to_host(table).chunks(width).map(|row| Embedding(row.into())).collect()
+}

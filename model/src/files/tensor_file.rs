@@ -1,0 +1,67 @@
+//! A safetensors file of f32 tensors with a labelled header and a checksum.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::Path;
+
+use playlike_encoding::stored::{Format, StoredError, write_whole};
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use crate::{Array, Weights};
+
+/// The only metadata key. With several, their order, and so the file's bytes, would vary.
+const KEY: &str = "playlike";
+
+#[derive(Serialize, Deserialize)]
+struct Header<T> {
+    checksum: String,
+    #[serde(flatten)]
+    about: T,
+}
+
+pub fn write(
+    path: &Path,
+    format: Format,
+    about: &impl Serialize,
+    weights: &Weights,
+) -> io::Result<()> {
+    let header = format.to_json(&Header { checksum: weights.checksum(), about });
+    let views = weights.0.iter().map(|(name, Array { shape, values })| {
+        let view = TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(values));
+        (name, view.expect("an array has as many values as its shape says"))
+    });
+    let bytes = safetensors::serialize(views, Some(HashMap::from([(KEY.into(), header)])));
+    write_whole(path, &bytes.map_err(io::Error::other)?)
+}
+
+pub fn read<T: DeserializeOwned>(path: &Path, format: Format) -> Result<(T, Weights), StoredError> {
+    let bytes = fs_err::read(path)?;
+    let (_, metadata) =
+        SafeTensors::read_metadata(&bytes).map_err(|error| format.unreadable(path, error))?;
+    let header = metadata.metadata().as_ref().and_then(|entries| entries.get(KEY));
+    let header = header.ok_or_else(|| format.unreadable(path, "another program wrote it"))?;
+    let Header { checksum, about } = format.parse(header.as_bytes(), path)?;
+
+    let mut weights = Weights::default();
+    for (name, view) in
+        SafeTensors::deserialize(&bytes).map_err(|error| format.unreadable(path, error))?.iter()
+    {
+        if view.dtype() != Dtype::F32 {
+            return Err(format.unreadable(path, format!("tensor `{name}` is not f32")));
+        }
+        weights.0.insert(name.into(), Array::from_bytes(view.shape(), view.data()));
+    }
+    if weights.checksum() != checksum {
+        return Err(format.unreadable(path, "its values do not match its checksum"));
+    }
+    Ok((about, weights))
+}
+
+impl Array {
+    pub(super) fn from_bytes(shape: &[usize], bytes: &[u8]) -> Self {
+        let values = bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
+        Self { shape: shape.into(), values }
+    }
+}

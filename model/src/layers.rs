@@ -1,0 +1,108 @@
+//! The small layers, and their initial weights.
+
+use burn::module::{Module, Param, RunningState};
+use burn::nn::{LayerNorm, LayerNormConfig, Linear};
+use burn::tensor::{Device, Tensor, TensorData};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rand_distr::StandardNormal;
+
+use crate::Pass;
+use crate::ops::{self, Activation, NORM_EPSILON, Statistics};
+
+const NORM_MOMENTUM: f64 = 0.1;
+
+/// Draws initial weights as PyTorch does. It draws on the host, so that a seed gives the same
+/// network on every device.
+pub struct Init<'a> {
+    rng: ChaCha8Rng,
+    device: &'a Device,
+}
+
+impl<'a> Init<'a> {
+    pub fn new(seed: u64, device: &'a Device) -> Self {
+        Self { rng: ChaCha8Rng::seed_from_u64(seed), device }
+    }
+
+    fn draw<const D: usize>(
+        &mut self,
+        shape: [usize; D],
+        value: impl Fn(&mut ChaCha8Rng) -> f32,
+    ) -> Param<Tensor<D>> {
+        let values: Vec<f32> = (0..shape.iter().product()).map(|_| value(&mut self.rng)).collect();
+        Param::from_tensor(Tensor::from_data(TensorData::new(values, shape), self.device))
+    }
+
+    pub fn normal<const D: usize>(&mut self, shape: [usize; D]) -> Param<Tensor<D>> {
+        self.draw(shape, |rng| rng.sample(StandardNormal))
+    }
+
+    fn uniform<const D: usize>(&mut self, shape: [usize; D], fan_in: usize) -> Param<Tensor<D>> {
+        let bound = (fan_in as f32).sqrt().recip();
+        self.draw(shape, |rng| rng.random_range(-bound..bound))
+    }
+
+    pub fn linear(&mut self, inputs: usize, outputs: usize) -> Linear {
+        Linear { bias: Some(self.uniform([outputs], inputs)), ..self.projection(inputs, outputs) }
+    }
+
+    /// A linear layer without a bias.
+    pub fn projection(&mut self, inputs: usize, outputs: usize) -> Linear {
+        Linear { weight: self.uniform([inputs, outputs], inputs), bias: None }
+    }
+
+    pub fn layer_norm(&mut self, width: usize) -> LayerNorm {
+        LayerNormConfig::new(width).with_epsilon(NORM_EPSILON).init(self.device)
+    }
+
+    pub fn conv_norm(&mut self, inputs: usize, outputs: usize) -> ConvNorm {
+        ConvNorm {
+            weight: self.uniform([outputs, inputs, 3, 3], 9 * inputs),
+            gamma: self.draw([outputs], |_| 1.0),
+            beta: self.draw([outputs], |_| 0.0),
+            running_mean: RunningState::new(Tensor::zeros([outputs], self.device)),
+            running_var: RunningState::new(Tensor::ones([outputs], self.device)),
+        }
+    }
+}
+
+/// A 3x3 convolution followed by batch norm.
+#[derive(Module, Debug)]
+pub struct ConvNorm {
+    weight: Param<Tensor<4>>,
+    gamma: Param<Tensor<1>>,
+    beta: Param<Tensor<1>>,
+    running_mean: RunningState<Tensor<1>>,
+    running_var: RunningState<Tensor<1>>,
+}
+
+impl ConvNorm {
+    /// `[B, 64, C in]` to `[B, 64, C out]`. `skip` is added between the norm and the activation.
+    pub fn forward(
+        &self,
+        x: Tensor<3>,
+        skip: Option<Tensor<3>>,
+        activation: Activation,
+        pass: &Pass,
+    ) -> Tensor<3> {
+        let x = ops::conv3x3(x, self.weight.val());
+        let [boards, squares, _] = x.dims();
+        let running = Statistics {
+            mean: self.running_mean.value_sync(),
+            variance: self.running_var.value_sync(),
+        };
+        let fixed = (!pass.batch_statistics).then(|| running.clone());
+        let (y, used) =
+            ops::batch_norm(x, self.gamma.val(), self.beta.val(), fixed, skip, activation);
+        if pass.batch_statistics {
+            // PyTorch keeps the unbiased variance, which Burn's own layer does not.
+            let count = (boards * squares) as f64;
+            let blend =
+                |old: Tensor<1>, new: Tensor<1>| old * (1.0 - NORM_MOMENTUM) + new * NORM_MOMENTUM;
+            self.running_mean.update(blend(running.mean, used.mean));
+            self.running_var
+                .update(blend(running.variance, used.variance * (count / (count - 1.0))));
+        }
+        y
+    }
+}

@@ -1,0 +1,71 @@
+//! The prototype-matching network (Maia4All, section 3.3): which prototype made these moves?
+//! Shapes: B histories, H moves, F tower features of a position, I prototypes.
+
+use burn::module::Module;
+use burn::nn::{LayerNorm, Linear};
+use burn::tensor::{Device, Tensor};
+
+use crate::layers::Init;
+use crate::network::transformer::Transformer;
+use crate::{MatcherArchitecture, MoveFeatures, Pass, inputs, ops};
+
+const SETS_PER_PASS: usize = 32;
+
+#[derive(Module, Debug)]
+pub struct Matcher {
+    project: Linear,
+    norm: LayerNorm,
+    transformer: Transformer,
+    classes: Linear,
+    #[module(skip)]
+    architecture: MatcherArchitecture,
+}
+
+impl Matcher {
+    pub fn new(
+        architecture: &MatcherArchitecture,
+        feature_width: usize,
+        prototypes: usize,
+        seed: u64,
+        device: &Device,
+    ) -> Self {
+        let init = &mut Init::new(seed, device);
+        let width = architecture.transformer.width.get();
+        Self {
+            project: init.linear(2 * feature_width, width),
+            norm: init.layer_norm(width),
+            transformer: Transformer::new(&architecture.transformer, None, init),
+            classes: init.linear(width, prototypes),
+            architecture: architecture.clone(),
+        }
+    }
+
+    pub fn architecture(&self) -> &MatcherArchitecture {
+        &self.architecture
+    }
+
+    /// `[B, I]` logits for B sets of equally many moves. Order within a set does not matter.
+    pub fn forward(&self, sets: &[&[MoveFeatures]], pass: &Pass) -> Tensor<2> {
+        let moves = inputs::move_sets(sets, &self.classes.weight.val().device()); // [B, H, 2F]
+        let tokens = ops::layer_norm(ops::linear(moves, &self.project), &self.norm);
+        ops::linear(self.transformer.pooled(pass.drop(tokens), None, pass), &self.classes)
+    }
+
+    /// `[I]` logits for a history of any length. The classifier is linear, so the mean of the
+    /// sets' logits is that of mean pooling over the whole history.
+    pub fn logits(&self, history: &[MoveFeatures]) -> Vec<f32> {
+        // Dealt like cards, so that each set spans many games, as the sets of training do.
+        let count = history.len().div_ceil(self.architecture.moves.get());
+        let deal = |first| history.iter().skip(first).step_by(count).cloned().collect();
+        let sets: Vec<Vec<MoveFeatures>> = (0..count).map(deal).collect();
+        let sets: Vec<&[MoveFeatures]> = sets.iter().map(Vec::as_slice).collect();
+
+        let weighted = |sets: &[&[MoveFeatures]]| {
+            self.forward(sets, &Pass::inference()).sum_dim(0)
+                * (sets[0].len() as f64 / history.len() as f64)
+        };
+        let passes =
+            sets.chunk_by(|a, b| a.len() == b.len()).flat_map(|equal| equal.chunks(SETS_PER_PASS));
+        passes.map(weighted).reduce(|sum, more| sum + more).map(inputs::to_host).unwrap_or_default()
+    }
+}

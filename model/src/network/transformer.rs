@@ -1,0 +1,85 @@
+//! A pre-norm transformer with mean pooling, whose attention may be skill-aware.
+
+use burn::module::Module;
+use burn::nn::{LayerNorm, Linear};
+use burn::tensor::Tensor;
+
+use crate::layers::Init;
+use crate::{Pass, TransformerSizes, ops};
+
+#[derive(Module, Debug)]
+pub struct Transformer {
+    blocks: Vec<Block>,
+    norm: LayerNorm,
+}
+
+#[derive(Module, Debug)]
+struct Block {
+    attention: Attention,
+    feed_forward: FeedForward,
+}
+
+#[derive(Module, Debug)]
+struct Attention {
+    norm: LayerNorm,
+    qkv: Linear,
+    skill_query: Option<Linear>,
+    output: Linear,
+    heads: usize,
+}
+
+#[derive(Module, Debug)]
+struct FeedForward {
+    norm: LayerNorm,
+    hidden: Linear,
+    output: Linear,
+}
+
+impl Transformer {
+    pub fn new(sizes: &TransformerSizes, skill_width: Option<usize>, init: &mut Init) -> Self {
+        let (width, hidden) = (sizes.width.get(), sizes.hidden_width().get());
+        let inner = sizes.heads.get() * sizes.head_width.get();
+        let block = |_| Block {
+            attention: Attention {
+                norm: init.layer_norm(width),
+                qkv: init.projection(width, 3 * inner),
+                skill_query: skill_width.map(|skill| init.projection(skill, inner)),
+                output: init.linear(inner, width),
+                heads: sizes.heads.get(),
+            },
+            feed_forward: FeedForward {
+                norm: init.layer_norm(width),
+                hidden: init.linear(width, hidden),
+                output: init.linear(hidden, width),
+            },
+        };
+        Self { blocks: (0..sizes.blocks.get()).map(block).collect(), norm: init.layer_norm(width) }
+    }
+
+    /// `[B, T, D]` to `[B, D]`.
+    pub fn pooled(&self, mut x: Tensor<3>, skill: Option<Tensor<2>>, pass: &Pass) -> Tensor<2> {
+        for block in &self.blocks {
+            x = x.clone() + block.attention.forward(x, skill.clone(), pass);
+            x = x.clone() + block.feed_forward.forward(x, pass);
+        }
+        ops::layer_norm(x, &self.norm).mean_dim(1).squeeze_dim(1)
+    }
+}
+
+impl Attention {
+    fn forward(&self, x: Tensor<3>, skill: Option<Tensor<2>>, pass: &Pass) -> Tensor<3> {
+        let qkv = ops::linear(ops::layer_norm(x, &self.norm), &self.qkv); // [B, T, 3 inner]
+        // Skill-aware attention: the player shifts every token's query, and nothing else.
+        let shift =
+            self.skill_query.as_ref().zip(skill).map(|(layer, skill)| ops::linear(skill, layer));
+        let attended = ops::attention(qkv, shift, self.heads, pass.transformer_mask()); // [B, T, inner]
+        pass.drop(ops::linear(attended, &self.output))
+    }
+}
+
+impl FeedForward {
+    fn forward(&self, x: Tensor<3>, pass: &Pass) -> Tensor<3> {
+        let hidden = ops::gelu(ops::linear(ops::layer_norm(x, &self.norm), &self.hidden));
+        pass.drop(ops::linear(pass.drop(hidden), &self.output))
+    }
+}

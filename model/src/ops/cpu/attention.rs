@@ -1,0 +1,198 @@
+//! Attention for short sequences, one head at a time while it is in cache. The backward pass works
+//! the weights out again, which is cheaper than keeping them.
+
+use burn::tensor::Tensor;
+use rayon::prelude::*;
+
+use super::call::{Buffer, Call, Input};
+use super::matmul::{Matrix, Write, matmul};
+use super::simd::{add_scaled, dot, softmax, vectorised};
+use crate::ops::DropMask;
+
+// The thirds of a row of `qkv`.
+const QUERIES: usize = 0;
+const KEYS: usize = 1;
+const VALUES: usize = 2;
+
+pub fn attention(
+    qkv: Tensor<3>,
+    shift: Option<Tensor<2>>,
+    heads: usize,
+    mask: Option<DropMask>,
+) -> Tensor<3> {
+    let [batch, tokens, thrice] = qkv.dims();
+    let (inner, has_shift, qkv) = (thrice / 3, shift.is_some(), Input::from(qkv));
+    let shift = shift.map_or(qkv.clone(), Input::from);
+    let (call, [qkv, shift]) = Call::begin([qkv, shift]);
+    let layer = Layer {
+        qkv,
+        shift: has_shift.then_some(shift),
+        mask,
+        tokens,
+        heads,
+        inner,
+        width: inner / heads,
+    };
+
+    let mut y = vec![0.0; batch * tokens * inner];
+    y.par_chunks_mut(tokens * inner).enumerate().for_each_init(
+        || Scratch::new(&layer),
+        |scratch, (sequence, y)| vectorised!(layer.forward(sequence, y, scratch)),
+    );
+    call.finish(Buffer::new(y, [batch, tokens, inner]), move |dy, _| {
+        let mut d_qkv = vec![0.0; batch * tokens * thrice];
+        d_qkv
+            .par_chunks_mut(tokens * thrice)
+            .zip(dy.par_chunks(tokens * inner))
+            .enumerate()
+            .for_each_init(
+                || Scratch::new(&layer),
+                |scratch, (sequence, (d_qkv, dy))| {
+                    vectorised!(layer.backward(sequence, dy, d_qkv, scratch))
+                },
+            );
+        let d_shift = layer.shift.map(|shift| {
+            let mut d_shift = vec![0.0; shift.len()];
+            for (token, row) in d_qkv.chunks(thrice).enumerate() {
+                add_scaled(&mut d_shift[token / tokens * inner % shift.len()..][..inner], 1.0, row);
+            }
+            d_shift
+        });
+        [Some(d_qkv), d_shift]
+    })
+}
+
+struct Layer {
+    qkv: Buffer,
+    shift: Option<Buffer>,
+    mask: Option<DropMask>,
+    tokens: usize,
+    heads: usize,
+    inner: usize,
+    /// Of one head.
+    width: usize,
+}
+
+/// One head's intermediate values.
+struct Scratch {
+    /// `[T, width]`, shifted.
+    queries: Vec<f32>,
+    /// `[T, T]`: before dropout, after it, and the gradient.
+    weights: Vec<f32>,
+    kept: Vec<f32>,
+    gradient: Vec<f32>,
+}
+
+impl Scratch {
+    fn new(layer: &Layer) -> Self {
+        let square = || vec![0.0; layer.tokens * layer.tokens];
+        Self {
+            queries: vec![0.0; layer.tokens * layer.width],
+            weights: square(),
+            kept: square(),
+            gradient: square(),
+        }
+    }
+}
+
+impl Layer {
+    #[inline(always)]
+    fn forward(&self, sequence: usize, y: &mut [f32], scratch: &mut Scratch) {
+        for head in 0..self.heads {
+            self.weigh(sequence, head, scratch);
+            let kept = Matrix::dense(&scratch.kept, self.tokens);
+            matmul(
+                &mut y[head * self.width..],
+                self.inner,
+                Write::Replace,
+                kept,
+                self.part(sequence, head, VALUES),
+            );
+        }
+    }
+
+    #[inline(always)]
+    fn backward(&self, sequence: usize, dy: &[f32], d_qkv: &mut [f32], scratch: &mut Scratch) {
+        let Self { tokens, inner, width, .. } = *self;
+        for head in 0..self.heads {
+            self.weigh(sequence, head, scratch);
+            let Scratch { queries, weights, kept, gradient } = scratch;
+            let mut write = |third, left, right| {
+                matmul(
+                    &mut d_qkv[third * inner + head * width..],
+                    3 * inner,
+                    Write::Replace,
+                    left,
+                    right,
+                );
+            };
+            let dy = Matrix::strided(&dy[head * width..], tokens, width, inner);
+            write(VALUES, Matrix::dense(kept, tokens).transposed(), dy);
+
+            // Back through dropout and the softmax, to the scores.
+            matmul(
+                gradient,
+                tokens,
+                Write::Replace,
+                dy,
+                self.part(sequence, head, VALUES).transposed(),
+            );
+            let rows = weights.chunks_exact(tokens).zip(kept.chunks_exact(tokens));
+            for (gradient, (weights, kept)) in gradient.chunks_exact_mut(tokens).zip(rows) {
+                let expected = dot(gradient, kept);
+                for ((gradient, weight), kept) in gradient.iter_mut().zip(weights).zip(kept) {
+                    *gradient = (*gradient * kept - expected * weight) * self.scale();
+                }
+            }
+            let of_scores = Matrix::dense(gradient, tokens);
+            write(QUERIES, of_scores, self.part(sequence, head, KEYS));
+            write(KEYS, of_scores.transposed(), Matrix::dense(queries, width));
+        }
+    }
+
+    /// Fills in the scratch's queries, weights and kept weights.
+    #[inline(always)]
+    fn weigh(&self, sequence: usize, head: usize, scratch: &mut Scratch) {
+        let Self { tokens, inner, width, .. } = *self;
+        let Scratch { queries, weights, kept, .. } = scratch;
+        let rows = self.qkv[sequence * tokens * 3 * inner + head * width..].chunks(3 * inner);
+        for (query, row) in queries.chunks_exact_mut(width).zip(rows) {
+            query.copy_from_slice(&row[..width]);
+            if let Some(shift) = &self.shift {
+                add_scaled(query, 1.0, &shift[sequence * inner % shift.len() + head * width..]);
+            }
+        }
+        matmul(
+            weights,
+            tokens,
+            Write::Replace,
+            Matrix::dense(queries, width),
+            self.part(sequence, head, KEYS).transposed(),
+        );
+        for score in weights.iter_mut() {
+            *score *= self.scale();
+        }
+        for row in weights.chunks_exact_mut(tokens) {
+            softmax(row);
+        }
+        kept.copy_from_slice(weights);
+        if let Some(mask) = self.mask {
+            let first = (sequence * self.heads + head) * tokens * tokens;
+            for (offset, kept) in kept.iter_mut().enumerate() {
+                *kept *= mask.factor(first + offset);
+            }
+        }
+    }
+
+    /// One head's `[T, width]` queries, keys or values.
+    #[inline(always)]
+    fn part(&self, sequence: usize, head: usize, third: usize) -> Matrix<'_> {
+        let first = (sequence * self.tokens * 3 + third) * self.inner + head * self.width;
+        Matrix::strided(&self.qkv[first..], self.tokens, self.width, 3 * self.inner)
+    }
+
+    #[inline(always)]
+    fn scale(&self) -> f32 {
+        (self.width as f32).sqrt().recip()
+    }
+}

@@ -1,0 +1,89 @@
+//! Bounds-checked matrix products on views of slices, by the `gemm` crate's vector kernels.
+
+use gemm::Parallelism;
+
+#[derive(Clone, Copy)]
+pub struct Matrix<'a> {
+    values: &'a [f32],
+    rows: usize,
+    columns: usize,
+    row_stride: usize,
+    column_stride: usize,
+}
+
+impl<'a> Matrix<'a> {
+    /// Row-major, with `row_stride` numbers from the start of one row to the next.
+    pub fn strided(values: &'a [f32], rows: usize, columns: usize, row_stride: usize) -> Self {
+        assert!(rows > 0 && columns > 0 && (rows - 1) * row_stride + columns <= values.len());
+        Self { values, rows, columns, row_stride, column_stride: 1 }
+    }
+
+    pub fn dense(values: &'a [f32], columns: usize) -> Self {
+        Self::strided(values, values.len() / columns, columns, columns)
+    }
+
+    pub fn transposed(self) -> Self {
+        Self {
+            rows: self.columns,
+            columns: self.rows,
+            row_stride: self.column_stride,
+            column_stride: self.row_stride,
+            ..self
+        }
+    }
+
+    /// At most `count` rows, from `first` on.
+    pub fn rows(self, first: usize, count: usize) -> Self {
+        assert!(first < self.rows && count > 0);
+        Self {
+            values: &self.values[first * self.row_stride..],
+            rows: count.min(self.rows - first),
+            ..self
+        }
+    }
+
+    pub fn shape(self) -> [usize; 2] {
+        [self.rows, self.columns]
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Write {
+    Replace,
+    Add,
+}
+
+/// Writes `left × right` to the row-major `target`, on the calling thread.
+#[allow(unsafe_code)]
+pub fn matmul(target: &mut [f32], target_stride: usize, write: Write, left: Matrix, right: Matrix) {
+    assert_eq!(left.columns, right.rows);
+    assert!(
+        right.columns <= target_stride
+            && (left.rows - 1) * target_stride + right.columns <= target.len()
+    );
+    // SAFETY: a `Matrix` lies within its slice by construction, and the assertions show the same
+    // of the target, whose rows do not overlap. It is borrowed mutably, so it aliases neither input.
+    unsafe {
+        gemm::gemm(
+            left.rows,
+            right.columns,
+            left.columns,
+            target.as_mut_ptr(),
+            1,
+            target_stride as isize,
+            write == Write::Add,
+            left.values.as_ptr(),
+            left.column_stride as isize,
+            left.row_stride as isize,
+            right.values.as_ptr(),
+            right.column_stride as isize,
+            right.row_stride as isize,
+            1.0,
+            1.0,
+            false,
+            false,
+            false,
+            Parallelism::None,
+        );
+    }
+}

@@ -1,0 +1,176 @@
+//! Loops that the compiler can vectorise, for the widest vectors that the running machine has.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+/// About how many numbers make a task that is worth handing to another thread.
+const TASK_SIZE: usize = 16 << 10;
+const LANES: usize = 16;
+
+/// Compiles the block once for each instruction set, and runs the best. Only code that is inlined
+/// into the block benefits, hence the many `#[inline(always)]`.
+macro_rules! vectorised {
+    ($body:expr) => {
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || $body,
+        )
+    };
+}
+pub(super) use vectorised;
+
+/// The name of the instruction set that [`vectorised`] picks on this machine.
+pub fn vector_instructions() -> &'static str {
+    match pulp::Arch::new() {
+        #[cfg(target_arch = "x86_64")]
+        pulp::Arch::V3(_) => "AVX2 and FMA",
+        #[cfg(target_arch = "aarch64")]
+        pulp::Arch::Neon(_) => "NEON",
+        pulp::Arch::Scalar => "baseline",
+        _ => "wider vector",
+    }
+}
+
+/// How many rows of this width go in a task.
+pub fn rows_per_task(width: usize) -> usize {
+    TASK_SIZE.div_ceil(width)
+}
+
+/// A new `[rows, width]` matrix, filled in parallel. `fill` gets each task's rows, and the range
+/// of elements that they cover.
+pub fn par_fill(
+    rows: usize,
+    width: usize,
+    fill: impl Fn(&mut [f32], Range<usize>) + Sync,
+) -> Vec<f32> {
+    par_fill_and_sum(rows, width, 0, |values, range, _| fill(values, range)).0
+}
+
+/// As [`par_fill`], while each task adds into `totals` numbers of its own; gives their sums too.
+pub fn par_fill_and_sum(
+    rows: usize,
+    width: usize,
+    totals: usize,
+    fill: impl Fn(&mut [f32], Range<usize>, &mut [f32]) + Sync,
+) -> (Vec<f32>, Vec<f32>) {
+    let mut values = vec![0.0; rows * width];
+    let task = rows_per_task(width) * width;
+    let partial = values.par_chunks_mut(task).enumerate().map(|(number, values)| {
+        let mut sums = vec![0.0; totals];
+        fill(values, number * task..number * task + values.len(), &mut sums);
+        sums
+    });
+    let sums = add_up(partial.collect(), totals);
+    (values, sums)
+}
+
+/// Sums `totals` numbers over the rows of a matrix, in parallel.
+pub fn par_sum(
+    rows: usize,
+    width: usize,
+    totals: usize,
+    add: impl Fn(Range<usize>, &mut [f32]) + Sync,
+) -> Vec<f32> {
+    let task = rows_per_task(width) * width;
+    let partial = (0..(rows * width).div_ceil(task)).into_par_iter().map(|number| {
+        let mut sums = vec![0.0; totals];
+        add(number * task..(rows * width).min((number + 1) * task), &mut sums);
+        sums
+    });
+    add_up(partial.collect(), totals)
+}
+
+fn add_up(partial: Vec<Vec<f32>>, totals: usize) -> Vec<f32> {
+    let mut sums = vec![0.0_f64; totals];
+    for part in &partial {
+        sums.iter_mut().zip(part).for_each(|(sum, &part)| *sum += f64::from(part));
+    }
+    sums.into_iter().map(|sum| sum as f32).collect()
+}
+
+/// The sum of `term(a[i], b[i])`. Floats do not associate, so the lanes must be spelt out.
+#[inline(always)]
+pub fn sum_of(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
+    let ((a_chunks, a_rest), (b_chunks, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    let mut lanes = [0.0; 8];
+    for (a, b) in a_chunks.iter().zip(b_chunks) {
+        for lane in 0..8 {
+            lanes[lane] += term(a[lane], b[lane]);
+        }
+    }
+    let mut sum = ((lanes[0] + lanes[4]) + (lanes[2] + lanes[6]))
+        + ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7]));
+    for (&a, &b) in a_rest.iter().zip(b_rest) {
+        sum += term(a, b);
+    }
+    sum
+}
+
+#[inline(always)]
+pub fn sum(values: &[f32]) -> f32 {
+    sum_of(values, values, |value, _| value)
+}
+
+#[inline(always)]
+pub fn dot(a: &[f32], b: &[f32]) -> f32 {
+    sum_of(a, b, |a, b| a * b)
+}
+
+/// `target += factor * source`.
+#[inline(always)]
+pub fn add_scaled(target: &mut [f32], factor: f32, source: &[f32]) {
+    for (target, source) in target.iter_mut().zip(source) {
+        *target += factor * source;
+    }
+}
+
+/// Replaces logits by probabilities, and gives the logarithm of the sum of their exponentials.
+#[inline(always)]
+pub fn softmax(values: &mut [f32]) -> f32 {
+    let (chunks, rest) = values.as_chunks::<LANES>();
+    let larger = |a: f32, b: f32| if b > a { b } else { a };
+    let mut lanes = [f32::MIN; LANES];
+    for chunk in chunks {
+        for lane in 0..LANES {
+            lanes[lane] = larger(lanes[lane], chunk[lane]);
+        }
+    }
+    let highest = lanes.iter().chain(rest).copied().fold(f32::MIN, larger);
+    for value in values.iter_mut() {
+        *value = exp_of_negative(*value - highest);
+    }
+    let total = sum(values);
+    let scale = total.recip();
+    for value in values.iter_mut() {
+        *value *= scale;
+    }
+    highest + total.ln()
+}
+
+/// Coefficients run from the highest power down.
+#[inline(always)]
+pub fn polynomial<const N: usize>(x: f32, coefficients: [f32; N]) -> f32 {
+    let mut value = coefficients[0];
+    for coefficient in &coefficients[1..] {
+        value = value * x + coefficient;
+    }
+    value
+}
+
+/// `exp(x)` for `x <= 0`, to 2e-7 of its value; a NaN stays one. The standard library's is a call,
+/// which stops a loop from vectorising. It levels off at `exp(-50)`, so that products of the
+/// result do not become subnormal numbers, which many processors are very slow with.
+#[inline(always)]
+pub fn exp_of_negative(x: f32) -> f32 {
+    // Adding this leaves a small integer in the low bits of the mantissa, rounded to nearest.
+    const ROUNDER: f32 = 12_582_912.0;
+    // ln 2 in two parts, the first of which multiplies exactly.
+    const LN_2: [f32; 2] = [355.0 / 512.0, -2.121_944_4e-4];
+    let x = if x < -50.0 { -50.0 } else { x };
+    let shifted = x * std::f32::consts::LOG2_E + ROUNDER;
+    let halvings = shifted - ROUNDER;
+    let rest = x - halvings * LN_2[0] - halvings * LN_2[1];
+    let taylor = [1.0 / 5040.0, 1.0 / 720.0, 1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0];
+    polynomial(rest, taylor) * f32::from_bits(shifted.to_bits().wrapping_add(127) << 23)
+}

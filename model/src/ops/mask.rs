@@ -1,0 +1,38 @@
+//! Dropout without a stored mask.
+
+/// Decides each element's fate from a hash of its index. The backward pass can ask again, and the
+/// answer is the same on any number of threads.
+#[derive(Clone, Copy, Debug)]
+pub struct DropMask {
+    rate: f64,
+    threshold: u32,
+    scale: f32,
+    key: [u32; 2],
+}
+
+impl DropMask {
+    /// `rate` must be below 1.
+    pub fn new(rate: f64, key: [u32; 2]) -> Self {
+        let threshold = (rate * f64::from(u32::MAX)) as u32;
+        Self { rate, threshold, scale: (1.0 / (1.0 - rate)) as f32, key }
+    }
+
+    pub fn rate(self) -> f64 {
+        self.rate
+    }
+
+    /// What the survivors are multiplied by, which keeps the mean as it was.
+    pub(super) fn scale(self) -> f32 {
+        self.scale
+    }
+
+    /// Zero, or the scale.
+    #[inline(always)]
+    pub fn factor(self, index: usize) -> f32 {
+        // Two rounds of multiply and shift, all in 32 bits so that it vectorises.
+        let mut hash = (index as u32).wrapping_add(self.key[0]);
+        hash = (hash ^ (hash >> 16)).wrapping_mul(0x7feb_352d) ^ self.key[1];
+        hash = (hash ^ (hash >> 15)).wrapping_mul(0x846c_a68b);
+        if hash >= self.threshold { self.scale } else { 0.0 }
+    }
+}

@@ -1,0 +1,53 @@
+use anyhow::Result;
+use clap::Args;
+use playlike_model::ops::cpu::vector_instructions;
+use playlike_train::device::DeviceChoice;
+use playlike_train::self_check::self_check;
+use serde_json::json;
+
+use super::Output;
+use crate::options::DeviceOption;
+
+#[derive(Args)]
+pub struct Doctor {
+    #[command(flatten)]
+    device: DeviceOption,
+}
+
+impl Doctor {
+    pub fn run(self) -> Result<Output> {
+        let (version, vectors) = (env!("CARGO_PKG_VERSION"), vector_instructions());
+        let mut text = format!("playlike {version}, with {vectors} instructions\n");
+        let mut devices = Vec::new();
+        for choice in [DeviceChoice::Cpu, DeviceChoice::Cuda(0), DeviceChoice::Wgpu] {
+            let found = choice.probe();
+            let available = found.is_ok();
+            let detail = found
+                .map_or_else(|reason| format!("{choice}: {reason}"), |compute| compute.to_string());
+            text += &format!("  {} {detail}\n", if available { "yes" } else { "no " });
+            devices.push(
+                json!({ "device": choice.to_string(), "available": available, "detail": detail }),
+            );
+        }
+
+        let compute = self.device.open()?;
+        let check = self_check(&compute.device)?;
+        let verdict = if check.passed {
+            "passed"
+        } else {
+            "FAILED; use `--device cpu`, and please report this"
+        };
+        text += &format!("A training step on {compute} {verdict}");
+        if compute.kind != DeviceChoice::Cpu {
+            text += &format!(
+                "\nIts losses and gradients differ from the CPU's by at most {:.1e}",
+                check.difference
+            );
+        }
+        let json = json!({
+            "version": version, "vector_instructions": vectors, "threads": rayon::current_num_threads(),
+            "devices": devices, "device": compute.kind.to_string(), "check": check,
+        });
+        Ok(Output { failed: !check.passed, ..Output::new(json, text)? })
+    }
+}

@@ -1,0 +1,68 @@
+//! One file for each command. A command turns arguments into a call, and its result into output.
+
+mod adapt;
+mod demo;
+mod doctor;
+mod eval;
+mod predict;
+mod prepare;
+mod run;
+mod sweep;
+mod train;
+
+use anyhow::Result;
+use clap::Subcommand;
+use playlike_data::progress::Progress;
+use serde::Serialize;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run the whole pipeline on simulated players, offline, in a few minutes
+    Demo(demo::Demo),
+    /// Do every stage of a config that is not done yet, then sweep
+    Run(run::RunAll),
+    /// Turn PGN into a dataset
+    Prepare(prepare::Prepare),
+    /// Train one stage of a config
+    Train(train::Train),
+    /// Score every method at every budget on a config's test players
+    Sweep(sweep::Sweep),
+    /// Learn a player from their games
+    Adapt(adapt::Adapt),
+    /// Measure how well a model predicts the moves of some games
+    Eval(eval::Eval),
+    /// Give the probability of each move in a position
+    Predict(predict::Predict),
+    /// Show what this build can run on, and check that it works
+    Doctor(doctor::Doctor),
+}
+
+/// What a command prints, with and without `--json`.
+pub struct Output {
+    pub json: serde_json::Value,
+    pub text: String,
+    /// Whether the exit status is 1 although there is a result to show.
+    pub failed: bool,
+}
+
+impl Output {
+    fn new(json: impl Serialize, text: String) -> Result<Self> {
+        Ok(Self { json: serde_json::to_value(json)?, text, failed: false })
+    }
+}
+
+impl Command {
+    pub fn run(self, progress: &dyn Progress) -> Result<Output> {
+        match self {
+            Self::Demo(command) => command.run(progress),
+            Self::Run(command) => command.run(progress),
+            Self::Prepare(command) => command.run(progress),
+            Self::Train(command) => command.run(progress),
+            Self::Sweep(command) => command.run(progress),
+            Self::Adapt(command) => command.run(progress),
+            Self::Eval(command) => command.run(progress),
+            Self::Predict(command) => command.run(),
+            Self::Doctor(command) => command.run(),
+        }
+    }
+}

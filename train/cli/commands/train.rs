@@ -1,0 +1,47 @@
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use playlike_data::progress::Progress;
+use playlike_train::{Run, Stage};
+
+use super::Output;
+use crate::options::ConfigOptions;
+
+#[derive(Args)]
+pub struct Train {
+    stage: StageName,
+    #[command(flatten)]
+    config: ConfigOptions,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum StageName {
+    /// The base model, on everyone's games
+    Population,
+    /// All weights, and an embedding for each prototype
+    Enrich,
+    /// The network that finds a new player's nearest prototypes
+    Matcher,
+}
+
+impl Train {
+    pub fn run(self, progress: &dyn Progress) -> Result<Output> {
+        let stage = match self.stage {
+            StageName::Population => Stage::Population,
+            StageName::Enrich => Stage::Enrich,
+            StageName::Matcher => Stage::Matcher,
+        };
+        let (layers, options) = (self.config.layers()?, &self.config.run);
+        let compute = options.device.open()?;
+        let report = Run::open(layers, options.out.as_deref(), &compute, progress)?.train(stage)?;
+        let loss =
+            report.loss.map(|loss| format!(", validation loss {loss:.4}")).unwrap_or_default();
+        Output::new(
+            &report,
+            format!(
+                "{stage}: {} steps{loss}\nThe model is in {}",
+                report.steps,
+                report.model.display()
+            ),
+        )
+    }
+}

@@ -1,0 +1,108 @@
+//! The rules on values that their types cannot express.
+
+use std::collections::HashSet;
+
+use playlike_eval::Method;
+use playlike_model::Architecture;
+
+use super::{Config, Optimisation};
+
+/// A hundred times the paper's batch.
+const MAX_BATCH_SIZE: usize = 1 << 20;
+const MAX_SIMULATED_GAMES: usize = 100_000_000;
+
+/// A key, and what is wrong with its value.
+type Problem = (String, String);
+
+fn require(key: &str, holds: bool, otherwise: &str) -> Result<(), Problem> {
+    holds.then_some(()).ok_or_else(|| (key.into(), otherwise.into()))
+}
+
+fn positive(key: &str, value: f64) -> Result<(), Problem> {
+    require(key, value > 0.0 && value.is_finite(), "must be a number above 0")
+}
+
+fn not_negative(key: &str, value: f64) -> Result<(), Problem> {
+    require(key, value >= 0.0 && value.is_finite(), "must be a number, 0 or above")
+}
+
+fn share(key: &str, value: f64) -> Result<(), Problem> {
+    require(key, (0.0..1.0).contains(&value), "must be at least 0 and below 1")
+}
+
+fn distinct(key: &str, names: &[String]) -> Result<(), Problem> {
+    let mut seen = HashSet::new();
+    let repeated = names.iter().find(|name| !seen.insert(name.trim().to_lowercase()));
+    repeated.map_or(Ok(()), |name| Err((key.into(), format!("has {name:?} twice; remove one"))))
+}
+
+pub fn values(config: &Config) -> Result<(), Problem> {
+    let Config { data, population, enrich, matcher, adapt, unfrozen, sweep, .. } = config;
+    not_negative("checkpoint_seconds", config.checkpoint_seconds)?;
+    share("data.validation_share", data.validation_share)?;
+    if let Some(simulation) = &data.simulate {
+        let no_files =
+            [&data.population, &data.prototypes, &data.test].iter().all(|files| files.is_empty());
+        require(
+            "data.simulate",
+            no_files,
+            "takes the place of files; remove it, or the lists of games",
+        )?;
+        let limit = format!("makes over {MAX_SIMULATED_GAMES} games; ask for fewer");
+        require("data.simulate", simulation.games() <= MAX_SIMULATED_GAMES, &limit)?;
+    }
+    distinct("prototypes.names", &config.prototypes.names)?;
+    distinct("test.names", &config.test.names)?;
+    config
+        .model
+        .as_ref()
+        .map_or(Ok(()), Architecture::check)
+        .map_err(|problem| ("model".into(), problem))?;
+    matcher.architecture().check().map_err(|problem| ("matcher.transformer".into(), problem))?;
+
+    optimiser("population", population.optimisation())?;
+    optimiser("enrich", enrich.optimisation())?;
+    optimiser("matcher", matcher.optimisation())?;
+    optimiser("adapt", adapt.optimisation())?;
+    optimiser("unfrozen", unfrozen.optimisation())?;
+    for (stage, dropout, loss) in [
+        ("population", population.dropout, population.loss),
+        ("enrich", enrich.dropout, enrich.loss),
+    ] {
+        share(&format!("{stage}.dropout.tower"), dropout.tower)?;
+        share(&format!("{stage}.dropout.transformer"), dropout.transformer)?;
+        not_negative(&format!("{stage}.loss.side_info"), loss.side_info)?;
+        not_negative(&format!("{stage}.loss.value"), loss.value)?;
+    }
+    positive("enrich.embedding_learning_rate", enrich.embedding_learning_rate.unwrap_or(1.0))?;
+    share("matcher.dropout", matcher.dropout)?;
+    positive("adapt.temperature", adapt.temperature)?;
+
+    require(
+        "sweep.budgets",
+        !sweep.budgets.is_empty(),
+        "needs at least one budget, such as [800]",
+    )?;
+    require(
+        "sweep.methods",
+        !sweep.methods.is_empty(),
+        "needs at least one method, such as [\"prototype\"]",
+    )?;
+    let can_lend =
+        !sweep.methods.contains(&Method::OtherPlayer) || sweep.methods.contains(&Method::Prototype);
+    require(
+        "sweep.methods",
+        can_lend,
+        "has `other-player`, which borrows the embeddings of `prototype`; add that too",
+    )
+}
+
+fn optimiser(stage: &str, settings: Optimisation) -> Result<(), Problem> {
+    let key = |name| format!("{stage}.{name}");
+    not_negative(&key("epochs"), settings.epochs)?;
+    let limit = format!("must be at most {MAX_BATCH_SIZE}");
+    require(&key("batch_size"), settings.batch_size.get() <= MAX_BATCH_SIZE, &limit)?;
+    positive(&key("learning_rate"), settings.learning_rate)?;
+    not_negative(&key("weight_decay"), settings.weight_decay)?;
+    not_negative(&key("clip_norm"), settings.clip_norm)
+}

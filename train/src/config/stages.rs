@@ -1,0 +1,159 @@
+//! The settings of each stage.
+
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
+
+use playlike_data::Window;
+use playlike_data::batches::Balance;
+use playlike_model::{Dropout, MatcherArchitecture, Size, TransformerSizes};
+use serde::{Deserialize, Serialize};
+
+/// A table with the optimiser's keys beside its own. `#[serde(flatten)]` would do the same, but
+/// its errors no longer know which key they are about.
+macro_rules! with_optimiser_keys {
+    ($(#[$about:meta])* $name:ident { $($own:tt)* }) => {
+        $(#[$about])*
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[serde(deny_unknown_fields)]
+        pub struct $name {
+            /// Passes over the data. May be a fraction.
+            pub epochs: f64,
+            /// If given, the length of training, in place of `epochs`.
+            pub steps: Option<u64>,
+            /// Examples in each step of the optimiser.
+            pub batch_size: NonZeroUsize,
+            /// The most examples on the device at once. Gradients add up to the whole batch's.
+            pub micro_batch_size: NonZeroUsize,
+            pub learning_rate: f64,
+            pub weight_decay: f64,
+            pub warmup_steps: u64,
+            pub schedule: Schedule,
+            /// The largest norm of all gradients together, or 0 for no limit.
+            pub clip_norm: f64,
+            $($own)*
+        }
+
+        impl $name {
+            pub fn optimisation(&self) -> Optimisation {
+                Optimisation {
+                    epochs: self.epochs,
+                    steps: self.steps,
+                    batch_size: self.batch_size,
+                    micro_batch_size: self.micro_batch_size,
+                    learning_rate: self.learning_rate,
+                    weight_decay: self.weight_decay,
+                    warmup_steps: self.warmup_steps,
+                    schedule: self.schedule,
+                    clip_norm: self.clip_norm,
+                }
+            }
+        }
+    };
+}
+
+with_optimiser_keys! {
+    /// What the training loop needs to know.
+    Optimisation {}
+}
+
+with_optimiser_keys! {
+    PopulationConfig {
+        /// A model to start from, in place of random weights. Its sizes replace `[model]`.
+        pub init_from: Option<PathBuf>,
+        pub log_every: NonZeroU64,
+        pub balance: Option<Balance>,
+        pub dropout: Dropout,
+        pub loss: LossWeights,
+        pub validation: Validation,
+    }
+}
+
+with_optimiser_keys! {
+    EnrichConfig {
+        /// A model to start from, in place of this run's population model.
+        pub init_from: Option<PathBuf>,
+        /// For the prototypes' embeddings, if not `learning_rate`. Each is in few of a batch's
+        /// positions, and has far to go, so a short run needs more here.
+        pub embedding_learning_rate: Option<f64>,
+        pub log_every: NonZeroU64,
+        pub dropout: Dropout,
+        pub loss: LossWeights,
+        pub validation: Validation,
+    }
+}
+
+with_optimiser_keys! {
+    /// An example is a set of `moves` moves by one prototype.
+    MatcherConfig {
+        /// An enriched model to use, in place of this run's. A matcher that it has is trained on.
+        pub init_from: Option<PathBuf>,
+        /// How many of each prototype's latest moves the sets are drawn from.
+        pub positions: NonZeroUsize,
+        pub moves: Size,
+        pub dropout: f64,
+        pub log_every: NonZeroU64,
+        pub transformer: TransformerSizes,
+        pub validation: Validation,
+    }
+}
+
+with_optimiser_keys! {
+    AdaptConfig {
+        pub window: Window,
+        /// How many prototypes the start is blended from.
+        pub top_k: NonZeroUsize,
+        /// Divides the matcher's logits before the blend's softmax.
+        pub temperature: f64,
+    }
+}
+
+with_optimiser_keys! {
+    /// `learning_rate` is that of the shared weights; the embedding keeps `[adapt]`'s.
+    UnfrozenConfig {
+        /// The sweep's budgets at which this costly method runs, if not all.
+        pub budgets: Option<Vec<NonZeroUsize>>,
+    }
+}
+
+/// How the learning rate goes on after the warm-up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Schedule {
+    Constant,
+    Cosine,
+}
+
+/// The policy's cross-entropy has weight 1.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LossWeights {
+    pub side_info: f64,
+    pub value: f64,
+    /// Whether the policy's softmax runs over legal moves only. Maia-2's does not, and so spends
+    /// its first hours on learning the rules.
+    pub mask_illegal: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Validation {
+    /// Steps between validations. The last step always has one.
+    pub every: NonZeroU64,
+    /// The most examples to validate on.
+    pub size: usize,
+    /// Which checkpoint becomes the stage's model.
+    pub keep: Keep,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Keep {
+    Best,
+    Last,
+}
+
+impl MatcherConfig {
+    pub fn architecture(&self) -> MatcherArchitecture {
+        MatcherArchitecture { moves: self.moves, transformer: self.transformer.clone() }
+    }
+}

@@ -1,0 +1,43 @@
+use std::io;
+use std::path::PathBuf;
+
+use playlike_data::DataError;
+use playlike_encoding::stored::StoredError;
+use playlike_model::ModelError;
+
+use crate::Stage;
+
+#[derive(Debug, thiserror::Error)]
+pub enum TrainError {
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error(transparent)]
+    Stored(#[from] StoredError),
+    #[error(transparent)]
+    Data(#[from] DataError),
+    #[error(transparent)]
+    Model(#[from] ModelError),
+    /// `place` is a file and line, or the `--set` that gave the value.
+    #[error("{place}: {problem}")]
+    Config { place: String, problem: String },
+    #[error("{0}")]
+    Device(String),
+    #[error("another playlike is working in {0}; wait for it, or give another `--out`")]
+    Busy(PathBuf),
+    #[error(
+        "{folder} has no finished {stage} stage; run `playlike train {stage}` or `playlike run` with this config first"
+    )]
+    StageMissing { folder: PathBuf, stage: Stage },
+    #[error(
+        "{folder} was made with other settings ({changes}); give another `--out`, or delete that folder to train it afresh"
+    )]
+    SettingsChanged { folder: PathBuf, changes: String },
+    #[error(
+        "the {stage} stage's loss is not a number by step {step}; lower `{stage}.learning_rate` or set `{stage}.clip_norm`. {kept}"
+    )]
+    Diverged { stage: String, step: u64, kept: String },
+    #[error(
+        "this model has no prototype matcher; use a run's `matcher` model, or start from the rating with `--init strength`"
+    )]
+    NoMatcher,
+}

@@ -1,0 +1,15 @@
+//! From a config to the paper's table: devices, the one training loop, the four stages, sweeps,
+//! and the run folder that holds their results.
+
+pub mod config;
+pub mod device;
+mod error;
+pub mod evaluate;
+pub mod personalise;
+mod run;
+pub mod self_check;
+pub mod stages;
+pub mod trainer;
+
+pub use error::TrainError;
+pub use run::{Plan, Results, Run, Stage, StageReport};

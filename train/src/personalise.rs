@@ -1,0 +1,94 @@
+//! From a player's history to a player file: what `playlike adapt` does for each name.
+
+use std::num::NonZeroUsize;
+
+use playlike_data::{DataError, History};
+use playlike_encoding::Decision;
+use playlike_model::{Embedding, PlayerFile};
+
+use crate::TrainError;
+use crate::stages::Adapter;
+
+/// The paper's largest low-resource budget.
+const DEFAULT_POSITIONS: usize = 20_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Init {
+    Prototype,
+    Strength,
+}
+
+pub struct Personaliser<'a> {
+    adapter: Adapter<'a>,
+    init: Init,
+    model_checksum: String,
+}
+
+impl<'a> Personaliser<'a> {
+    /// Without `init`, the start is the prototypes' if the model has a matcher.
+    pub fn new(adapter: Adapter<'a>, init: Option<Init>) -> Result<Self, TrainError> {
+        let model = adapter.frozen.model();
+        let init = match (init, &model.matcher) {
+            (Some(Init::Prototype), None) => return Err(TrainError::NoMatcher),
+            (Some(init), _) => init,
+            (None, Some(_)) => Init::Prototype,
+            (None, None) => {
+                tracing::info!(
+                    "this model has no prototype matcher, so embeddings start from the rating"
+                );
+                Init::Strength
+            }
+        };
+        Ok(Self { model_checksum: model.checksum(), adapter, init })
+    }
+
+    /// Sets aside the games of the last `hold_out` positions. Fails if nothing is left.
+    pub fn hold_out(history: &mut History, hold_out: usize) -> Result<(), DataError> {
+        history.warn_of_undated_games();
+        let (available, held) = (history.positions(), history.split_off_last(hold_out).positions());
+        if available == held {
+            let needed = hold_out.max(held).saturating_add(1);
+            return Err(DataError::TooFewPositions {
+                player: history.name().into(),
+                available,
+                needed,
+            });
+        }
+        Ok(())
+    }
+
+    /// `history` must have passed [`Self::hold_out`].
+    pub fn adapt(
+        &self,
+        history: &History,
+        positions: Option<NonZeroUsize>,
+    ) -> Result<(PlayerFile, Embedding), TrainError> {
+        let decisions = history.decisions(
+            self.adapter.config.window,
+            positions.map_or(DEFAULT_POSITIONS, NonZeroUsize::get),
+        );
+        if let Some(asked) = positions.filter(|asked| asked.get() > decisions.len()) {
+            tracing::warn!(
+                "{:?} has only {} of the {asked} positions asked for",
+                history.name(),
+                decisions.len()
+            );
+        }
+        let start = match self.init {
+            Init::Prototype => self.adapter.prototype_start(&decisions)?,
+            Init::Strength => self.adapter.strength_start(&decisions),
+        };
+        let embedding = self.adapter.fit(&start.embedding, &decisions)?;
+        let mut games: Vec<_> = decisions.iter().map(|decision| decision.game).collect();
+        games.dedup();
+        let player = PlayerFile {
+            name: history.name().into(),
+            model: self.model_checksum.clone(),
+            rating: Decision::mean_rating(&decisions),
+            positions: decisions.len(),
+            prototypes: start.prototypes,
+            games,
+        };
+        Ok((player, embedding))
+    }
+}

@@ -1,0 +1,128 @@
+//! From a config's `[data]` to three datasets.
+//!
+//! What a run derives goes in a folder named after a checksum of what it came from. So it is found
+//! again while that is unchanged, and is never overwritten.
+
+use std::path::{Path, PathBuf};
+
+use playlike_data::Games;
+use playlike_data::dataset::Dataset;
+use playlike_data::progress::Progress;
+use playlike_data::seed::Seed;
+use playlike_data::simulate::Simulation;
+use playlike_encoding::stored::Checksum;
+
+use crate::TrainError;
+use crate::config::{Config, Layers};
+
+pub const ROLES: [&str; 3] = ["population", "prototypes", "test"];
+
+pub enum Sources {
+    Simulated(Simulation),
+    /// By role. `None` stands for the population's games.
+    Files(Box<[Option<Games>; 3]>),
+}
+
+pub struct Datasets {
+    pub population: Dataset,
+    pub prototypes: Dataset,
+    pub test: Dataset,
+}
+
+pub fn derived_folder(parent: &Path, label: &str, made_from: &str) -> PathBuf {
+    parent.join(format!("{label}-{:.12}", Checksum::of_text(made_from)))
+}
+
+impl Sources {
+    /// Checks that the files exist, and reads none of them.
+    pub fn find(layers: &Layers, config: &Config) -> Result<Self, TrainError> {
+        let data = &config.data;
+        if let Some(simulation) = &data.simulate {
+            return Ok(Self::Simulated(simulation.clone()));
+        }
+        if data.population.is_empty() {
+            return Err(layers.error(
+                "data.population",
+                "name the games to train on, such as [\"games.pgn.zst\"]",
+            ));
+        }
+        if !data.dir.is_dir() {
+            let problem = format!(
+                "there is no folder {}; give the games' folder with `--set data.dir=FOLDER`",
+                data.dir.display()
+            );
+            return Err(layers.error("data.dir", problem));
+        }
+        let open = |role: &str, paths: &[PathBuf]| {
+            let paths: Vec<PathBuf> = paths.iter().map(|path| data.dir.join(path)).collect();
+            let games = (!paths.is_empty())
+                .then(|| Games::open(&paths, data.filter, &data.speeds))
+                .transpose();
+            games.map_err(|problem| layers.error(&format!("data.{role}"), problem))
+        };
+        let [population, prototypes, test] = ROLES;
+        let files = [
+            open(population, &data.population)?,
+            open(prototypes, &data.prototypes)?,
+            open(test, &data.test)?,
+        ];
+        Ok(Self::Files(Box::new(files)))
+    }
+
+    pub fn prepare(
+        self,
+        config: &Config,
+        folder: &Path,
+        progress: &dyn Progress,
+    ) -> Result<Datasets, TrainError> {
+        let files = match self {
+            Self::Files(files) => *files,
+            Self::Simulated(simulation) => simulate(&simulation, config, folder)?,
+        };
+        let mut datasets: Vec<Dataset> = Vec::new();
+        for (role, games) in ROLES.into_iter().zip(files) {
+            datasets.push(match games {
+                Some(games) => dataset_of(games, role, folder, progress)?,
+                None => datasets[0].clone(),
+            });
+        }
+        let [population, prototypes, test] = datasets.try_into().expect("there are three roles");
+        Ok(Datasets { population, prototypes, test })
+    }
+}
+
+fn dataset_of(
+    games: Games,
+    role: &str,
+    folder: &Path,
+    progress: &dyn Progress,
+) -> Result<Dataset, TrainError> {
+    if let Games::Dataset(dataset) = games {
+        return Ok(dataset);
+    }
+    let folder = derived_folder(folder, role, &games.checksum()?);
+    if Dataset::is_at(&folder) {
+        return Ok(Dataset::open(&folder)?);
+    }
+    let dataset = games.prepare(&folder, progress)?;
+    let summary = dataset.summary();
+    summary.log_skips();
+    tracing::info!("{role}: {} games, {} positions", summary.games_kept, summary.positions);
+    Ok(dataset)
+}
+
+fn simulate(
+    simulation: &Simulation,
+    config: &Config,
+    folder: &Path,
+) -> Result<[Option<Games>; 3], TrainError> {
+    let folder = derived_folder(folder, "simulated", &format!("{simulation:?} {}", config.seed));
+    let files = Simulation::FILES.map(|file| folder.join(file));
+    if !files.iter().all(|file| file.exists()) {
+        tracing::info!("simulating {} games", simulation.games());
+        simulation.write(&folder, Seed(config.seed))?;
+    }
+    let [population, prototypes, test] =
+        files.map(|file| Games::open(&[file], config.data.filter, &config.data.speeds));
+    Ok([Some(population?), Some(prototypes?), Some(test?)])
+}

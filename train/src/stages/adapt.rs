@@ -1,0 +1,168 @@
+//! Adapting to an unseen player (Maia4All, section 3.3): where their embedding starts, and fitting
+//! it with the shared weights frozen or not.
+
+use burn::module::Param;
+use playlike_data::batches::Example;
+use playlike_data::seed::Seed;
+use playlike_encoding::shakmaty::Position;
+use playlike_encoding::{Decision, MoveIndex, Planes};
+use playlike_model::inputs::{floats, to_host};
+use playlike_model::ops::Choice;
+use playlike_model::{Dropout, Embedding, Frozen, Model, Prototype, PrototypeShare, Weights};
+
+use super::embedding_fit::EmbeddingFit;
+use super::{Examples, Imitation};
+use crate::TrainError;
+use crate::config::{AdaptConfig, Config, LossWeights, Optimisation, UnfrozenConfig};
+use crate::trainer::{Objective, Trainer};
+
+/// An embedding before any fitting, and the prototypes that it blends, if any.
+#[derive(Clone, Debug)]
+pub struct Start {
+    pub embedding: Embedding,
+    pub prototypes: Vec<PrototypeShare>,
+}
+
+/// Every method takes the player's decisions, which must not be empty.
+pub struct Adapter<'a> {
+    pub frozen: &'a Frozen,
+    pub config: &'a AdaptConfig,
+    seed: Seed,
+}
+
+impl<'a> Adapter<'a> {
+    pub fn new(frozen: &'a Frozen, config: &'a Config) -> Self {
+        Self { frozen, config: &config.adapt, seed: Seed(config.seed).named("adapt") }
+    }
+
+    /// Strength-informed: the population embedding of the player's mean rating (equation 9).
+    pub fn strength_start(&self, decisions: &[Decision]) -> Start {
+        Start {
+            embedding: self.frozen.rating_embedding(Decision::mean_rating(decisions)),
+            prototypes: Vec::new(),
+        }
+    }
+
+    /// Prototype-informed: the weighted mean of the embeddings of the matcher's top k.
+    pub fn prototype_start(&self, decisions: &[Decision]) -> Result<Start, TrainError> {
+        let model = self.frozen.model();
+        let matcher = model.matcher.as_ref().ok_or(TrainError::NoMatcher)?;
+        let moves: Vec<_> = decisions.iter().map(Planes::around).collect();
+        let logits = matcher.logits(&self.frozen.move_features(&moves));
+
+        let table = model.prototype_embeddings();
+        let mut start =
+            Start { embedding: Embedding(vec![0.0; table[0].0.len()]), prototypes: Vec::new() };
+        for (prototype, weight) in
+            top_k_softmax(&logits, self.config.top_k.get(), self.config.temperature)
+        {
+            start
+                .embedding
+                .0
+                .iter_mut()
+                .zip(&table[prototype].0)
+                .for_each(|(sum, value)| *sum += weight as f32 * value);
+            start
+                .prototypes
+                .push(PrototypeShare { name: model.prototypes[prototype].name.clone(), weight });
+        }
+        Ok(start)
+    }
+
+    /// Fits the embedding alone. The softmax runs over legal moves, as it does in every prediction.
+    pub fn fit(
+        &self,
+        Embedding(start): &Embedding,
+        decisions: &[Decision],
+    ) -> Result<Embedding, TrainError> {
+        let choice = |decision: &Decision| {
+            let position = &decision.situation.position;
+            let legal = position
+                .legal_moves()
+                .into_iter()
+                .map(|legal| MoveIndex::encode(legal, position.turn()).index());
+            Choice { chosen: decision.move_index().index(), among: Some(legal.collect()) }
+        };
+        let features =
+            self.frozen.features_of(decisions.iter().map(|decision| &decision.situation));
+        let network = &self.frozen.model().network;
+        let observations = features.into_iter().zip(decisions.iter().map(choice)).collect();
+        let objective = EmbeddingFit { network, observations, seed: self.seed };
+        let start = Param::from_tensor(floats(start.clone(), [start.len()], &network.device()));
+        Ok(Embedding(to_host(
+            self.train("adapt", &objective, start, self.config.optimisation())?.val(),
+        )))
+    }
+
+    /// Fits a copy of the whole network too. The player is the result's one prototype.
+    pub fn fit_unfrozen(
+        &self,
+        start: &Embedding,
+        decisions: &[Decision],
+        config: &UnfrozenConfig,
+    ) -> Result<Model, TrainError> {
+        let player = Prototype { name: "player".into(), rating: Decision::mean_rating(decisions) };
+        let model = self.frozen.model().clone().with_prototypes(vec![(player, start.clone())]);
+        let objective = Imitation {
+            examples: Examples::InMemory(
+                decisions.iter().map(|decision| Example::new(decision, [0, 0])).collect(),
+                self.seed,
+            ),
+            weights: LossWeights { side_info: 0.0, value: 0.0, mask_illegal: true },
+            dropout: Dropout::default(),
+            embedding_rate_factor: self.config.learning_rate / config.learning_rate,
+        };
+        Ok(Model {
+            network: self.train("unfrozen", &objective, model.network, config.optimisation())?,
+            ..model
+        })
+    }
+
+    fn train<O: Objective>(
+        &self,
+        stage: &str,
+        objective: &O,
+        start: O::Module,
+        settings: Optimisation,
+    ) -> Result<O::Module, TrainError> {
+        let mut trainer = Trainer::new(objective, start, settings, self.seed)?;
+        let mut step = 0;
+        trainer.run(|_, _| {
+            step += 1;
+            Ok(())
+        })?;
+        match Weights::of(&trainer.module()).first_not_finite() {
+            Some(_) => Err(TrainError::Diverged {
+                stage: stage.into(),
+                step,
+                kept: "The model is unchanged".into(),
+            }),
+            None => Ok(trainer.module()),
+        }
+    }
+}
+
+/// The `k` largest logits' places, largest first, with a softmax over those alone. That equals a
+/// softmax over all of them, renormalised after the cut.
+fn top_k_softmax(logits: &[f32], k: usize, temperature: f64) -> Vec<(usize, f64)> {
+    let mut top: Vec<(usize, f64)> = logits.iter().map(|&logit| logit.into()).enumerate().collect();
+    top.sort_by(|a, b| b.1.total_cmp(&a.1));
+    top.truncate(k);
+    let highest = top[0].1;
+    let weight = |logit: f64| ((logit - highest) / temperature).exp();
+    let total: f64 = top.iter().map(|&(_, logit)| weight(logit)).sum();
+    top.into_iter().map(|(place, logit)| (place, weight(logit) / total)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_blend_is_a_tempered_softmax_over_the_top_k() {
+        let blend = top_k_softmax(&[0.0, 2.0_f32.ln(), -1.0, 4.0_f32.ln()], 2, 0.5);
+        assert_eq!([blend[0].0, blend[1].0], [3, 1]);
+        assert!((blend[0].1 - 0.8).abs() < 1e-6 && (blend[1].1 - 0.2).abs() < 1e-6, "{blend:?}");
+        assert_eq!(top_k_softmax(&[1.0], 5, 1.0), [(0, 1.0)]);
+    }
+}

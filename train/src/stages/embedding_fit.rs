@@ -1,0 +1,58 @@
+//! Fitting one embedding to a frozen network (Maia4All, equation 7).
+//!
+//! This knows of features, an embedding and a choice among classes, and nothing of chess.
+
+use std::num::NonZeroUsize;
+
+use burn::module::Param;
+use burn::tensor::Tensor;
+use playlike_data::batches::{Batch, Cursor};
+use playlike_data::seed::Seed;
+use playlike_model::ops::{self, Choice};
+use playlike_model::{Features, Network, Pass, inputs};
+
+use super::shuffled_batches;
+use crate::TrainError;
+use crate::trainer::{Loss, Objective};
+
+pub type Observation = (Features, Choice);
+
+pub struct EmbeddingFit<'a> {
+    /// Outside autodiff, so its weights are constants.
+    pub network: &'a Network,
+    pub observations: Vec<Observation>,
+    pub seed: Seed,
+}
+
+impl Objective for EmbeddingFit<'_> {
+    type Module = Param<Tensor<1>>;
+    type Example = Observation;
+
+    fn epoch_size(&self) -> Result<usize, TrainError> {
+        Ok(self.observations.len())
+    }
+
+    fn batches(
+        &self,
+        size: NonZeroUsize,
+        start: Cursor,
+    ) -> impl Iterator<Item = Result<Batch<Observation>, TrainError>> {
+        shuffled_batches(&self.observations, size, start, self.seed)
+    }
+
+    fn loss(&self, embedding: &Self::Module, observations: &[Observation], pass: &Pass) -> Loss {
+        let features = inputs::features(
+            observations.iter().map(|(features, _)| features),
+            &self.network.device(),
+        );
+        let summary =
+            self.network.summary(features, Network::skill_of_player(embedding.val()), pass);
+        let choices: Vec<Choice> = observations.iter().map(|(_, choice)| choice.clone()).collect();
+        let (total, _) = ops::cross_entropy(self.network.heads.policy(summary), &choices);
+        Loss { total, parts: Vec::new() }
+    }
+
+    fn pass(&self, _: Seed) -> Pass {
+        Pass::inference()
+    }
+}

@@ -1,0 +1,110 @@
+//! Training the whole network to predict the move played (Maia4All, equation 5), with Maia-2's two
+//! auxiliary losses.
+
+use std::num::NonZeroUsize;
+
+use playlike_data::batches::{Batch, Cursor, Example, Stream};
+use playlike_data::seed::Seed;
+use playlike_model::ops::{self, Choice};
+use playlike_model::{Dropout, Network, Pass, inputs};
+
+use super::shuffled_batches;
+use crate::TrainError;
+use crate::config::LossWeights;
+use crate::trainer::{Loss, Objective};
+
+pub enum Examples {
+    Streamed(Box<Stream>),
+    /// One player's. They are too few, and too alike, to move batch norm's statistics for.
+    InMemory(Vec<Example>, Seed),
+}
+
+pub struct Imitation {
+    pub examples: Examples,
+    pub weights: LossWeights,
+    pub dropout: Dropout,
+    /// How much faster than the shared weights the individuals' embeddings learn.
+    pub embedding_rate_factor: f64,
+}
+
+impl Objective for Imitation {
+    type Module = Network;
+    type Example = Example;
+
+    fn epoch_size(&self) -> Result<usize, TrainError> {
+        Ok(match &self.examples {
+            Examples::Streamed(stream) => stream.epoch_size()?,
+            Examples::InMemory(examples, _) => examples.len(),
+        })
+    }
+
+    fn batches(
+        &self,
+        size: NonZeroUsize,
+        start: Cursor,
+    ) -> impl Iterator<Item = Result<Batch<Example>, TrainError>> {
+        let batches: Box<dyn Iterator<Item = _>> = match &self.examples {
+            Examples::Streamed(stream) => {
+                Box::new(stream.batches(size, start).map(|batch| Ok(batch?)))
+            }
+            Examples::InMemory(examples, seed) => {
+                Box::new(shuffled_batches(examples, size, start, *seed))
+            }
+        };
+        batches
+    }
+
+    fn loss(&self, network: &Network, examples: &[Example], pass: &Pass) -> Loss {
+        let device = network.device();
+        let features = network
+            .features(inputs::planes(examples.iter().map(|each| &each.planes), &device), pass);
+        let slots = inputs::indices(
+            examples.iter().map(|each| each.slots.map(|row| row as usize)),
+            &device,
+        );
+        let summary = network.summary(features, network.skill_of_rows(slots), pass); // [B, D]
+
+        let choice = |each: &Example| Choice {
+            chosen: each.played.index(),
+            among: self.weights.mask_illegal.then(|| each.side_info.legal_moves().collect()),
+        };
+        let choices: Vec<Choice> = examples.iter().map(choice).collect();
+        let (policy, top1) = ops::cross_entropy(network.heads.policy(summary.clone()), &choices);
+        let mut loss =
+            Loss { total: policy.clone(), parts: vec![("policy", policy), ("top1", top1)] };
+
+        if self.weights.side_info > 0.0 {
+            let labels: Vec<Vec<usize>> =
+                examples.iter().map(|each| each.side_info.ones().collect()).collect();
+            let side_info =
+                ops::binary_cross_entropy(network.heads.side_info(summary.clone()), &labels);
+            loss = loss.plus("side_info", side_info, self.weights.side_info);
+        }
+        if self.weights.value > 0.0 {
+            let column = |value: fn(Option<i8>) -> f32| {
+                inputs::floats(
+                    examples.iter().map(|each| value(each.outcome)).collect(),
+                    [examples.len()],
+                    &device,
+                )
+            };
+            let (outcome, known) =
+                (column(|o| o.unwrap_or(0).into()), column(|o| o.is_some().into()));
+            let value = ((network.heads.value(summary, pass) - outcome).square() * known).mean();
+            loss = loss.plus("value", value, self.weights.value);
+        }
+        loss
+    }
+
+    fn pass(&self, seed: Seed) -> Pass {
+        let pass = Pass::training(self.dropout, seed.0);
+        match self.examples {
+            Examples::Streamed(_) => pass,
+            Examples::InMemory(..) => pass.with_fixed_statistics(),
+        }
+    }
+
+    fn rate_factor(&self, parameter: &str) -> f64 {
+        if parameter == "individuals" { self.embedding_rate_factor } else { 1.0 }
+    }
+}

@@ -1,0 +1,131 @@
+//! Training the prototype-matching network to tell which prototype made a set of moves.
+
+use std::num::NonZeroUsize;
+
+use playlike_data::batches::{Audience, Batch, Cursor, Split};
+use playlike_data::seed::Seed;
+use playlike_data::{History, Window};
+use playlike_encoding::Planes;
+use playlike_model::ops::{self, Choice};
+use playlike_model::{Dropout, Frozen, Matcher, MoveFeatures, Pass};
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+
+use crate::TrainError;
+use crate::config::MatcherConfig;
+use crate::trainer::{Loss, Objective};
+
+/// The boards before and after each of some moves. They are keys into the frozen tower's cache.
+type Moves = Vec<[Planes; 2]>;
+
+#[derive(Clone)]
+pub struct MoveSet {
+    prototype: usize,
+    moves: Moves,
+}
+
+pub struct Matching<'a> {
+    frozen: &'a Frozen,
+    config: &'a MatcherConfig,
+    seed: Seed,
+    /// The prototypes that have moves in each split, with those moves.
+    training: Vec<MoveSet>,
+    validation: Vec<MoveSet>,
+}
+
+impl<'a> Matching<'a> {
+    /// `histories` are those of the frozen model's prototypes, in its order.
+    pub fn new(
+        frozen: &'a Frozen,
+        config: &'a MatcherConfig,
+        histories: impl Iterator<Item = Result<History, TrainError>>,
+        audience: &Audience,
+        seed: Seed,
+    ) -> Result<Self, TrainError> {
+        let mut matching =
+            Self { frozen, config, seed, training: Vec::new(), validation: Vec::new() };
+        for (prototype, history) in histories.enumerate() {
+            let history = history?;
+            for (split, pools) in [
+                (Split::Training, &mut matching.training),
+                (Split::Validation, &mut matching.validation),
+            ] {
+                let mut games = history.clone();
+                games.retain(|game| audience.admits(game, split));
+                let decisions = games.decisions(Window::Recent, config.positions.get());
+                let moves: Moves = decisions.iter().map(Planes::around).collect();
+                pools.extend((!moves.is_empty()).then_some(MoveSet { prototype, moves }));
+            }
+        }
+        Ok(matching)
+    }
+
+    pub fn has_examples(&self) -> bool {
+        !self.training.is_empty()
+    }
+
+    /// Sets from the validation games, taking the prototypes in turn.
+    pub fn validation(&self, size: usize) -> Vec<MoveSet> {
+        let pools = self.validation.iter().cycle().take(size);
+        pools.zip(0..).map(|(pool, number)| self.draw(pool, Seed(0).nth(number))).collect()
+    }
+
+    fn draw(&self, pool: &MoveSet, seed: Seed) -> MoveSet {
+        let mut rng = seed.rng();
+        let moves = (0..self.config.moves.get())
+            .filter_map(|_| pool.moves.choose(&mut rng).copied())
+            .collect();
+        MoveSet { prototype: pool.prototype, moves }
+    }
+}
+
+impl Objective for Matching<'_> {
+    type Module = Matcher;
+    type Example = MoveSet;
+
+    fn epoch_size(&self) -> Result<usize, TrainError> {
+        Ok(self
+            .training
+            .iter()
+            .map(|pool| pool.moves.len())
+            .sum::<usize>()
+            .div_ceil(self.config.moves.get()))
+    }
+
+    /// Every prototype is drawn equally often, so that the matcher does not favour the prolific.
+    fn batches(
+        &self,
+        size: NonZeroUsize,
+        start: Cursor,
+    ) -> impl Iterator<Item = Result<Batch<MoveSet>, TrainError>> {
+        (start.offset..).step_by(size.get()).map(move |first| {
+            let set = |number: usize| {
+                let seed = self.seed.nth(number as u64);
+                self.draw(
+                    &self.training
+                        [seed.named("prototype").rng().random_range(0..self.training.len())],
+                    seed,
+                )
+            };
+            let end = first + size.get();
+            Ok(Batch {
+                examples: (first..end).map(set).collect(),
+                next: Cursor { offset: end, ..start },
+            })
+        })
+    }
+
+    fn loss(&self, matcher: &Matcher, sets: &[MoveSet], pass: &Pass) -> Loss {
+        let moves: Moves = sets.iter().flat_map(|set| &set.moves).copied().collect();
+        let features = self.frozen.move_features(&moves);
+        let features: Vec<&[MoveFeatures]> = features.chunks(self.config.moves.get()).collect();
+        let choices: Vec<Choice> =
+            sets.iter().map(|set| Choice { chosen: set.prototype, among: None }).collect();
+        let (total, top1) = ops::cross_entropy(matcher.forward(&features, pass), &choices);
+        Loss { total, parts: vec![("top1", top1)] }
+    }
+
+    fn pass(&self, seed: Seed) -> Pass {
+        Pass::training(Dropout { tower: 0.0, transformer: self.config.dropout }, seed.0)
+    }
+}

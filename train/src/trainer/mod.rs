@@ -1,0 +1,186 @@
+//! The one training loop. A stage is an [`Objective`]; the loop knows nothing else about it.
+
+mod checkpoint;
+mod metrics_log;
+mod optimiser;
+mod readings;
+mod supervisor;
+
+use std::f64::consts::PI;
+use std::num::NonZeroUsize;
+
+use burn::module::Module;
+use burn::tensor::Tensor;
+use playlike_data::batches::{Batch, Cursor};
+use playlike_data::seed::Seed;
+use playlike_model::Pass;
+
+pub(crate) use self::checkpoint::Checkpoints;
+pub use self::optimiser::{Gradients, Optimiser};
+pub use self::readings::Readings;
+pub(crate) use self::supervisor::{Supervisor, Trained};
+use crate::TrainError;
+use crate::config::{Optimisation, Schedule};
+
+pub trait Objective {
+    type Module: Module;
+    type Example;
+
+    /// Examples in one pass over the data.
+    fn epoch_size(&self) -> Result<usize, TrainError>;
+
+    /// Endless batches, which depend on nothing but `start` and the objective's own seed.
+    fn batches(
+        &self,
+        size: NonZeroUsize,
+        start: Cursor,
+    ) -> impl Iterator<Item = Result<Batch<Self::Example>, TrainError>>;
+
+    /// The mean over `examples`.
+    fn loss(&self, module: &Self::Module, examples: &[Self::Example], pass: &Pass) -> Loss;
+
+    /// The dropout and statistics to train with.
+    fn pass(&self, seed: Seed) -> Pass;
+
+    /// What the learning rate is multiplied by for the parameter of this name.
+    fn rate_factor(&self, _parameter: &str) -> f64 {
+        1.0
+    }
+}
+
+pub struct Loss {
+    /// `[1]`: what is minimised.
+    pub total: Tensor<1>,
+    /// Each `[1]`: its terms, and whatever else is worth logging.
+    pub parts: Vec<(&'static str, Tensor<1>)>,
+}
+
+impl Loss {
+    pub fn plus(mut self, name: &'static str, term: Tensor<1>, weight: f64) -> Self {
+        self.parts.push((name, term.clone()));
+        Self { total: self.total + term * weight, parts: self.parts }
+    }
+}
+
+pub struct Trainer<'a, O: Objective> {
+    objective: &'a O,
+    settings: Optimisation,
+    seed: Seed,
+    steps: u64,
+    module: O::Module,
+    optimiser: Optimiser,
+    /// Steps done.
+    step: u64,
+    cursor: Cursor,
+}
+
+impl<'a, O: Objective> Trainer<'a, O> {
+    pub fn new(
+        objective: &'a O,
+        module: O::Module,
+        settings: Optimisation,
+        seed: Seed,
+    ) -> Result<Self, TrainError> {
+        let steps = match settings.steps {
+            Some(steps) => steps,
+            None => (settings.epochs * objective.epoch_size()? as f64
+                / settings.batch_size.get() as f64)
+                .ceil() as u64,
+        };
+        let optimiser = Optimiser::new(settings.weight_decay);
+        Ok(Self {
+            objective,
+            settings,
+            seed,
+            steps,
+            module: module.train(),
+            optimiser,
+            step: 0,
+            cursor: Cursor::default(),
+        })
+    }
+
+    /// Trains to the last step, and shows `after_step` each step's readings.
+    pub fn run(
+        &mut self,
+        mut after_step: impl FnMut(&Self, Readings) -> Result<(), TrainError>,
+    ) -> Result<(), TrainError> {
+        let remaining = self.steps.saturating_sub(self.step) as usize;
+        for batch in self.objective.batches(self.settings.batch_size, self.cursor).take(remaining) {
+            let batch = batch?;
+            let readings = self.learn_from(&batch.examples);
+            self.cursor = batch.next;
+            after_step(self, readings)?;
+        }
+        Ok(())
+    }
+
+    /// One step of the optimiser. Nothing is read back from the device.
+    pub fn learn_from(&mut self, examples: &[O::Example]) -> Readings {
+        let (mut gradients, readings) = self.gradients(examples);
+        let norm = gradients.clip(self.settings.clip_norm);
+        let rate = self.learning_rate(self.step);
+        let objective = self.objective;
+        self.optimiser.step(&mut self.module, gradients, |name| rate * objective.rate_factor(name));
+        self.step += 1;
+        readings.with("gradient_norm", norm)
+    }
+
+    /// Of the mean loss over `examples`, summed over micro-batches.
+    pub fn gradients(&self, examples: &[O::Example]) -> (Gradients, Readings) {
+        let seed = self.seed.named("dropout").nth(self.step);
+        // A GPU draws its dropout from the device's generator.
+        self.module.devices().iter().for_each(|device| device.seed(seed.0));
+        let (mut gradients, mut readings) = (Gradients::default(), Readings::default());
+        for (number, (part, share)) in self.micro_batches(examples).enumerate() {
+            let loss = self.objective.loss(
+                &self.module,
+                part,
+                &self.objective.pass(seed.nth(number as u64)),
+            );
+            readings.add(Readings::of(&loss), share);
+            gradients.add(&self.module, loss.total * share);
+        }
+        (gradients, readings)
+    }
+
+    /// The loss without dropout, and with batch norm's running statistics.
+    pub fn evaluate(&self, examples: &[O::Example]) -> Readings {
+        let module = self.module();
+        let mut readings = Readings::default();
+        for (part, share) in self.micro_batches(examples) {
+            readings
+                .add(Readings::of(&self.objective.loss(&module, part, &Pass::inference())), share);
+        }
+        readings
+    }
+
+    /// The module as it stands, for inference.
+    pub fn module(&self) -> O::Module {
+        self.module.valid()
+    }
+
+    /// Parts of nearly equal size, since batch norm would be noisy on a small remainder.
+    fn micro_batches<'e>(
+        &self,
+        examples: &'e [O::Example],
+    ) -> impl Iterator<Item = (&'e [O::Example], f64)> {
+        let count = examples.len().div_ceil(self.settings.micro_batch_size.get()).max(1);
+        let parts = examples.chunks(examples.len().div_ceil(count).max(1));
+        parts.map(|part| (part, part.len() as f64 / examples.len() as f64))
+    }
+
+    /// For the step that has `done` steps before it.
+    fn learning_rate(&self, done: u64) -> f64 {
+        let Optimisation { learning_rate, warmup_steps, schedule, .. } = self.settings;
+        if done < warmup_steps {
+            return learning_rate * (done + 1) as f64 / warmup_steps as f64;
+        }
+        let progress =
+            (done - warmup_steps) as f64 / self.steps.saturating_sub(warmup_steps).max(1) as f64;
+        match schedule {
+            Schedule::Constant => learning_rate,
+            Schedule::Cosine => learning_rate * (1.0 + (PI * progress).cos()) / 2.0,
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! AdamW and its gradients, keyed by parameter name.
+//!
+//! Burn's own bookkeeping keys them by ids that are random in each process. Names let the moments
+//! go into a plain safetensors file and come back on any device.
+
+use std::collections::BTreeMap;
+
+use burn::module::{Module, ModuleVisitor, Param};
+use burn::optim::{AdamW, AdamWConfig, AdamWState, AdaptiveMomentumState, Optimizer as _};
+use burn::tensor::{Device, Tensor};
+use playlike_model::inputs::{floats, to_host};
+use playlike_model::{Array, Weights, map_parameters, visit_parameters};
+
+/// Flat, and only of the parameters that the loss depends on.
+#[derive(Default)]
+pub struct Gradients(pub BTreeMap<String, Tensor<1>>);
+
+impl Gradients {
+    /// Adds the gradients of `loss`.
+    pub fn add(&mut self, module: &impl Module, loss: Tensor<1>) {
+        struct InOrder(burn::tensor::Gradients, Vec<Option<Tensor<1>>>);
+        impl ModuleVisitor for InOrder {
+            fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
+                let tensor = param.val();
+                let gradient =
+                    tensor.is_require_grad().then(|| tensor.grad_remove(&mut self.0)).flatten();
+                self.1.push(gradient.map(|gradient| gradient.flatten(0, D - 1)));
+            }
+        }
+        let mut found = InOrder(loss.backward(), Vec::new());
+        module.visit(&mut found);
+        let mut found = found.1.into_iter();
+        visit_parameters(module, |name, _| {
+            if let Some(new) = found.next().flatten() {
+                let sum = self.0.remove(name).into_iter().fold(new, |new, old| old + new);
+                self.0.insert(name.into(), sum);
+            }
+        });
+    }
+
+    /// Scales all gradients alike, so that their joint norm is at most `limit` (0 for no limit),
+    /// and gives the `[1]` norm before that. Burn's own clipping treats each tensor apart.
+    pub fn clip(&mut self, limit: f64) -> Tensor<1> {
+        let squares = self.0.values().map(|gradient| gradient.clone().square().sum()).collect();
+        let norm = Tensor::cat(squares, 0).sum().sqrt();
+        if limit > 0.0 {
+            let factor = norm.clone().clamp_min(limit).recip() * limit;
+            let scaled = std::mem::take(&mut self.0)
+                .into_iter()
+                .map(|(name, gradient)| (name, gradient * factor.clone()));
+            self.0 = scaled.collect();
+        }
+        norm
+    }
+}
+
+pub struct Optimiser {
+    rule: AdamW,
+    moments: BTreeMap<String, AdamWState<1>>,
+}
+
+impl Optimiser {
+    /// With PyTorch's betas and epsilon.
+    pub fn new(weight_decay: f64) -> Self {
+        let rule =
+            AdamWConfig::new().with_epsilon(1e-8).with_weight_decay(weight_decay as f32).build();
+        Self { rule, moments: BTreeMap::new() }
+    }
+
+    /// A parameter without a gradient is left alone, and does not decay either.
+    pub fn step<M: Module>(
+        &mut self,
+        module: &mut M,
+        mut gradients: Gradients,
+        rate_of: impl Fn(&str) -> f64,
+    ) {
+        *module = map_parameters(module.clone(), |name, parameter| {
+            let gradient = gradients.0.remove(name)?;
+            let (updated, moments) =
+                self.rule.step(rate_of(name), parameter.flat, gradient, self.moments.remove(name));
+            self.moments.extend(moments.map(|moments| (name.into(), moments)));
+            Some(updated)
+        });
+    }
+
+    /// The first and the second moments.
+    pub(super) fn moments(&self) -> [Weights; 2] {
+        let named = |pick: fn(&AdaptiveMomentumState<1>) -> &Tensor<1>| {
+            let array =
+                |state: &AdamWState<1>| Array::vector(to_host(pick(&state.momentum).clone()));
+            Weights(self.moments.iter().map(|(name, state)| (name.clone(), array(state))).collect())
+        };
+        [named(|state| &state.moment_1), named(|state| &state.moment_2)]
+    }
+
+    /// The inverse of [`Self::moments`], `steps` steps into training.
+    pub(super) fn restore(&mut self, [first, second]: [Weights; 2], steps: u64, device: &Device) {
+        let tensor = |Array { values, .. }: Array| {
+            let length = values.len();
+            floats(values, [length], device)
+        };
+        let state = |((name, first), second)| {
+            (
+                name,
+                AdamWState::new(AdaptiveMomentumState::new(
+                    steps as usize,
+                    tensor(first),
+                    tensor(second),
+                )),
+            )
+        };
+        self.moments = first.0.into_iter().zip(second.0.into_values()).map(state).collect();
+    }
+}
