@@ -188,7 +188,7 @@ mod tests {
 
     #[test]
     fn a_move_with_anything_stuck_to_it_is_refused() {
-        for movetext in ["1. e4e5 *", "1. Nf3x *", "1. e4 } e5 *", "1. Sf3 *"] {
+        for movetext in ["1. e4Nf6 *", "1. Nf3x *", "1. e4 } e5 *", "1. Sf3 *"] {
             let fault = main_line(movetext).err().expect(movetext);
             assert_eq!(fault.cause, SkipCause::UnknownToken, "{movetext}");
         }

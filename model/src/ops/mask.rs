@@ -29,9 +29,9 @@ impl DropMask {
     /// Zero, or the scale.
     #[inline(always)]
     pub fn factor(self, index: usize) -> f32 {
-        // Two rounds of multiply and shift, all in 32 bits so that it vectorises.
-        let mut hash = (index as u32).wrapping_add(self.key[0]);
-        hash = (hash ^ (hash >> 16)).wrapping_mul(0x7feb_352d) ^ self.key[1];
+        // Rounds of shift and multiply, all in 32 bits so that it vectorises.
+        let mut hash = (index as u32).wrapping_add(self.key[0]).wrapping_mul(0x9e37_79b1);
+        hash = (hash ^ (hash >> 16) ^ self.key[1]).wrapping_mul(0x7feb_352d);
         hash = (hash ^ (hash >> 15)).wrapping_mul(0x846c_a68b);
         if hash >= self.threshold { self.scale } else { 0.0 }
     }

@@ -3,7 +3,7 @@
 use burn::tensor::{Device, Tensor};
 
 use super::call::{Buffer, Call, Input};
-use super::simd::{add_scaled, par_fill, par_sum, vectorised};
+use super::simd::{add_scaled, par_fill, par_fill_and_sum, par_sum, vectorised};
 use crate::inputs::{floats, to_host};
 use crate::ops::{Activation, NORM_EPSILON, Statistics};
 
@@ -33,13 +33,10 @@ pub fn batch_norm(
         [mean.clone(), variance].map(|values| floats(values, [channels], &Device::flex()));
 
     let y = par_fill(rows, channels, |y, range| {
-        let (mean, scale, beta) = (&mean[..channels], &scale[..channels], &beta[..channels]);
         let (x, skip) = (&x[range.clone()], &skip[range.clone()]);
         vectorised!({
             for (y, x) in y.chunks_exact_mut(channels).zip(x.chunks_exact(channels)) {
-                for c in 0..channels {
-                    y[c] = (x[c] - mean[c]) * scale[c] + beta[c];
-                }
+                affine(y, x, &mean, &scale, &beta);
             }
             if has_skip {
                 add_scaled(y, 1.0, skip);
@@ -49,62 +46,42 @@ pub fn batch_norm(
     });
     let y = Buffer::new(y, shape);
 
-    let output = call.finish(y.clone(), move |dy, [.., wants_skip]| {
+    let output = call.finish(y.clone(), move |dy, _| {
         // A positive output shows that both ReLU and dropout let the element through.
         let (floor, gain) = match activation {
             Activation::Identity => (f32::NEG_INFINITY, 1.0),
             Activation::Relu(mask) => (0.0, mask.map_or(1.0, |mask| mask.scale())),
         };
-        let through = |y: f32, dy: f32| if y > floor { dy * gain } else { 0.0 };
-        let by_row = |range: std::ops::Range<usize>| {
-            let [x, y, dy] =
-                [&*x, &*y, dy].map(|values| values[range.clone()].chunks_exact(channels));
-            x.zip(y).zip(dy)
-        };
-
-        let mut d_beta = par_sum(rows, channels, 2 * channels, |range, sums| {
-            let (plain, centred) = sums.split_at_mut(channels);
-            let (mean, centred) = (&mean[..channels], &mut centred[..channels]);
-            vectorised!(for ((x, y), dy) in by_row(range) {
-                for c in 0..channels {
-                    let gradient = through(y[c], dy[c]);
-                    plain[c] += gradient;
-                    centred[c] += gradient * (x[c] - mean[c]);
-                }
+        // Each sum needs only this gradient and `x`, and it is the skip connection's as it stands.
+        let (gradient, mut d_beta) =
+            par_fill_and_sum(rows, channels, 2 * channels, |gradient, range, sums| {
+                vectorised!({
+                    let_through(gradient, &y[range.clone()], &dy[range.clone()], floor, gain);
+                    let (plain, centred) = sums.split_at_mut(channels);
+                    for (gradient, x) in
+                        gradient.chunks_exact(channels).zip(x[range].chunks_exact(channels))
+                    {
+                        add_sums(plain, centred, gradient, x, &mean);
+                    }
+                });
             });
-        });
         let mut d_gamma = d_beta.split_off(channels);
         d_gamma.iter_mut().zip(&inverse_deviation).for_each(|(sum, inverse)| *sum *= inverse);
 
         // Each element also moves the batch's mean and variance, unless those are fixed.
         let share = if learns { (rows as f32).recip() } else { 0.0 };
-        let offset: Vec<f32> = d_beta.iter().map(|sum| sum * share).collect();
-        let slope: Vec<f32> = d_gamma
-            .iter()
-            .zip(&inverse_deviation)
-            .map(|(sum, inverse)| sum * inverse * share)
-            .collect();
+        let offset: Vec<f32> = (0..channels).map(|c| -scale[c] * d_beta[c] * share).collect();
+        let slope: Vec<f32> =
+            (0..channels).map(|c| -scale[c] * d_gamma[c] * inverse_deviation[c] * share).collect();
         let dx = par_fill(rows, channels, |dx, range| {
-            let [mean, scale, offset, slope] =
-                [&mean, &scale, &offset, &slope].map(|values| &values[..channels]);
-            vectorised!(
-                for (dx, ((x, y), dy)) in dx.chunks_exact_mut(channels).zip(by_row(range)) {
-                    for c in 0..channels {
-                        dx[c] = scale[c]
-                            * (through(y[c], dy[c]) - offset[c] - slope[c] * (x[c] - mean[c]));
-                    }
-                }
-            );
+            let by_row =
+                x[range.clone()].chunks_exact(channels).zip(gradient[range].chunks_exact(channels));
+            vectorised!(for (dx, (x, gradient)) in dx.chunks_exact_mut(channels).zip(by_row) {
+                affine(dx, x, &mean, &slope, &offset);
+                add_product(dx, &scale, gradient);
+            });
         });
-        let d_skip = (has_skip && wants_skip).then(|| {
-            par_fill(rows, channels, |d_skip, range| {
-                vectorised!(for ((d_skip, &y), &dy) in
-                    d_skip.iter_mut().zip(&y[range.clone()]).zip(&dy[range])
-                {
-                    *d_skip = through(y, dy);
-                });
-            })
-        });
+        let d_skip = has_skip.then_some(gradient);
         [Some(dx), Some(d_gamma), Some(d_beta), d_skip]
     });
     (output, Statistics { mean: mean_tensor, variance })
@@ -116,15 +93,16 @@ fn moments(x: &[f32], channels: usize) -> [Vec<f32>; 2] {
     // Measured from the first board's mean, so that a large mean cannot cancel the variance away.
     let mut origin = vec![0.0; channels];
     x.chunks(channels).take(64).for_each(|row| add_scaled(&mut origin, 1.0 / 64.0, row));
-    let sums = par_sum(rows, channels, 2 * channels, |range, sums| {
-        let (plain, squared) = sums.split_at_mut(channels);
-        let (origin, squared) = (&origin[..channels], &mut squared[..channels]);
-        vectorised!(for row in x[range].chunks_exact(channels) {
-            for c in 0..channels {
-                let distance = row[c] - origin[c];
-                plain[c] += distance;
-                squared[c] += distance * distance;
+    let sums = par_sum(rows / 64, 64 * channels, 2 * channels, |range, sums| {
+        // Board by board, as one long sum of nearly equal terms would round them all one way.
+        let mut of_board = vec![0.0; 2 * channels];
+        vectorised!(for board in x[range].chunks_exact(64 * channels) {
+            of_board.fill(0.0);
+            let (plain, squared) = of_board.split_at_mut(channels);
+            for row in board.chunks_exact(channels) {
+                add_moments(plain, squared, row, &origin);
             }
+            add_scaled(sums, 1.0, &of_board);
         });
     });
     let mean_of = |index: usize| sums[index] / rows as f32;
@@ -134,12 +112,54 @@ fn moments(x: &[f32], channels: usize) -> [Vec<f32>; 2] {
     ]
 }
 
+// The inner loops are functions, since only a function's arguments tell the compiler that slices
+// do not overlap. Written in place, they are not vectorised.
+
+#[inline(always)]
+fn affine(y: &mut [f32], x: &[f32], mean: &[f32], scale: &[f32], shift: &[f32]) {
+    for ((((y, x), mean), scale), shift) in y.iter_mut().zip(x).zip(mean).zip(scale).zip(shift) {
+        *y = (x - mean) * scale + shift;
+    }
+}
+
+#[inline(always)]
+fn add_product(sum: &mut [f32], a: &[f32], b: &[f32]) {
+    for ((sum, a), b) in sum.iter_mut().zip(a).zip(b) {
+        *sum += a * b;
+    }
+}
+
+#[inline(always)]
+fn add_moments(plain: &mut [f32], squared: &mut [f32], x: &[f32], origin: &[f32]) {
+    for (((plain, squared), x), origin) in plain.iter_mut().zip(squared).zip(x).zip(origin) {
+        *plain += x - origin;
+        *squared += (x - origin) * (x - origin);
+    }
+}
+
+#[inline(always)]
+fn add_sums(plain: &mut [f32], centred: &mut [f32], gradient: &[f32], x: &[f32], mean: &[f32]) {
+    for ((((plain, centred), gradient), x), mean) in
+        plain.iter_mut().zip(centred).zip(gradient).zip(x).zip(mean)
+    {
+        *plain += gradient;
+        *centred += gradient * (x - mean);
+    }
+}
+
+#[inline(always)]
+fn let_through(gradient: &mut [f32], y: &[f32], dy: &[f32], floor: f32, gain: f32) {
+    for ((gradient, &y), &dy) in gradient.iter_mut().zip(y).zip(dy) {
+        *gradient = dy * if y > floor { gain } else { 0.0 };
+    }
+}
+
 #[inline(always)]
 fn activate(y: &mut [f32], first_index: usize, activation: Activation) {
     let Activation::Relu(mask) = activation else { return };
     for value in y.iter_mut() {
-        // Not `max`, which would turn a NaN into zero and hide it from the loss.
-        *value = if *value < 0.0 { 0.0 } else { *value };
+        // `max` would hide a NaN from the loss, and an `if` becomes a slow masked store.
+        *value *= f32::from(*value > 0.0);
     }
     if let Some(mask) = mask {
         for (offset, value) in y.iter_mut().enumerate() {

@@ -12,13 +12,20 @@ const LANES: usize = 16;
 /// into the block benefits, hence the many `#[inline(always)]`.
 macro_rules! vectorised {
     ($body:expr) => {
-        pulp::Arch::new().dispatch(
+        $crate::ops::cpu::simd::dispatch(
             #[inline(always)]
             || $body,
         )
     };
 }
 pub(super) use vectorised;
+
+/// The bound matters: it makes the closure a plain `FnOnce`. Any other kind is called through a
+/// shim that is not inlined, and silently runs on the baseline instructions.
+#[inline(always)]
+pub fn dispatch(body: impl FnOnce()) {
+    pulp::Arch::new().dispatch(body);
+}
 
 /// The name of the instruction set that [`vectorised`] picks on this machine.
 pub fn vector_instructions() -> &'static str {

@@ -1,0 +1,242 @@
+//! Reading PGN: awkward files, archives, and the filters.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use playlike_data::batches::{Audience, Balance, Movers, Stream};
+use playlike_data::dataset::Dataset;
+use playlike_data::progress::Silent;
+use playlike_data::seed::Seed;
+use playlike_data::{DataError, Filter, Game, Games, SkipCause, Speed};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use shakmaty::{Color, EnPassantMode, Position, fen::Fen};
+use tempfile::{TempDir, tempdir};
+
+fn awkward(name: &str) -> PathBuf {
+    Path::new("../tests/data/awkward").join(name)
+}
+
+fn prepare(path: &Path, filter: Filter, speeds: &[Speed]) -> Result<(Dataset, TempDir), DataError> {
+    let folder = tempdir().unwrap();
+    Ok((
+        Games::open(&[path.into()], Some(filter), speeds)?
+            .prepare(&folder.path().join("dataset"), &Silent)?,
+        folder,
+    ))
+}
+
+fn read(path: &Path, filter: Filter) -> Result<Vec<Game>, DataError> {
+    let mut games = Vec::new();
+    let mut keep = |game| {
+        games.push(game);
+        Ok(())
+    };
+    Games::open(&[path.into()], Some(filter), &[])?.for_each(&Silent, &mut keep)?;
+    Ok(games)
+}
+
+fn read_bytes(bytes: &[u8], filter: Filter) -> Result<Vec<Game>, DataError> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, bytes).unwrap();
+    read(file.path(), filter)
+}
+
+fn clean_text() -> String {
+    fs::read_to_string(awkward("clean.pgn")).unwrap()
+}
+
+#[test]
+fn awkward_files_give_the_expected_games_and_causes() {
+    let causes = [
+        ("illegal-move", SkipCause::IllegalMove),
+        ("null-move", SkipCause::NullMove),
+        ("german-piece-letters", SkipCause::UnknownToken),
+        ("cut-mid-game", SkipCause::CutShort),
+        ("unclosed-comment", SkipCause::UnclosedComment),
+        ("duplicate-game", SkipCause::Duplicate),
+        ("variant", SkipCause::Variant),
+        ("rating-unknown", SkipCause::NoRating),
+        ("bot", SkipCause::Bot),
+        ("tags-without-moves", SkipCause::NoMoves),
+        ("set-up-position", SkipCause::SetUpPosition),
+    ];
+    let clean_moves = read(&awkward("clean.pgn"), Filter::Default).unwrap().remove(0).moves;
+    for line in fs::read_to_string(awkward("expected.tsv")).unwrap().lines().skip(1) {
+        let [file, kept, positions, _] = line.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{line}")
+        };
+        let prepared = prepare(&awkward(file), Filter::Default, &[]);
+        if kept == "0" {
+            assert!(matches!(prepared, Err(DataError::NoGames(_))), "{file}");
+            continue;
+        }
+        let (dataset, _folder) = prepared.unwrap();
+        let summary = dataset.summary();
+        assert_eq!(
+            (summary.games_kept, summary.positions),
+            (kept.parse().unwrap(), positions.parse().unwrap()),
+            "{file}"
+        );
+        let expected = causes
+            .iter()
+            .filter(|(name, _)| file == format!("{name}.pgn"))
+            .map(|&(_, cause)| (cause, 1));
+        assert_eq!(summary.skipped, expected.collect(), "{file}");
+        assert!(
+            read(dataset.folder(), Filter::Default)
+                .unwrap()
+                .iter()
+                .all(|game| game.moves == clean_moves),
+            "{file}"
+        );
+    }
+}
+
+#[test]
+fn a_fault_is_reported_on_its_own_line_with_any_line_ends() {
+    for line_end in ["\n", "\r\n", "\r"] {
+        let text = clean_text().replace(" 5. Nc3", "\n5. Sc3").replace('\n', line_end);
+        let error = read_bytes(text.as_bytes(), Filter::Default).unwrap_err().to_string();
+        assert!(
+            error.contains("none of the 3 games") && error.ends_with(":13: \"Sc3\")"),
+            "{error}"
+        );
+    }
+}
+
+#[test]
+fn archives_of_several_members_read_like_plain_text() {
+    let (text, clean) = (clean_text(), read(&awkward("clean.pgn"), Filter::Default).unwrap());
+    let halves = [&text.as_bytes()[..1000], &text.as_bytes()[1000..]];
+    let gzip = halves.map(|half| {
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+        encoder.write_all(half).unwrap();
+        encoder.finish().unwrap()
+    });
+    let bzip2 = halves.map(|half| {
+        let mut encoder = bzip2::write::BzEncoder::new(Vec::new(), Default::default());
+        encoder.write_all(half).unwrap();
+        encoder.finish().unwrap()
+    });
+    // As Lichess has it: each frame after a skippable one that gives its size.
+    let zstd = halves.map(|half| {
+        let frame = zstd::encode_all(half, 0).unwrap();
+        [&[0x50, 0x2a, 0x4d, 0x18, 4, 0, 0, 0], &(frame.len() as u32).to_le_bytes()[..], &frame]
+            .concat()
+    });
+    for [first, second] in [gzip, bzip2, zstd] {
+        assert_eq!(read_bytes(&[&first[..], &second].concat(), Filter::Default).unwrap(), clean);
+        assert_eq!(
+            read_bytes(&[&first[..], &second[..20]].concat(), Filter::Default).unwrap(),
+            clean[..1],
+            "cut short"
+        );
+    }
+}
+
+#[test]
+fn an_overlong_game_is_skipped_and_costs_no_other() {
+    let text = clean_text().replacen("1. e4", &format!("1. e4 {{{}}}", "x".repeat(5 << 20)), 1);
+    assert_eq!(
+        read_bytes(text.as_bytes(), Filter::Default).unwrap(),
+        read(&awkward("clean.pgn"), Filter::Default).unwrap()[1..]
+    );
+}
+
+#[test]
+fn the_filters_differ_over_time_trouble() {
+    // White's clocks after plies 10 and 14.
+    let text = clean_text().replace("0:02:49", "0:00:30").replace("0:02:45", "0:00:29.9");
+    let dropped = |filter: Filter| {
+        let game = read_bytes(text.as_bytes(), filter).unwrap().remove(0);
+        let scored: Vec<usize> = filter.scored_plies(&game, None).collect();
+        Vec::from_iter((10..game.moves.len()).filter(|ply| !scored.contains(ply)))
+    };
+    assert_eq!(dropped(Filter::Default), [10, 14]);
+    assert_eq!(dropped(Filter::Maia2), [10, 14]);
+    assert_eq!(dropped(Filter::Paper), [14, 15]);
+}
+
+#[test]
+fn the_papers_filter_wants_rated_blitz_with_clocks() {
+    for (from, to, cause) in [
+        ("Rated", "Casual", "not-rated"),
+        ("180+0", "600+0", "speed"),
+        ("%clk", "%emt", "no-clocks"),
+    ] {
+        let text = clean_text().replace(from, to);
+        assert_eq!(read_bytes(text.as_bytes(), Filter::Default).unwrap().len(), 3);
+        let error = read_bytes(text.as_bytes(), Filter::Paper).unwrap_err().to_string();
+        assert!(error.contains(&format!("`{cause}`")), "{error}");
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn damage_to_one_games_moves_costs_no_other(at in 0_usize..700, length in 0_usize..30, junk in r#"[\[\]{}()%;$."\\ \na-hNO0-9½é*-]{0,12}"#) {
+        let mut text = clean_text();
+        let start = text.match_indices("1. e4 ").nth(1).unwrap().0 + 6 + at.min(650);
+        text.replace_range(start..start + length, &junk);
+        let (games, clean) = (read_bytes(text.as_bytes(), Filter::Default).unwrap(), read(&awkward("clean.pgn"), Filter::Default).unwrap());
+        prop_assert_eq!([games.first(), games.last()], [clean.first(), clean.last()]);
+    }
+}
+
+#[test]
+#[ignore = "needs PLAYLIKE_REFERENCE_DATA"]
+fn the_maia2_filter_keeps_the_packages_positions_row_by_row() {
+    let golden =
+        PathBuf::from(env::var_os("PLAYLIKE_REFERENCE_DATA").expect("PLAYLIKE_REFERENCE_DATA"))
+            .join("golden/filter");
+    for (speed, games, balanced) in [(Speed::Blitz, 193, 10_020), (Speed::Rapid, 70, 3756)] {
+        let (dataset, _folder) =
+            prepare(&golden.join("games.pgn"), Filter::Maia2, &[speed]).unwrap();
+        assert_eq!((dataset.summary().games_read, dataset.summary().games_kept), (438, games));
+
+        let mut rows = Vec::new();
+        for game in read(dataset.folder(), Filter::Maia2).unwrap() {
+            for decision in game.decisions(Filter::Maia2.scored_plies(&game, None)) {
+                let situation = &decision.situation;
+                let mut setup = situation.position.to_setup(EnPassantMode::Legal);
+                if setup.turn == Color::Black {
+                    setup.mirror();
+                }
+                let (fen, played) =
+                    (Fen::try_from_setup(setup).unwrap(), decision.move_index().uci(Color::White));
+                let [own, other] = [situation.rating, situation.opponent_rating]
+                    .map(|rating| rating.bin().index());
+                rows.push(format!(
+                    "{}\t{fen}\t{played}\t{own}\t{other}\t{}",
+                    decision.ply,
+                    decision.outcome.unwrap()
+                ));
+            }
+        }
+        let expected = fs::read_to_string(golden.join(format!("kept_{speed}.tsv"))).unwrap();
+        let expected: Vec<&str> =
+            expected.lines().skip(1).map(|line| line.split_once('\t').unwrap().1).collect();
+        assert_eq!(rows.len(), expected.len());
+        rows.iter().zip(expected).for_each(|(ours, theirs)| assert_eq!(ours, theirs));
+
+        let stream = Stream {
+            dataset,
+            audience: Audience {
+                movers: Movers::Population,
+                test_players: Default::default(),
+                validation_share: 0.0,
+                openings: false,
+            },
+            balance: Some(Balance {
+                chunk: 20_000.try_into().unwrap(),
+                games_per_pair: 20.try_into().unwrap(),
+            }),
+            shuffle_games: 20_000.try_into().unwrap(),
+            seed: Seed(0),
+        };
+        assert_eq!(stream.epoch_size().unwrap(), balanced);
+    }
+}

@@ -1,0 +1,128 @@
+//! Model and player files, and the frozen tower's cache.
+
+use std::fs;
+use std::path::Path;
+
+use burn::tensor::Device;
+use playlike_encoding::{Planes, Rating};
+use playlike_model::{Embedding, Frozen, Matcher, Model, PlayerFile, Prototype, Weights};
+use serde_json::json;
+use tempfile::tempdir;
+
+fn model(seed: u64) -> Model {
+    let transformer = json!({ "width": 8, "blocks": 1, "heads": 2, "head_width": 4 });
+    let sizes = json!({ "embedding": 3, "tower": { "channels": 4, "blocks": 1 }, "transformer": transformer });
+    let prototype = |name: &str| {
+        (
+            Prototype { name: name.into(), rating: Rating(1500) },
+            Embedding(vec![name.len() as f32; 3]),
+        )
+    };
+    let model = Model::random(&serde_json::from_value(sizes).unwrap(), seed, &Device::flex());
+    let matcher =
+        serde_json::from_value(json!({ "moves": 4, "transformer": transformer })).unwrap();
+    let matcher = Some(Matcher::new(&matcher, 512, 2, seed, &Device::flex()));
+    Model { matcher, ..model.with_prototypes(vec![prototype("Ann"), prototype("Björn")]) }
+}
+
+fn error_of(folder: &Path) -> String {
+    Model::load(folder, &Device::flex()).unwrap_err().to_string()
+}
+
+#[test]
+fn a_model_comes_back_as_it_was_saved() {
+    let (folder, saved) = (tempdir().unwrap(), model(1));
+    saved.save(folder.path()).unwrap();
+    let loaded = Model::load(folder.path(), &Device::flex()).unwrap();
+    assert_eq!(Weights::of(&loaded.network), Weights::of(&saved.network));
+    assert_eq!(
+        Weights::of(loaded.matcher.as_ref().unwrap()),
+        Weights::of(saved.matcher.as_ref().unwrap())
+    );
+    assert_eq!((loaded.architecture, loaded.prototypes), (saved.architecture, saved.prototypes));
+}
+
+#[test]
+fn damaged_mismatched_and_newer_models_are_refused_by_name() {
+    let folder = tempdir().unwrap();
+    let [weights, config] =
+        ["model.safetensors", "config.json"].map(|name| folder.path().join(name));
+    let after = |path: &Path, change: &dyn Fn(Vec<u8>) -> Vec<u8>| {
+        model(1).save(folder.path()).unwrap();
+        fs::write(path, change(fs::read(path).unwrap())).unwrap();
+        let error = error_of(folder.path());
+        assert!(error.contains(path.to_str().unwrap()), "{error}");
+        error
+    };
+    let replacing = |old: &'static str, new: &'static str| {
+        move |text| String::from_utf8(text).unwrap().replace(old, new).into_bytes()
+    };
+    let flip_last = |mut bytes: Vec<u8>| {
+        *bytes.last_mut().unwrap() ^= 1;
+        bytes
+    };
+    assert!(after(&weights, &flip_last).contains("checksum"));
+    assert!(after(&weights, &|bytes| bytes[..1000].into()).contains("damaged"));
+    assert!(
+        after(&config, &replacing("\"channels\": 4", "\"channels\": 5"))
+            .contains("should be [5, 18, 3, 3]")
+    );
+    assert!(
+        after(&config, &replacing("\"channels\": 4", "\"channels\": 65000")).contains("the limit")
+    );
+    assert!(
+        after(&config, &replacing("\"format_version\": 1", "\"format_version\": 2"))
+            .contains("upgrade playlike")
+    );
+    assert!(error_of(Path::new("Cargo.toml")).contains("Cargo.toml is not a Maia-2 .pt file"));
+}
+
+#[test]
+fn a_player_opens_with_their_own_model_only() {
+    let folder = tempdir().unwrap();
+    let (path, embedding) = (folder.path().join("me.safetensors"), Embedding(vec![0.5, -1.0, 2.0]));
+    let player = PlayerFile {
+        name: "me".into(),
+        model: model(1).checksum(),
+        rating: Rating(1234),
+        positions: 800,
+        prototypes: Vec::new(),
+        games: vec![playlike_encoding::GameId(u64::MAX)],
+    };
+    player.save(&embedding, &path).unwrap();
+    assert_eq!(
+        PlayerFile::load(&path, &Model { matcher: None, ..model(1) }).unwrap(),
+        (player, embedding)
+    );
+    assert!(PlayerFile::load(&path, &model(2)).unwrap_err().to_string().contains("another model"));
+}
+
+#[test]
+fn any_name_makes_a_plain_file_name_of_its_own() {
+    assert_eq!(PlayerFile::file_name("Magnus_C-1"), "Magnus_C-1.safetensors");
+    let names = ["../x", "..\\x", "___x", "", "-rf", "rf", "So, W", "So. W", &"é".repeat(300)];
+    let files: std::collections::HashSet<String> =
+        names.iter().map(|name| PlayerFile::file_name(name)).collect();
+    assert_eq!(files.len(), names.len());
+    for file in files {
+        assert!(
+            !file.contains(['/', '\\']) && !file.starts_with(['-', '.']) && file.len() < 255,
+            "{file}"
+        );
+    }
+}
+
+#[test]
+fn the_tower_runs_once_for_each_position_that_the_cache_can_hold() {
+    let boards: Vec<Planes> = (1..=300).map(|bits| Planes([bits; Planes::COUNT])).collect();
+    let roomy = Frozen::new(model(1), 1 << 20);
+    let features = roomy.features(&[&boards[..], &boards[..]].concat());
+    assert_eq!(roomy.features(&boards), features[..300]);
+    assert_eq!(roomy.positions_computed(), 300);
+
+    // Room for fewer than 50.
+    let cramped = Frozen::new(model(1), 50 * 2048);
+    assert_eq!(cramped.features(&boards), features[300..]);
+    cramped.features(&boards);
+    assert!((551..600).contains(&cramped.positions_computed()));
+}

@@ -1,0 +1,210 @@
+//! Each fused CPU kernel against Burn's stock operations: the output and every gradient, on sizes
+//! that do and do not fill whole vectors, tasks and slabs.
+
+use burn::tensor::{Device, Tensor};
+use playlike_model::inputs::{floats, to_host};
+use playlike_model::ops::{Activation, Choice, DropMask, Statistics, cpu, stock};
+use rand::seq::{IndexedRandom, index};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+/// Makes an operation's inputs, the same ones each time, and remembers them.
+struct Inputs {
+    rng: ChaCha8Rng,
+    leaves: Vec<Tensor<1>>,
+}
+
+impl Inputs {
+    fn constant<const D: usize>(&mut self, shape: [usize; D]) -> Tensor<D> {
+        let values =
+            (0..shape.iter().product()).map(|_| self.rng.random_range(-2.0..2.0)).collect();
+        floats(values, shape, &Device::flex())
+    }
+
+    fn tracked<const D: usize>(&mut self, shape: [usize; D]) -> Tensor<D> {
+        let leaf = Tensor::from_inner(self.constant([shape.iter().product()])).require_grad();
+        self.leaves.push(leaf.clone());
+        leaf.reshape(shape)
+    }
+}
+
+/// The output, then the gradient of each input.
+fn results<const D: usize>(operation: impl Fn(&mut Inputs) -> Tensor<D>) -> Vec<Vec<f32>> {
+    let mut inputs = Inputs { rng: ChaCha8Rng::seed_from_u64(7), leaves: Vec::new() };
+    let output = operation(&mut inputs);
+    let gradients = (output.clone() * inputs.constant(output.dims())).sum().backward();
+    let gradients = inputs.leaves.iter().map(|leaf| to_host(leaf.grad(&gradients).unwrap()));
+    [to_host(output)].into_iter().chain(gradients).collect()
+}
+
+fn assert_close(case: &str, fused: &[Vec<f32>], stock: &[Vec<f32>]) {
+    assert_eq!(fused.len(), stock.len());
+    for (number, (fused, stock)) in fused.iter().zip(stock).enumerate() {
+        assert_eq!(fused.len(), stock.len());
+        let tolerance =
+            2e-5 * stock.iter().fold(0.0_f32, |largest, value| largest.max(value.abs())) + 1e-9;
+        for (fused, stock) in fused.iter().zip(stock) {
+            assert!(
+                (fused - stock).abs() <= tolerance,
+                "{case}, result {number}: {fused} against {stock}"
+            );
+        }
+    }
+}
+
+/// Runs the expression with `$ops` as each module, and the fused one on 1 and on 3 threads.
+macro_rules! assert_agree {
+    ($case:expr, |$ops:ident, $inputs:ident| $operation:expr) => {{
+        let on_threads = |threads| {
+            use cpu as $ops;
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            pool.install(|| results(|$inputs| $operation))
+        };
+        let expected = {
+            use stock as $ops;
+            results(|$inputs| $operation)
+        };
+        let fused = on_threads(1);
+        assert_close(&format!("{:?}", $case), &fused, &expected);
+        assert!(fused == on_threads(3), "{:?} depends on the number of threads", $case);
+    }};
+}
+
+fn mask() -> DropMask {
+    DropMask::new(0.3, [11, 22])
+}
+
+#[test]
+fn convolution() {
+    for case @ (boards, inputs, outputs) in [(1, 1, 1), (3, 18, 12), (2, 32, 8), (101, 9, 16)] {
+        assert_agree!(case, |ops, new| ops::conv3x3(
+            new.tracked([boards, 64, inputs]),
+            new.tracked([outputs, inputs, 3, 3])
+        ));
+    }
+    assert_agree!("constant input", |ops, new| ops::conv3x3(
+        new.constant([2, 64, 5]),
+        new.tracked([7, 5, 3, 3])
+    ));
+    assert_agree!("constant weight", |ops, new| ops::conv3x3(
+        new.tracked([2, 64, 5]),
+        new.constant([7, 5, 3, 3])
+    ));
+}
+
+#[test]
+fn batch_norm_with_skip_relu_and_dropout() {
+    for shape @ [_, _, channels] in [[1, 64, 3], [9, 64, 44]] {
+        for activation in
+            [Activation::Identity, Activation::Relu(None), Activation::Relu(Some(mask()))]
+        {
+            for (fixed, skip) in [(false, false), (false, true), (true, false), (true, true)] {
+                assert_agree!((shape, activation, fixed, skip), |ops, new| {
+                    let fixed = fixed.then(|| Statistics {
+                        mean: new.constant([channels]),
+                        variance: new.constant([channels]) + 2.1,
+                    });
+                    let (x, gamma, beta) = (
+                        new.tracked(shape) + 3.0,
+                        new.tracked([channels]),
+                        new.tracked([channels]),
+                    );
+                    let (y, used) = ops::batch_norm(
+                        x,
+                        gamma,
+                        beta,
+                        fixed,
+                        skip.then(|| new.tracked(shape)),
+                        activation,
+                    );
+                    y + (used.mean + used.variance).unsqueeze()
+                });
+            }
+        }
+    }
+}
+
+#[test]
+fn linear_layer() {
+    for case @ (rows, inputs, outputs) in [(1, 1, 1), (5, 20, 33), (301, 70, 130)] {
+        for bias in [false, true] {
+            assert_agree!((case, bias), |ops, new| {
+                let x = new.tracked([2, inputs, rows]).swap_dims(1, 2);
+                ops::linear(x, new.tracked([inputs, outputs]), bias.then(|| new.tracked([outputs])))
+            });
+        }
+    }
+}
+
+#[test]
+fn layer_norm() {
+    for shape @ [_, width] in [[1, 5], [700, 52]] {
+        assert_agree!(shape, |ops, new| ops::layer_norm(
+            new.tracked(shape) + 1.0,
+            new.tracked([width]),
+            new.tracked([width])
+        ));
+    }
+}
+
+#[test]
+fn gelu_and_dropout() {
+    for scale in [1.0, 30.0] {
+        assert_agree!(scale, |ops, new| ops::gelu(new.tracked([301, 67]) * scale));
+    }
+    assert_agree!("dropout", |ops, new| ops::dropout(new.tracked([301, 67]), mask()));
+}
+
+#[test]
+fn attention() {
+    for case @ (batch, tokens, heads, width) in [(1, 2, 1, 1), (3, 8, 4, 16), (2, 37, 3, 5)] {
+        for (shifts, mask) in [(None, None), (Some(1), Some(mask())), (Some(batch), None)] {
+            assert_agree!((case, shifts, mask), |ops, new| {
+                let qkv = new.tracked([batch, tokens, 3 * heads * width]);
+                ops::attention(
+                    qkv,
+                    shifts.map(|rows| new.tracked([rows, heads * width])),
+                    heads,
+                    mask,
+                )
+            });
+        }
+    }
+}
+
+#[test]
+fn cross_entropies() {
+    let (rows, classes) = (40, 1880);
+    let mut rng = ChaCha8Rng::seed_from_u64(1);
+    let subsets: Vec<Vec<usize>> =
+        (0..rows).map(|row| index::sample(&mut rng, classes, 1 + row).into_vec()).collect();
+    for masked in [false, true] {
+        let choice = |among: &Vec<usize>| Choice {
+            chosen: *among.choose(&mut rng).unwrap(),
+            among: masked.then(|| among.clone()),
+        };
+        let choices: Vec<Choice> = subsets.iter().map(choice).collect();
+        assert_agree!(masked, |ops, new| {
+            let (loss, hits) = ops::cross_entropy(new.tracked([rows, classes]) * 10.0, &choices);
+            Tensor::cat(vec![loss, hits], 0)
+        });
+    }
+    assert_agree!("binary", |ops, new| ops::binary_cross_entropy(
+        new.tracked([rows, classes]) * 5.0,
+        &subsets
+    ));
+}
+
+#[test]
+fn dropout_drops_its_share_and_keys_are_independent() {
+    let count = 100_000;
+    let dropped =
+        |key| Vec::from_iter((0..count).map(|index| DropMask::new(0.3, key).factor(index) == 0.0));
+    let share = |flags: &mut dyn Iterator<Item = bool>| {
+        flags.filter(|&flag| flag).count() as f64 / count as f64
+    };
+    let (first, second) = (dropped([5, 1]), dropped([5, 2]));
+    assert!((share(&mut first.iter().copied()) - 0.3).abs() < 0.01);
+    assert!((share(&mut first.iter().zip(&second).map(|(a, b)| *a && *b)) - 0.09).abs() < 0.01);
+    assert!((share(&mut first.windows(2).map(|pair| pair[0] && pair[1])) - 0.09).abs() < 0.01);
+}
