@@ -1,0 +1,7 @@
+//! The `playlike` binary, from the outside.
+
+mod commands;
+mod devices;
+mod pipeline;
+mod recovery;
+mod workspace;
