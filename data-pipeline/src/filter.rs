@@ -42,21 +42,11 @@ impl Filter {
     }
 
     /// As [`Self::scored_plies`], and with `openings` also the first ten.
-    pub fn training_plies(
-        self,
-        game: &Game,
-        side: Option<Color>,
-        openings: bool,
-    ) -> impl Iterator<Item = usize> {
+    pub fn training_plies(self, game: &Game, side: Option<Color>, openings: bool) -> impl Iterator<Item = usize> {
         self.plies_from(if openings { 0 } else { FIRST_SCORED_PLY }, game, side)
     }
 
-    fn plies_from(
-        self,
-        first: usize,
-        game: &Game,
-        side: Option<Color>,
-    ) -> impl Iterator<Item = usize> {
+    fn plies_from(self, first: usize, game: &Game, side: Option<Color>) -> impl Iterator<Item = usize> {
         (first..game.moves.len().min(LAST_SCORED_PLY + 1))
             .filter(move |&ply| side.is_none_or(|side| side == mover_at(ply)))
             .filter(move |&ply| self.is_unhurried(game, ply))
@@ -104,8 +94,7 @@ impl Rules {
         require(tags.starts_normally(), SkipCause::SetUpPosition)?;
         require(!tags.has_bot(), SkipCause::Bot)?;
         require(rated, SkipCause::NotRated)?;
-        let wanted =
-            self.speeds.is_empty() || speed.is_some_and(|speed| self.speeds.contains(&speed));
+        let wanted = self.speeds.is_empty() || speed.is_some_and(|speed| self.speeds.contains(&speed));
         require(wanted, SkipCause::Speed)?;
         if self.filter == Filter::Maia2 {
             require(!matches!(&*tags.time_control, "" | "?"), SkipCause::NoTimeControl)?;

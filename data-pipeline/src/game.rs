@@ -105,10 +105,7 @@ impl Game {
     }
 
     /// The decisions at `plies`, which must ascend, from one replay of the game.
-    pub fn decisions(
-        &self,
-        plies: impl IntoIterator<Item = usize>,
-    ) -> impl Iterator<Item = Decision> {
+    pub fn decisions(&self, plies: impl IntoIterator<Item = usize>) -> impl Iterator<Item = Decision> {
         let mut position = Chess::default();
         let mut replayed = 0;
         plies.into_iter().map(move |ply| {

@@ -29,8 +29,7 @@ impl History {
     /// `games` are in file order. The player's name is taken as the latest game spells it.
     pub fn of_player(name: &str, games: Vec<Game>, filter: Filter) -> Self {
         let with_side = |game: Game| game.side_of(name).map(|side| (game, Some(side)));
-        let mut history =
-            Self::in_date_order(games.into_iter().filter_map(with_side).collect(), filter);
+        let mut history = Self::in_date_order(games.into_iter().filter_map(with_side).collect(), filter);
         history.name = match history.games.last() {
             Some((game, Some(side))) => game.players[*side].clone(),
             _ => name.into(),
@@ -45,8 +44,7 @@ impl History {
 
     fn in_date_order(mut games: Vec<(Game, Option<Color>)>, filter: Filter) -> Self {
         // Games of one day often have no time. In a file that runs newest first, so do they.
-        let steps =
-            games.windows(2).map(|pair| pair[1].0.played_at.cmp(&pair[0].0.played_at) as i64);
+        let steps = games.windows(2).map(|pair| pair[1].0.played_at.cmp(&pair[0].0.played_at) as i64);
         if steps.sum::<i64>() < 0 {
             games.reverse();
         }
@@ -94,11 +92,7 @@ impl History {
     /// divided, so nothing of those games is left here to learn from.
     pub fn split_off_last(&mut self, positions: usize) -> Self {
         let games = games_to_reach(positions, self.positions_by_game().rev());
-        Self {
-            name: self.name.clone(),
-            games: self.games.split_off(self.games.len() - games),
-            filter: self.filter,
-        }
+        Self { name: self.name.clone(), games: self.games.split_off(self.games.len() - games), filter: self.filter }
     }
 
     /// When the earliest game was played.
@@ -111,14 +105,11 @@ impl History {
         let games = match window {
             Window::First => &self.games[..games_to_reach(positions, self.positions_by_game())],
             Window::Recent => {
-                &self.games
-                    [self.games.len() - games_to_reach(positions, self.positions_by_game().rev())..]
+                &self.games[self.games.len() - games_to_reach(positions, self.positions_by_game().rev())..]
             }
         };
-        let mut decisions: Vec<Decision> = games
-            .iter()
-            .flat_map(|(game, side)| game.decisions(self.filter.scored_plies(game, *side)))
-            .collect();
+        let mut decisions: Vec<Decision> =
+            games.iter().flat_map(|(game, side)| game.decisions(self.filter.scored_plies(game, *side))).collect();
         match window {
             Window::First => decisions.truncate(positions),
             Window::Recent => drop(decisions.drain(..decisions.len().saturating_sub(positions))),

@@ -24,17 +24,10 @@ pub struct PlayerSummary {
 
 /// The `per_bin` players with the most games in each rating bin, lowest bin first, among those
 /// with at least `min_positions`. A bin may stay empty.
-pub fn most_frequent(
-    mut players: Vec<PlayerSummary>,
-    per_bin: usize,
-    min_positions: u64,
-) -> Vec<PlayerSummary> {
+pub fn most_frequent(mut players: Vec<PlayerSummary>, per_bin: usize, min_positions: u64) -> Vec<PlayerSummary> {
     // `?` is PGN's unknown name, and so stands for many people.
-    players
-        .retain(|player| player.positions >= min_positions && !matches!(&*player.name, "" | "?"));
-    players.sort_by_cached_key(|player| {
-        (player.rating.bin(), Reverse(player.games), player.name.clone())
-    });
+    players.retain(|player| player.positions >= min_positions && !matches!(&*player.name, "" | "?"));
+    players.sort_by_cached_key(|player| (player.rating.bin(), Reverse(player.games), player.name.clone()));
     let mut taken = [0; RatingBin::COUNT];
     players.retain(|player| {
         let taken = &mut taken[player.rating.bin().index()];
@@ -66,11 +59,7 @@ impl Roster {
     }
 }
 
-pub fn unknown_player<'a>(
-    name: &str,
-    games: &dyn Display,
-    known: impl Iterator<Item = &'a str>,
-) -> DataError {
+pub fn unknown_player<'a>(name: &str, games: &dyn Display, known: impl Iterator<Item = &'a str>) -> DataError {
     let key = name_key(name);
     let mut known: Vec<(f64, &str)> =
         known.map(|other| (strsim::jaro_winkler(&key, &name_key(other)), other)).collect();

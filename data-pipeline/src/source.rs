@@ -27,11 +27,7 @@ pub(crate) fn is_stdin(path: &Path) -> bool {
 impl Games {
     /// Finds the files without reading them. A dataset keeps the filter and speeds that it was
     /// prepared with, and asking for others is an error.
-    pub fn open(
-        paths: &[PathBuf],
-        filter: Option<Filter>,
-        speeds: &[Speed],
-    ) -> Result<Self, DataError> {
+    pub fn open(paths: &[PathBuf], filter: Option<Filter>, speeds: &[Speed]) -> Result<Self, DataError> {
         if let Some(path) = paths.iter().find(|path| Dataset::is_at(path)) {
             if paths.len() > 1 {
                 return Err(DataError::DatasetAmongOthers(path.clone()));
@@ -46,10 +42,7 @@ impl Games {
             return Ok(Self::Dataset(dataset));
         }
         let files = paths.iter().map(|path| pgn_files(path)).collect::<Result<Vec<_>, _>>()?;
-        Ok(Self::Pgn {
-            files: files.concat(),
-            rules: Rules::new(filter.unwrap_or_default(), speeds),
-        })
+        Ok(Self::Pgn { files: files.concat(), rules: Rules::new(filter.unwrap_or_default(), speeds) })
     }
 
     pub fn rules(&self) -> &Rules {
@@ -116,8 +109,7 @@ impl Games {
     pub fn checksum(&self) -> Result<String, DataError> {
         match self {
             Self::Pgn { files, rules } => {
-                let files: Result<String, _> =
-                    files.iter().map(|file| Checksum::of_file(file)).collect();
+                let files: Result<String, _> = files.iter().map(|file| Checksum::of_file(file)).collect();
                 Ok(Checksum::of_text(&format!("{rules}{}", files?)))
             }
             Self::Dataset(dataset) => Ok(dataset.checksum()),
@@ -125,11 +117,7 @@ impl Games {
     }
 
     /// Each named player's history, from one pass over the games.
-    pub fn histories(
-        &self,
-        names: &[String],
-        progress: &dyn Progress,
-    ) -> Result<Vec<History>, DataError> {
+    pub fn histories(&self, names: &[String], progress: &dyn Progress) -> Result<Vec<History>, DataError> {
         let (files, rules) = match self {
             Self::Pgn { files, rules } => (files, rules),
             Self::Dataset(dataset) => {

@@ -128,10 +128,7 @@ impl Summary {
                 games: games.into(),
                 read: self.games_read,
                 cause,
-                example: self
-                    .first_example(cause)
-                    .map(|first| format!(" ({first})"))
-                    .unwrap_or_default(),
+                example: self.first_example(cause).map(|first| format!(" ({first})")).unwrap_or_default(),
             }),
             _ => Ok(()),
         }
@@ -140,11 +137,7 @@ impl Summary {
     /// Logs a line for each cause of skipping.
     pub fn log_skips(&self) {
         for (&cause, count) in &self.skipped {
-            let line = format!(
-                "skipped {count} of {} games as `{cause}`: {}",
-                self.games_read,
-                cause.advice()
-            );
+            let line = format!("skipped {count} of {} games as `{cause}`: {}", self.games_read, cause.advice());
             match self.first_example(cause) {
                 Some(first) if cause.is_fault() => tracing::warn!("{line} (first at {first})"),
                 _ => tracing::info!("{line}"),

@@ -56,13 +56,7 @@ fn stream(dataset: &Dataset, movers: Movers) -> Stream {
         validation_share: 0.1,
         openings: false,
     };
-    Stream {
-        dataset: dataset.clone(),
-        audience,
-        balance: None,
-        shuffle_games: count(512),
-        seed: Seed(1),
-    }
+    Stream { dataset: dataset.clone(), audience, balance: None, shuffle_games: count(512), seed: Seed(1) }
 }
 
 fn places(examples: &[Example]) -> Vec<(GameId, u16)> {
@@ -76,18 +70,13 @@ fn a_dataset_holds_what_the_pgn_does_and_its_index_finds_it() {
     assert_eq!(all(&Games::Dataset(dataset.clone())), all(&pgn));
 
     let from_pgn = pgn.histories(&[PROTOTYPE.to_uppercase()], &Silent).unwrap().remove(0);
-    let extract =
-        dataset.extract(&Roster::new([&PROTOTYPE.into()]), &folder.path().join("extract")).unwrap();
+    let extract = dataset.extract(&Roster::new([&PROTOTYPE.into()]), &folder.path().join("extract")).unwrap();
     for dataset in [&dataset, &extract] {
         assert_eq!(dataset.history(PROTOTYPE).unwrap().into_games(), from_pgn.clone().into_games());
     }
-    let summary =
-        dataset.players().unwrap().into_iter().find(|player| player.name == PROTOTYPE).unwrap();
+    let summary = dataset.players().unwrap().into_iter().find(|player| player.name == PROTOTYPE).unwrap();
     let (games, positions) = (from_pgn.games().count() as u64, from_pgn.positions() as u64);
-    assert_eq!(
-        summary,
-        PlayerSummary { name: PROTOTYPE.into(), games, positions, rating: Rating(1600) }
-    );
+    assert_eq!(summary, PlayerSummary { name: PROTOTYPE.into(), games, positions, rating: Rating(1600) });
     assert_eq!(extract.summary().games_kept, games);
 
     let unknown = dataset.history("simulated-prototyp-02").unwrap_err().to_string();
@@ -102,12 +91,10 @@ fn a_dataset_holds_what_the_pgn_does_and_its_index_finds_it() {
 #[test]
 fn an_epoch_has_each_training_position_once_and_no_other() {
     let (pgn, dataset, _folder) = simulated();
-    let scored = |game: &Game| {
-        Vec::from_iter(Filter::Default.scored_plies(game, None).map(|ply| (game.id, ply as u16)))
-    };
+    let scored =
+        |game: &Game| Vec::from_iter(Filter::Default.scored_plies(game, None).map(|ply| (game.id, ply as u16)));
     let usable = all(&pgn).into_iter().filter(|game| game.side_of(TEST_PLAYER).is_none());
-    let (validation, training): (Vec<Game>, Vec<Game>) =
-        usable.partition(|game| game.is_validation(0.1));
+    let (validation, training): (Vec<Game>, Vec<Game>) = usable.partition(|game| game.is_validation(0.1));
     assert!((90..160).contains(&validation.len()));
     let [validation, training]: [HashSet<_>; 2] =
         [validation, training].map(|games| games.iter().flat_map(scored).collect());
@@ -120,10 +107,7 @@ fn an_epoch_has_each_training_position_once_and_no_other() {
         .collect();
     assert!(epochs.iter().all(|epoch| HashSet::from_iter(epoch.iter().copied()) == training));
     assert_ne!(epochs[0], epochs[1]);
-    assert!(
-        epochs[0].windows(2).filter(|pair| pair[0].0 == pair[1].0).count() < training.len() / 100,
-        "well mixed"
-    );
+    assert!(epochs[0].windows(2).filter(|pair| pair[0].0 == pair[1].0).count() < training.len() / 100, "well mixed");
     assert_eq!(HashSet::from_iter(places(&stream.validation(usize::MAX).unwrap())), validation);
 }
 
@@ -131,20 +115,12 @@ fn an_epoch_has_each_training_position_once_and_no_other() {
 fn batches_go_on_alike_from_any_cursor_and_differ_by_seed() {
     let (_, dataset, _folder) = simulated();
     let stream = stream(&dataset, Movers::Population);
-    let batches: Vec<_> =
-        stream.batches(count(9000), Cursor::default()).take(12).map(Result::unwrap).collect();
+    let batches: Vec<_> = stream.batches(count(9000), Cursor::default()).take(12).map(Result::unwrap).collect();
     assert_eq!(batches[11].next.epoch, 1);
     for pair in batches.windows(2) {
-        assert!(
-            stream.batches(count(9000), pair[0].next).next().unwrap().unwrap().examples
-                == pair[1].examples
-        );
+        assert!(stream.batches(count(9000), pair[0].next).next().unwrap().unwrap().examples == pair[1].examples);
     }
-    let other = Stream { seed: Seed(2), ..stream }
-        .batches(count(9000), Cursor::default())
-        .next()
-        .unwrap()
-        .unwrap();
+    let other = Stream { seed: Seed(2), ..stream }.batches(count(9000), Cursor::default()).next().unwrap().unwrap();
     assert!(other.examples != batches[0].examples);
 }
 
@@ -152,26 +128,15 @@ fn batches_go_on_alike_from_any_cursor_and_differ_by_seed() {
 fn enrichment_sees_only_the_prototypes_own_recent_moves() {
     let (_, dataset, _folder) = simulated();
     let recent = dataset.history(PROTOTYPE).unwrap().split_off_last(1000);
-    let own: HashSet<_> = recent
-        .decisions(Window::First, usize::MAX)
-        .iter()
-        .map(|each| (each.game, each.ply))
-        .collect();
+    let own: HashSet<_> =
+        recent.decisions(Window::First, usize::MAX).iter().map(|each| (each.game, each.ply)).collect();
     let roster = Roster::new([&"nobody".into(), &PROTOTYPE.into()]);
-    let stream = stream(
-        &dataset,
-        Movers::Prototypes { roster, since: vec![PlayedAt::default(), recent.start()] },
-    );
+    let stream = stream(&dataset, Movers::Prototypes { roster, since: vec![PlayedAt::default(), recent.start()] });
     let examples = stream.batches(count(3000), Cursor::default()).next().unwrap().unwrap().examples;
-    assert!(
-        examples
-            .iter()
-            .all(|example| example.slots == [1, 1] && own.contains(&(example.game, example.ply)))
-    );
+    assert!(examples.iter().all(|example| example.slots == [1, 1] && own.contains(&(example.game, example.ply))));
 
     let nobody = Movers::Prototypes { roster: Roster::default(), since: Vec::new() };
-    let starved =
-        self::stream(&dataset, nobody).batches(count(1), Cursor::default()).next().unwrap();
+    let starved = self::stream(&dataset, nobody).batches(count(1), Cursor::default()).next().unwrap();
     assert!(matches!(starved, Err(DataError::NothingToTrainOn(_))));
 }
 
@@ -195,8 +160,7 @@ fn prototypes_are_the_most_frequent_of_each_bin() {
     assert_eq!(Vec::from_iter(chosen.iter().map(|player| &player.name)), ["e", "b", "c"]);
 }
 
-static GAMES_OF_ONE: LazyLock<Vec<Game>> =
-    LazyLock::new(|| simulated().1.history(TEST_PLAYER).unwrap().into_games());
+static GAMES_OF_ONE: LazyLock<Vec<Game>> = LazyLock::new(|| simulated().1.history(TEST_PLAYER).unwrap().into_games());
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]

@@ -20,11 +20,7 @@ fn awkward(name: &str) -> PathBuf {
 
 fn prepare(path: &Path, filter: Filter, speeds: &[Speed]) -> Result<(Dataset, TempDir), DataError> {
     let folder = tempdir().unwrap();
-    Ok((
-        Games::open(&[path.into()], Some(filter), speeds)?
-            .prepare(&folder.path().join("dataset"), &Silent)?,
-        folder,
-    ))
+    Ok((Games::open(&[path.into()], Some(filter), speeds)?.prepare(&folder.path().join("dataset"), &Silent)?, folder))
 }
 
 fn read(path: &Path, filter: Filter) -> Result<Vec<Game>, DataError> {
@@ -64,9 +60,7 @@ fn awkward_files_give_the_expected_games_and_causes() {
     ];
     let clean_moves = read(&awkward("clean.pgn"), Filter::Default).unwrap().remove(0).moves;
     for line in fs::read_to_string(awkward("expected.tsv")).unwrap().lines().skip(1) {
-        let [file, kept, positions, _] = line.split('\t').collect::<Vec<_>>()[..] else {
-            panic!("{line}")
-        };
+        let [file, kept, positions, _] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("{line}") };
         let prepared = prepare(&awkward(file), Filter::Default, &[]);
         if kept == "0" {
             assert!(matches!(prepared, Err(DataError::NoGames(_))), "{file}");
@@ -79,16 +73,10 @@ fn awkward_files_give_the_expected_games_and_causes() {
             (kept.parse().unwrap(), positions.parse().unwrap()),
             "{file}"
         );
-        let expected = causes
-            .iter()
-            .filter(|(name, _)| file == format!("{name}.pgn"))
-            .map(|&(_, cause)| (cause, 1));
+        let expected = causes.iter().filter(|(name, _)| file == format!("{name}.pgn")).map(|&(_, cause)| (cause, 1));
         assert_eq!(summary.skipped, expected.collect(), "{file}");
         assert!(
-            read(dataset.folder(), Filter::Default)
-                .unwrap()
-                .iter()
-                .all(|game| game.moves == clean_moves),
+            read(dataset.folder(), Filter::Default).unwrap().iter().all(|game| game.moves == clean_moves),
             "{file}"
         );
     }
@@ -99,10 +87,7 @@ fn a_fault_is_reported_on_its_own_line_with_any_line_ends() {
     for line_end in ["\n", "\r\n", "\r"] {
         let text = clean_text().replace(" 5. Nc3", "\n5. Sc3").replace('\n', line_end);
         let error = read_bytes(text.as_bytes(), Filter::Default).unwrap_err().to_string();
-        assert!(
-            error.contains("none of the 3 games") && error.ends_with(":13: \"Sc3\")"),
-            "{error}"
-        );
+        assert!(error.contains("none of the 3 games") && error.ends_with(":13: \"Sc3\")"), "{error}");
     }
 }
 
@@ -123,8 +108,7 @@ fn archives_of_several_members_read_like_plain_text() {
     // As Lichess has it: each frame after a skippable one that gives its size.
     let zstd = halves.map(|half| {
         let frame = zstd::encode_all(half, 0).unwrap();
-        [&[0x50, 0x2a, 0x4d, 0x18, 4, 0, 0, 0], &(frame.len() as u32).to_le_bytes()[..], &frame]
-            .concat()
+        [&[0x50, 0x2a, 0x4d, 0x18, 4, 0, 0, 0], &(frame.len() as u32).to_le_bytes()[..], &frame].concat()
     });
     for [first, second] in [gzip, bzip2, zstd] {
         assert_eq!(read_bytes(&[&first[..], &second].concat(), Filter::Default).unwrap(), clean);
@@ -161,11 +145,9 @@ fn the_filters_differ_over_time_trouble() {
 
 #[test]
 fn the_papers_filter_wants_rated_blitz_with_clocks() {
-    for (from, to, cause) in [
-        ("Rated", "Casual", "not-rated"),
-        ("180+0", "600+0", "speed"),
-        ("%clk", "%emt", "no-clocks"),
-    ] {
+    for (from, to, cause) in
+        [("Rated", "Casual", "not-rated"), ("180+0", "600+0", "speed"), ("%clk", "%emt", "no-clocks")]
+    {
         let text = clean_text().replace(from, to);
         assert_eq!(read_bytes(text.as_bytes(), Filter::Default).unwrap().len(), 3);
         let error = read_bytes(text.as_bytes(), Filter::Paper).unwrap_err().to_string();
@@ -190,11 +172,9 @@ proptest! {
 #[ignore = "needs PLAYLIKE_REFERENCE_DATA"]
 fn the_maia2_filter_keeps_the_packages_positions_row_by_row() {
     let golden =
-        PathBuf::from(env::var_os("PLAYLIKE_REFERENCE_DATA").expect("PLAYLIKE_REFERENCE_DATA"))
-            .join("golden/filter");
+        PathBuf::from(env::var_os("PLAYLIKE_REFERENCE_DATA").expect("PLAYLIKE_REFERENCE_DATA")).join("golden/filter");
     for (speed, games, balanced) in [(Speed::Blitz, 193, 10_020), (Speed::Rapid, 70, 3756)] {
-        let (dataset, _folder) =
-            prepare(&golden.join("games.pgn"), Filter::Maia2, &[speed]).unwrap();
+        let (dataset, _folder) = prepare(&golden.join("games.pgn"), Filter::Maia2, &[speed]).unwrap();
         assert_eq!((dataset.summary().games_read, dataset.summary().games_kept), (438, games));
 
         let mut rows = Vec::new();
@@ -205,20 +185,13 @@ fn the_maia2_filter_keeps_the_packages_positions_row_by_row() {
                 if setup.turn == Color::Black {
                     setup.mirror();
                 }
-                let (fen, played) =
-                    (Fen::try_from_setup(setup).unwrap(), decision.move_index().uci(Color::White));
-                let [own, other] = [situation.rating, situation.opponent_rating]
-                    .map(|rating| rating.bin().index());
-                rows.push(format!(
-                    "{}\t{fen}\t{played}\t{own}\t{other}\t{}",
-                    decision.ply,
-                    decision.outcome.unwrap()
-                ));
+                let (fen, played) = (Fen::try_from_setup(setup).unwrap(), decision.move_index().uci(Color::White));
+                let [own, other] = [situation.rating, situation.opponent_rating].map(|rating| rating.bin().index());
+                rows.push(format!("{}\t{fen}\t{played}\t{own}\t{other}\t{}", decision.ply, decision.outcome.unwrap()));
             }
         }
         let expected = fs::read_to_string(golden.join(format!("kept_{speed}.tsv"))).unwrap();
-        let expected: Vec<&str> =
-            expected.lines().skip(1).map(|line| line.split_once('\t').unwrap().1).collect();
+        let expected: Vec<&str> = expected.lines().skip(1).map(|line| line.split_once('\t').unwrap().1).collect();
         assert_eq!(rows.len(), expected.len());
         rows.iter().zip(expected).for_each(|(ours, theirs)| assert_eq!(ours, theirs));
 
@@ -230,10 +203,7 @@ fn the_maia2_filter_keeps_the_packages_positions_row_by_row() {
                 validation_share: 0.0,
                 openings: false,
             },
-            balance: Some(Balance {
-                chunk: 20_000.try_into().unwrap(),
-                games_per_pair: 20.try_into().unwrap(),
-            }),
+            balance: Some(Balance { chunk: 20_000.try_into().unwrap(), games_per_pair: 20.try_into().unwrap() }),
             shuffle_games: 20_000.try_into().unwrap(),
             seed: Seed(0),
         };

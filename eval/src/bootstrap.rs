@@ -29,27 +29,19 @@ pub struct Difference {
 /// From each game's tallies under a model and under its baseline. `None` without games.
 pub fn paired_difference(games: &[[Tally; 2]]) -> Option<Difference> {
     let mut rng = ChaCha8Rng::seed_from_u64(0);
-    let mut resample =
-        || (0..games.len()).filter_map(|_| games.choose(&mut rng)).collect::<Vec<_>>();
+    let mut resample = || (0..games.len()).filter_map(|_| games.choose(&mut rng)).collect::<Vec<_>>();
     let estimate = difference(games.iter())?;
-    let resampled: Vec<[f64; 2]> =
-        (0..RESAMPLES).filter_map(|_| difference(resample().into_iter())).collect();
+    let resampled: Vec<[f64; 2]> = (0..RESAMPLES).filter_map(|_| difference(resample().into_iter())).collect();
     let [top1, perplexity] = [0, 1].map(|metric| {
         let mut values: Vec<f64> = resampled.iter().map(|both| both[metric]).collect();
         values.sort_by(f64::total_cmp);
         let tail = RESAMPLES / 40;
-        Interval {
-            estimate: estimate[metric],
-            low: values[tail],
-            high: values[RESAMPLES - 1 - tail],
-        }
+        Interval { estimate: estimate[metric], low: values[tail], high: values[RESAMPLES - 1 - tail] }
     });
     Some(Difference { top1, perplexity })
 }
 
 fn difference<'a>(games: impl Iterator<Item = &'a [Tally; 2]> + Clone) -> Option<[f64; 2]> {
-    let [model, baseline] =
-        [0, 1].map(|side| games.clone().map(|game| game[side]).sum::<Tally>().metrics());
-    (model.positions > 0)
-        .then_some([model.top1 - baseline.top1, model.perplexity - baseline.perplexity])
+    let [model, baseline] = [0, 1].map(|side| games.clone().map(|game| game[side]).sum::<Tally>().metrics());
+    (model.positions > 0).then_some([model.top1 - baseline.top1, model.perplexity - baseline.perplexity])
 }

@@ -36,11 +36,7 @@ impl Tally {
 
     pub fn metrics(self) -> Metrics {
         let count = self.positions as f64;
-        Metrics {
-            positions: self.positions,
-            top1: self.hits as f64 / count,
-            perplexity: (self.surprise / count).exp(),
-        }
+        Metrics { positions: self.positions, top1: self.hits as f64 / count, perplexity: (self.surprise / count).exp() }
     }
 }
 

@@ -23,14 +23,11 @@ pub fn rows_as_csv(rows: &[Row]) -> io::Result<Vec<u8>> {
 }
 
 fn cells(row: &Row) -> Vec<(String, String)> {
-    let mut cells =
-        vec![("method".into(), row.method.to_string()), ("budget".into(), row.budget.to_string())];
-    let mut add = |name: String, value: Option<f64>| {
-        cells.push((name, value.map(|v| v.to_string()).unwrap_or_default()))
-    };
+    let mut cells = vec![("method".into(), row.method.to_string()), ("budget".into(), row.budget.to_string())];
+    let mut add =
+        |name: String, value: Option<f64>| cells.push((name, value.map(|v| v.to_string()).unwrap_or_default()));
 
-    let categories =
-        Category::ALL.map(|category| (format!("{category}_"), row.categories.get(&category)));
+    let categories = Category::ALL.map(|category| (format!("{category}_"), row.categories.get(&category)));
     for (prefix, group) in [(String::new(), Some(&row.overall))].into_iter().chain(categories) {
         let of = |value: fn(&Group) -> f64| group.map(value);
         add(format!("{prefix}players"), of(|group| group.players as f64));

@@ -72,41 +72,28 @@ pub struct Row {
 
 /// Ordered by budget, then method.
 pub fn rows(players: &[PlayerScores]) -> Vec<Row> {
-    let cells: BTreeSet<(usize, Method)> =
-        players.iter().flat_map(|player| player.scores.keys().copied()).collect();
-    let budgets_of = |player: &PlayerScores| {
-        player.scores.keys().map(|&(budget, _)| budget).collect::<BTreeSet<_>>()
-    };
+    let cells: BTreeSet<(usize, Method)> = players.iter().flat_map(|player| player.scores.keys().copied()).collect();
+    let budgets_of = |player: &PlayerScores| player.scores.keys().map(|&(budget, _)| budget).collect::<BTreeSet<_>>();
     let budgets: BTreeSet<usize> = players.iter().flat_map(budgets_of).collect();
 
     let row = |&(budget, method): &(usize, Method)| {
         let group = |belongs: &dyn Fn(&PlayerScores) -> bool| {
             let members = players.iter().filter(|player| belongs(player));
-            let totals: Vec<Tally> = members
-                .filter_map(|player| player.scores.get(&(budget, method)))
-                .map(Scores::total)
-                .collect();
-            (!totals.is_empty()).then(|| Group {
-                players: totals.len(),
-                metrics: totals.into_iter().sum::<Tally>().metrics(),
-            })
+            let totals: Vec<Tally> =
+                members.filter_map(|player| player.scores.get(&(budget, method))).map(Scores::total).collect();
+            (!totals.is_empty())
+                .then(|| Group { players: totals.len(), metrics: totals.into_iter().sum::<Tally>().metrics() })
         };
-        let category =
-            |category| Some((category, group(&|player| Category::of(player.rating) == category)?));
-        let versus = |baseline| {
-            Some((baseline, paired_difference(&paired_games(players, budget, [method, baseline]))?))
-        };
+        let category = |category| Some((category, group(&|player| Category::of(player.rating) == category)?));
+        let versus =
+            |baseline| Some((baseline, paired_difference(&paired_games(players, budget, [method, baseline]))?));
         Some(Row {
             method,
             budget,
             overall: group(&|_| true)?,
             categories: Category::ALL.into_iter().filter_map(category).collect(),
             common: group(&|player| budgets_of(player) == budgets),
-            versus: BASELINES
-                .into_iter()
-                .filter(|&baseline| baseline != method)
-                .filter_map(versus)
-                .collect(),
+            versus: BASELINES.into_iter().filter(|&baseline| baseline != method).filter_map(versus).collect(),
         })
     };
     cells.iter().filter_map(row).collect()
@@ -116,12 +103,8 @@ pub fn rows(players: &[PlayerScores]) -> Vec<Row> {
 fn paired_games(players: &[PlayerScores], budget: usize, methods: [Method; 2]) -> Vec<[Tally; 2]> {
     let mut games = Vec::new();
     for player in players {
-        if let [Some(model), Some(baseline)] =
-            methods.map(|method| player.scores.get(&(budget, method)))
-        {
-            games.extend(
-                model.0.iter().filter_map(|(game, &tally)| Some([tally, *baseline.0.get(game)?])),
-            );
+        if let [Some(model), Some(baseline)] = methods.map(|method| player.scores.get(&(budget, method))) {
+            games.extend(model.0.iter().filter_map(|(game, &tally)| Some([tally, *baseline.0.get(game)?])));
         }
     }
     games

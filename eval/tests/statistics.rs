@@ -2,9 +2,7 @@
 
 use playlike_encoding::shakmaty::{Chess, Position};
 use playlike_encoding::{Decision, GameId, Prediction, Predictor, Rating, Situation};
-use playlike_eval::{
-    Category, Method, PlayerScores, Scores, Tally, paired_difference, rows, rows_as_csv,
-};
+use playlike_eval::{Category, Method, PlayerScores, Scores, Tally, paired_difference, rows, rows_as_csv};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -28,11 +26,7 @@ impl Predictor for FavoursFirst {
 #[test]
 fn perplexity_is_the_geometric_mean_of_inverse_probabilities() {
     let decision = |place: usize| Decision {
-        situation: Situation {
-            position: Chess::default(),
-            rating: Rating(1500),
-            opponent_rating: Rating(1500),
-        },
+        situation: Situation { position: Chess::default(), rating: Rating(1500), opponent_rating: Rating(1500) },
         played: Chess::default().legal_moves()[place],
         outcome: None,
         game: GameId(place as u64),
@@ -52,11 +46,7 @@ fn intervals_cover_the_truth_about_95_times_in_100_and_cancel_what_games_share()
         // Games differ by up to 60 hits in 100; the model gains 2 on average.
         let game = |_| {
             let baseline = rng.random_range(20..80);
-            [baseline + rng.random_range(0..=4), baseline].map(|hits| Tally {
-                positions: 100,
-                hits,
-                surprise: 150.0,
-            })
+            [baseline + rng.random_range(0..=4), baseline].map(|hits| Tally { positions: 100, hits, surprise: 150.0 })
         };
         let interval = paired_difference(&Vec::from_iter((0..40).map(game))).unwrap().top1;
         assert!(interval.high - interval.low < 0.012);
@@ -68,8 +58,7 @@ fn intervals_cover_the_truth_about_95_times_in_100_and_cancel_what_games_share()
 #[test]
 fn a_player_without_a_budget_is_left_out_of_its_rows_and_of_the_curves() {
     let player = |rating, budgets: &[usize], hits| {
-        let scores =
-            |hits| Scores([(GameId(1), Tally { positions: 10, hits, surprise: 10.0 })].into());
+        let scores = |hits| Scores([(GameId(1), Tally { positions: 10, hits, surprise: 10.0 })].into());
         let cells = budgets.iter().flat_map(|&budget| {
             [((budget, Method::Population), scores(2)), ((budget, Method::Prototype), scores(hits))]
         });
@@ -88,10 +77,7 @@ fn a_player_without_a_budget_is_left_out_of_its_rows_and_of_the_curves() {
         )
     };
     assert_eq!([summary(1), summary(3)], [(800, 2, 0.5, 0.7, 30.0), (2000, 1, 0.7, 0.7, 50.0)]);
-    assert_eq!(
-        Vec::from_iter(rows[1].categories.keys().copied()),
-        [Category::Skilled, Category::Master]
-    );
+    assert_eq!(Vec::from_iter(rows[1].categories.keys().copied()), [Category::Skilled, Category::Master]);
 
     let csv = String::from_utf8(rows_as_csv(&rows).unwrap()).unwrap();
     assert!(csv.starts_with("method,budget,players,positions,top1,perplexity,skilled_players,"));

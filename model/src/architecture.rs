@@ -98,12 +98,7 @@ impl Default for Architecture {
 
 impl Default for TowerSizes {
     fn default() -> Self {
-        Self {
-            kind: TowerKind::Resnet,
-            channels: Size::of(256),
-            blocks: Size::of(5),
-            output_channels: Size::of(8),
-        }
+        Self { kind: TowerKind::Resnet, channels: Size::of(256), blocks: Size::of(5), output_channels: Size::of(8) }
     }
 }
 
@@ -123,10 +118,8 @@ impl Architecture {
     /// Refuses sizes that could not be built, before any memory is taken.
     pub fn check(&self) -> Result<(), String> {
         let TowerSizes { channels, blocks, output_channels, .. } = self.tower;
-        let tower =
-            9 * channels.wide() * (2 * blocks.wide() * channels.wide() + output_channels.wide());
-        let heads =
-            self.transformer.width.wide() * (self.value_hidden.wide() + output_channels.wide());
+        let tower = 9 * channels.wide() * (2 * blocks.wide() * channels.wide() + output_channels.wide());
+        let heads = self.transformer.width.wide() * (self.value_hidden.wide() + output_channels.wide());
         within_limit(tower + heads + self.transformer.matrix_entries(2 * self.embedding.wide()))
     }
 
@@ -148,8 +141,7 @@ impl TransformerSizes {
     }
 
     fn matrix_entries(&self, skill_width: u128) -> u128 {
-        let attention =
-            self.heads.wide() * self.head_width.wide() * (4 * self.width.wide() + skill_width);
+        let attention = self.heads.wide() * self.head_width.wide() * (4 * self.width.wide() + skill_width);
         self.blocks.wide() * (attention + 2 * self.width.wide() * self.hidden_width().wide())
     }
 }
@@ -157,8 +149,8 @@ impl TransformerSizes {
 fn within_limit(parameters: u128) -> Result<(), String> {
     match parameters <= MAX_PARAMETERS {
         true => Ok(()),
-        false => Err(format!(
-            "these sizes make over {parameters} parameters, and the limit is {MAX_PARAMETERS}; lower them"
-        )),
+        false => {
+            Err(format!("these sizes make over {parameters} parameters, and the limit is {MAX_PARAMETERS}; lower them"))
+        }
     }
 }

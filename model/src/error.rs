@@ -9,9 +9,7 @@ pub enum ModelError {
     Io(#[from] io::Error),
     #[error(transparent)]
     Stored(#[from] StoredError),
-    #[error(
-        "there is no model at {0}; give a model folder, a run folder with a finished stage, or a Maia-2 .pt file"
-    )]
+    #[error("there is no model at {0}; give a model folder, a run folder with a finished stage, or a Maia-2 .pt file")]
     Missing(PathBuf),
     #[error(
         "{path} was fitted to another model (checksum {fitted_to:.12}, and this one has {given:.12}); \

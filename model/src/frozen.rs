@@ -44,8 +44,7 @@ impl Frozen {
     /// The least recently used features are dropped to stay within `cache_bytes`.
     pub fn new(mut model: Model, cache_bytes: usize) -> Self {
         model.network = model.network.valid();
-        let entry_bytes =
-            model.architecture.feature_width() * size_of::<f32>() + ENTRY_OVERHEAD_BYTES;
+        let entry_bytes = model.architecture.feature_width() * size_of::<f32>() + ENTRY_OVERHEAD_BYTES;
         let capacity = NonZeroUsize::new(cache_bytes / entry_bytes).unwrap_or(NonZeroUsize::MIN);
         Self { model, cache: Mutex::new(Cache { recent: LruCache::sparse(capacity), computed: 0 }) }
     }
@@ -75,19 +74,14 @@ impl Frozen {
             boards.iter().map(|board| cache.recent.get(board).cloned()).collect()
         };
         let mut distinct = HashSet::new();
-        let missing = boards
-            .iter()
-            .zip(&cached)
-            .filter(|&(board, found)| found.is_none() && distinct.insert(board));
+        let missing = boards.iter().zip(&cached).filter(|&(board, found)| found.is_none() && distinct.insert(board));
         let missing: Vec<Planes> = missing.map(|(board, _)| *board).collect();
 
         let network = &self.model.network;
         let mut computed = HashMap::new();
         for boards in missing.chunks(BOARDS_PER_PASS) {
-            let output = to_host(
-                network
-                    .features(inputs::planes(boards.iter(), &network.device()), &Pass::inference()),
-            );
+            let output =
+                to_host(network.features(inputs::planes(boards.iter(), &network.device()), &Pass::inference()));
             let mut cache = self.cache();
             cache.computed += boards.len();
             for (board, features) in boards.iter().zip(output.chunks(output.len() / boards.len())) {
@@ -96,29 +90,17 @@ impl Frozen {
                 computed.insert(board, features);
             }
         }
-        boards
-            .iter()
-            .zip(cached)
-            .map(|(board, found)| found.unwrap_or_else(|| computed[board].clone()))
-            .collect()
+        boards.iter().zip(cached).map(|(board, found)| found.unwrap_or_else(|| computed[board].clone())).collect()
     }
 
-    pub fn features_of<'a>(
-        &self,
-        situations: impl Iterator<Item = &'a Situation>,
-    ) -> Vec<Features> {
-        self.features(
-            &situations.map(|situation| Planes::new(&situation.position)).collect::<Vec<_>>(),
-        )
+    pub fn features_of<'a>(&self, situations: impl Iterator<Item = &'a Situation>) -> Vec<Features> {
+        self.features(&situations.map(|situation| Planes::new(&situation.position)).collect::<Vec<_>>())
     }
 
     /// For the boards of [`Planes::around`].
     pub fn move_features(&self, moves: &[[Planes; 2]]) -> Vec<MoveFeatures> {
         let features = self.features(moves.as_flattened());
-        features
-            .chunks(2)
-            .map(|pair| MoveFeatures { before: pair[0].clone(), after: pair[1].clone() })
-            .collect()
+        features.chunks(2).map(|pair| MoveFeatures { before: pair[0].clone(), after: pair[1].clone() }).collect()
     }
 
     /// The population embedding of a rating's bin (Maia4All, equation 9).
@@ -139,10 +121,7 @@ struct PlayingAs<'a> {
 
 impl Predictor for PlayingAs<'_> {
     fn predict(&self, situations: &[&Situation]) -> Vec<Prediction> {
-        situations
-            .chunks(BOARDS_PER_PASS)
-            .flat_map(|situations| self.predict_in_one_pass(situations))
-            .collect()
+        situations.chunks(BOARDS_PER_PASS).flat_map(|situations| self.predict_in_one_pass(situations)).collect()
     }
 }
 
@@ -155,9 +134,7 @@ impl PlayingAs<'_> {
                 Network::skill_of_player(inputs::floats(values.clone(), [values.len()], &device))
             }
             None => {
-                let bins = situations
-                    .iter()
-                    .map(|each| [each.rating, each.opponent_rating].map(|r| r.bin().index()));
+                let bins = situations.iter().map(|each| [each.rating, each.opponent_rating].map(|r| r.bin().index()));
                 network.skill_of_ratings(inputs::indices(bins, &device))
             }
         };
@@ -168,17 +145,10 @@ impl PlayingAs<'_> {
 
         let prediction = |((situation, logits), value): ((&&Situation, &[f32]), f32)| {
             let mover = situation.position.turn();
-            let mut legal: Vec<_> = situation
-                .position
-                .legal_moves()
-                .into_iter()
-                .map(|m| (MoveIndex::encode(m, mover), m))
-                .collect();
+            let mut legal: Vec<_> =
+                situation.position.legal_moves().into_iter().map(|m| (MoveIndex::encode(m, mover), m)).collect();
             legal.sort_by_key(|&(index, _)| index);
-            let moves = legal
-                .into_iter()
-                .map(|(index, legal)| (legal, logits[index.index()].into()))
-                .collect();
+            let moves = legal.into_iter().map(|(index, legal)| (legal, logits[index.index()].into())).collect();
             Prediction::from_logits(moves, (f64::from(value) / 2.0 + 0.5).clamp(0.0, 1.0))
         };
         situations.iter().zip(logits.chunks(MoveIndex::COUNT)).zip(values).map(prediction).collect()

@@ -10,10 +10,7 @@ pub fn floats<const D: usize>(values: Vec<f32>, shape: [usize; D], device: &Devi
 }
 
 /// `[rows, N]`.
-pub fn indices<const N: usize>(
-    rows: impl Iterator<Item = [usize; N]>,
-    device: &Device,
-) -> Tensor<2, Int> {
+pub fn indices<const N: usize>(rows: impl Iterator<Item = [usize; N]>, device: &Device) -> Tensor<2, Int> {
     let values: Vec<i32> = rows.flatten().map(|index| index as i32).collect();
     let shape = [values.len() / N, N];
     Tensor::from_data(TensorData::new(values, shape), device)
@@ -37,8 +34,7 @@ pub fn marks(
 /// `[B, 64, 18]`.
 pub fn planes<'a>(boards: impl ExactSizeIterator<Item = &'a Planes>, device: &Device) -> Tensor<3> {
     let shape = [boards.len(), 64, Planes::COUNT];
-    let cells =
-        boards.map(|board| board.ones().map(|(plane, square)| square * Planes::COUNT + plane));
+    let cells = boards.map(|board| board.ones().map(|(plane, square)| square * Planes::COUNT + plane));
     marks(cells, 64 * Planes::COUNT, [0.0, 1.0], device).reshape(shape)
 }
 

@@ -24,11 +24,7 @@ impl<'a> Init<'a> {
         Self { rng: ChaCha8Rng::seed_from_u64(seed), device }
     }
 
-    fn draw<const D: usize>(
-        &mut self,
-        shape: [usize; D],
-        value: impl Fn(&mut ChaCha8Rng) -> f32,
-    ) -> Param<Tensor<D>> {
+    fn draw<const D: usize>(&mut self, shape: [usize; D], value: impl Fn(&mut ChaCha8Rng) -> f32) -> Param<Tensor<D>> {
         let values: Vec<f32> = (0..shape.iter().product()).map(|_| value(&mut self.rng)).collect();
         Param::from_tensor(Tensor::from_data(TensorData::new(values, shape), self.device))
     }
@@ -78,30 +74,18 @@ pub struct ConvNorm {
 
 impl ConvNorm {
     /// `[B, 64, C in]` to `[B, 64, C out]`. `skip` is added between the norm and the activation.
-    pub fn forward(
-        &self,
-        x: Tensor<3>,
-        skip: Option<Tensor<3>>,
-        activation: Activation,
-        pass: &Pass,
-    ) -> Tensor<3> {
+    pub fn forward(&self, x: Tensor<3>, skip: Option<Tensor<3>>, activation: Activation, pass: &Pass) -> Tensor<3> {
         let x = ops::conv3x3(x, self.weight.val());
         let [boards, squares, _] = x.dims();
-        let running = Statistics {
-            mean: self.running_mean.value_sync(),
-            variance: self.running_var.value_sync(),
-        };
+        let running = Statistics { mean: self.running_mean.value_sync(), variance: self.running_var.value_sync() };
         let fixed = (!pass.batch_statistics).then(|| running.clone());
-        let (y, used) =
-            ops::batch_norm(x, self.gamma.val(), self.beta.val(), fixed, skip, activation);
+        let (y, used) = ops::batch_norm(x, self.gamma.val(), self.beta.val(), fixed, skip, activation);
         if pass.batch_statistics {
             // PyTorch keeps the unbiased variance, which Burn's own layer does not.
             let count = (boards * squares) as f64;
-            let blend =
-                |old: Tensor<1>, new: Tensor<1>| old * (1.0 - NORM_MOMENTUM) + new * NORM_MOMENTUM;
+            let blend = |old: Tensor<1>, new: Tensor<1>| old * (1.0 - NORM_MOMENTUM) + new * NORM_MOMENTUM;
             self.running_mean.update(blend(running.mean, used.mean));
-            self.running_var
-                .update(blend(running.variance, used.variance * (count / (count - 1.0))));
+            self.running_var.update(blend(running.variance, used.variance * (count / (count - 1.0))));
         }
         y
     }

@@ -61,11 +61,9 @@ impl Matcher {
         let sets: Vec<&[MoveFeatures]> = sets.iter().map(Vec::as_slice).collect();
 
         let weighted = |sets: &[&[MoveFeatures]]| {
-            self.forward(sets, &Pass::inference()).sum_dim(0)
-                * (sets[0].len() as f64 / history.len() as f64)
+            self.forward(sets, &Pass::inference()).sum_dim(0) * (sets[0].len() as f64 / history.len() as f64)
         };
-        let passes =
-            sets.chunk_by(|a, b| a.len() == b.len()).flat_map(|equal| equal.chunks(SETS_PER_PASS));
+        let passes = sets.chunk_by(|a, b| a.len() == b.len()).flat_map(|equal| equal.chunks(SETS_PER_PASS));
         passes.map(weighted).reduce(|sum, more| sum + more).map(inputs::to_host).unwrap_or_default()
     }
 }

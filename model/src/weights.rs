@@ -42,22 +42,16 @@ impl Weights {
         let module = map_parameters(module, |name, parameter| match self.0.remove(name) {
             Some(array) if array.shape == parameter.shape.to_vec() => {
                 let length = array.values.len();
-                Some(Tensor::from_data(
-                    TensorData::new(array.values, [length]),
-                    &parameter.flat.device(),
-                ))
+                Some(Tensor::from_data(TensorData::new(array.values, [length]), &parameter.flat.device()))
             }
             found => {
                 let found = found.map_or("missing".into(), |array| format!("{:?}", array.shape));
-                problem.get_or_insert(format!(
-                    "tensor `{name}` should be {:?}, and is {found}",
-                    parameter.shape.to_vec()
-                ));
+                problem
+                    .get_or_insert(format!("tensor `{name}` should be {:?}, and is {found}", parameter.shape.to_vec()));
                 None
             }
         });
-        let unused =
-            self.0.keys().next().map(|name| format!("tensor `{name}` has no place in the network"));
+        let unused = self.0.keys().next().map(|name| format!("tensor `{name}` has no place in the network"));
         problem.or(unused).map_or(Ok(module), Err)
     }
 
@@ -75,8 +69,7 @@ impl Weights {
 
     /// The name of a tensor that holds a NaN or an infinity.
     pub fn first_not_finite(&self) -> Option<&str> {
-        let broken =
-            self.0.iter().find(|(_, array)| !array.values.iter().all(|value| value.is_finite()));
+        let broken = self.0.iter().find(|(_, array)| !array.values.iter().all(|value| value.is_finite()));
         broken.map(|(name, _)| name.as_str())
     }
 
@@ -112,10 +105,7 @@ pub fn visit_parameters(module: &impl Module, visit: impl FnMut(&str, Parameter)
 }
 
 /// Replaces each tensor for which `replace` gives flat values.
-pub fn map_parameters<M: Module>(
-    module: M,
-    replace: impl FnMut(&str, Parameter) -> Option<Tensor<1>>,
-) -> M {
+pub fn map_parameters<M: Module>(module: M, replace: impl FnMut(&str, Parameter) -> Option<Tensor<1>>) -> M {
     module.map(&mut Named { path: Vec::new(), action: replace })
 }
 

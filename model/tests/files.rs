@@ -12,15 +12,10 @@ use tempfile::tempdir;
 fn model(seed: u64) -> Model {
     let transformer = json!({ "width": 8, "blocks": 1, "heads": 2, "head_width": 4 });
     let sizes = json!({ "embedding": 3, "tower": { "channels": 4, "blocks": 1 }, "transformer": transformer });
-    let prototype = |name: &str| {
-        (
-            Prototype { name: name.into(), rating: Rating(1500) },
-            Embedding(vec![name.len() as f32; 3]),
-        )
-    };
+    let prototype =
+        |name: &str| (Prototype { name: name.into(), rating: Rating(1500) }, Embedding(vec![name.len() as f32; 3]));
     let model = Model::random(&serde_json::from_value(sizes).unwrap(), seed, &Device::flex());
-    let matcher =
-        serde_json::from_value(json!({ "moves": 4, "transformer": transformer })).unwrap();
+    let matcher = serde_json::from_value(json!({ "moves": 4, "transformer": transformer })).unwrap();
     let matcher = Some(Matcher::new(&matcher, 512, 2, seed, &Device::flex()));
     Model { matcher, ..model.with_prototypes(vec![prototype("Ann"), prototype("Björn")]) }
 }
@@ -35,18 +30,14 @@ fn a_model_comes_back_as_it_was_saved() {
     saved.save(folder.path()).unwrap();
     let loaded = Model::load(folder.path(), &Device::flex()).unwrap();
     assert_eq!(Weights::of(&loaded.network), Weights::of(&saved.network));
-    assert_eq!(
-        Weights::of(loaded.matcher.as_ref().unwrap()),
-        Weights::of(saved.matcher.as_ref().unwrap())
-    );
+    assert_eq!(Weights::of(loaded.matcher.as_ref().unwrap()), Weights::of(saved.matcher.as_ref().unwrap()));
     assert_eq!((loaded.architecture, loaded.prototypes), (saved.architecture, saved.prototypes));
 }
 
 #[test]
 fn damaged_mismatched_and_newer_models_are_refused_by_name() {
     let folder = tempdir().unwrap();
-    let [weights, config] =
-        ["model.safetensors", "config.json"].map(|name| folder.path().join(name));
+    let [weights, config] = ["model.safetensors", "config.json"].map(|name| folder.path().join(name));
     let after = |path: &Path, change: &dyn Fn(Vec<u8>) -> Vec<u8>| {
         model(1).save(folder.path()).unwrap();
         fs::write(path, change(fs::read(path).unwrap())).unwrap();
@@ -63,17 +54,9 @@ fn damaged_mismatched_and_newer_models_are_refused_by_name() {
     };
     assert!(after(&weights, &flip_last).contains("checksum"));
     assert!(after(&weights, &|bytes| bytes[..1000].into()).contains("damaged"));
-    assert!(
-        after(&config, &replacing("\"channels\": 4", "\"channels\": 5"))
-            .contains("should be [5, 18, 3, 3]")
-    );
-    assert!(
-        after(&config, &replacing("\"channels\": 4", "\"channels\": 65000")).contains("the limit")
-    );
-    assert!(
-        after(&config, &replacing("\"format_version\": 1", "\"format_version\": 2"))
-            .contains("upgrade playlike")
-    );
+    assert!(after(&config, &replacing("\"channels\": 4", "\"channels\": 5")).contains("should be [5, 18, 3, 3]"));
+    assert!(after(&config, &replacing("\"channels\": 4", "\"channels\": 65000")).contains("the limit"));
+    assert!(after(&config, &replacing("\"format_version\": 1", "\"format_version\": 2")).contains("upgrade playlike"));
     assert!(error_of(Path::new("Cargo.toml")).contains("Cargo.toml is not a Maia-2 .pt file"));
 }
 
@@ -90,10 +73,7 @@ fn a_player_opens_with_their_own_model_only() {
         games: vec![playlike_encoding::GameId(u64::MAX)],
     };
     player.save(&embedding, &path).unwrap();
-    assert_eq!(
-        PlayerFile::load(&path, &Model { matcher: None, ..model(1) }).unwrap(),
-        (player, embedding)
-    );
+    assert_eq!(PlayerFile::load(&path, &Model { matcher: None, ..model(1) }).unwrap(), (player, embedding));
     assert!(PlayerFile::load(&path, &model(2)).unwrap_err().to_string().contains("another model"));
 }
 
@@ -101,14 +81,10 @@ fn a_player_opens_with_their_own_model_only() {
 fn any_name_makes_a_plain_file_name_of_its_own() {
     assert_eq!(PlayerFile::file_name("Magnus_C-1"), "Magnus_C-1.safetensors");
     let names = ["../x", "..\\x", "___x", "", "-rf", "rf", "So, W", "So. W", &"é".repeat(300)];
-    let files: std::collections::HashSet<String> =
-        names.iter().map(|name| PlayerFile::file_name(name)).collect();
+    let files: std::collections::HashSet<String> = names.iter().map(|name| PlayerFile::file_name(name)).collect();
     assert_eq!(files.len(), names.len());
     for file in files {
-        assert!(
-            !file.contains(['/', '\\']) && !file.starts_with(['-', '.']) && file.len() < 255,
-            "{file}"
-        );
+        assert!(!file.contains(['/', '\\']) && !file.starts_with(['-', '.']) && file.len() < 255, "{file}");
     }
 }
 

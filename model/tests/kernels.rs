@@ -16,8 +16,7 @@ struct Inputs {
 
 impl Inputs {
     fn constant<const D: usize>(&mut self, shape: [usize; D]) -> Tensor<D> {
-        let values =
-            (0..shape.iter().product()).map(|_| self.rng.random_range(-2.0..2.0)).collect();
+        let values = (0..shape.iter().product()).map(|_| self.rng.random_range(-2.0..2.0)).collect();
         floats(values, shape, &Device::flex())
     }
 
@@ -41,13 +40,9 @@ fn assert_close(case: &str, fused: &[Vec<f32>], stock: &[Vec<f32>]) {
     assert_eq!(fused.len(), stock.len());
     for (number, (fused, stock)) in fused.iter().zip(stock).enumerate() {
         assert_eq!(fused.len(), stock.len());
-        let tolerance =
-            2e-5 * stock.iter().fold(0.0_f32, |largest, value| largest.max(value.abs())) + 1e-9;
+        let tolerance = 2e-5 * stock.iter().fold(0.0_f32, |largest, value| largest.max(value.abs())) + 1e-9;
         for (fused, stock) in fused.iter().zip(stock) {
-            assert!(
-                (fused - stock).abs() <= tolerance,
-                "{case}, result {number}: {fused} against {stock}"
-            );
+            assert!((fused - stock).abs() <= tolerance, "{case}, result {number}: {fused} against {stock}");
         }
     }
 }
@@ -82,41 +77,23 @@ fn convolution() {
             new.tracked([outputs, inputs, 3, 3])
         ));
     }
-    assert_agree!("constant input", |ops, new| ops::conv3x3(
-        new.constant([2, 64, 5]),
-        new.tracked([7, 5, 3, 3])
-    ));
-    assert_agree!("constant weight", |ops, new| ops::conv3x3(
-        new.tracked([2, 64, 5]),
-        new.constant([7, 5, 3, 3])
-    ));
+    assert_agree!("constant input", |ops, new| ops::conv3x3(new.constant([2, 64, 5]), new.tracked([7, 5, 3, 3])));
+    assert_agree!("constant weight", |ops, new| ops::conv3x3(new.tracked([2, 64, 5]), new.constant([7, 5, 3, 3])));
 }
 
 #[test]
 fn batch_norm_with_skip_relu_and_dropout() {
     for shape @ [_, _, channels] in [[1, 64, 3], [9, 64, 44]] {
-        for activation in
-            [Activation::Identity, Activation::Relu(None), Activation::Relu(Some(mask()))]
-        {
+        for activation in [Activation::Identity, Activation::Relu(None), Activation::Relu(Some(mask()))] {
             for (fixed, skip) in [(false, false), (false, true), (true, false), (true, true)] {
                 assert_agree!((shape, activation, fixed, skip), |ops, new| {
                     let fixed = fixed.then(|| Statistics {
                         mean: new.constant([channels]),
                         variance: new.constant([channels]) + 2.1,
                     });
-                    let (x, gamma, beta) = (
-                        new.tracked(shape) + 3.0,
-                        new.tracked([channels]),
-                        new.tracked([channels]),
-                    );
-                    let (y, used) = ops::batch_norm(
-                        x,
-                        gamma,
-                        beta,
-                        fixed,
-                        skip.then(|| new.tracked(shape)),
-                        activation,
-                    );
+                    let (x, gamma, beta) = (new.tracked(shape) + 3.0, new.tracked([channels]), new.tracked([channels]));
+                    let (y, used) =
+                        ops::batch_norm(x, gamma, beta, fixed, skip.then(|| new.tracked(shape)), activation);
                     y + (used.mean + used.variance).unsqueeze()
                 });
             }
@@ -161,12 +138,7 @@ fn attention() {
         for (shifts, mask) in [(None, None), (Some(1), Some(mask())), (Some(batch), None)] {
             assert_agree!((case, shifts, mask), |ops, new| {
                 let qkv = new.tracked([batch, tokens, 3 * heads * width]);
-                ops::attention(
-                    qkv,
-                    shifts.map(|rows| new.tracked([rows, heads * width])),
-                    heads,
-                    mask,
-                )
+                ops::attention(qkv, shifts.map(|rows| new.tracked([rows, heads * width])), heads, mask)
             });
         }
     }
@@ -176,8 +148,7 @@ fn attention() {
 fn cross_entropies() {
     let (rows, classes) = (40, 1880);
     let mut rng = ChaCha8Rng::seed_from_u64(1);
-    let subsets: Vec<Vec<usize>> =
-        (0..rows).map(|row| index::sample(&mut rng, classes, 1 + row).into_vec()).collect();
+    let subsets: Vec<Vec<usize>> = (0..rows).map(|row| index::sample(&mut rng, classes, 1 + row).into_vec()).collect();
     for masked in [false, true] {
         let choice = |among: &Vec<usize>| Choice {
             chosen: *among.choose(&mut rng).unwrap(),
@@ -189,20 +160,14 @@ fn cross_entropies() {
             Tensor::cat(vec![loss, hits], 0)
         });
     }
-    assert_agree!("binary", |ops, new| ops::binary_cross_entropy(
-        new.tracked([rows, classes]) * 5.0,
-        &subsets
-    ));
+    assert_agree!("binary", |ops, new| ops::binary_cross_entropy(new.tracked([rows, classes]) * 5.0, &subsets));
 }
 
 #[test]
 fn dropout_drops_its_share_and_keys_are_independent() {
     let count = 100_000;
-    let dropped =
-        |key| Vec::from_iter((0..count).map(|index| DropMask::new(0.3, key).factor(index) == 0.0));
-    let share = |flags: &mut dyn Iterator<Item = bool>| {
-        flags.filter(|&flag| flag).count() as f64 / count as f64
-    };
+    let dropped = |key| Vec::from_iter((0..count).map(|index| DropMask::new(0.3, key).factor(index) == 0.0));
+    let share = |flags: &mut dyn Iterator<Item = bool>| flags.filter(|&flag| flag).count() as f64 / count as f64;
     let (first, second) = (dropped([5, 1]), dropped([5, 2]));
     assert!((share(&mut first.iter().copied()) - 0.3).abs() < 0.01);
     assert!((share(&mut first.iter().zip(&second).map(|(a, b)| *a && *b)) - 0.09).abs() < 0.01);

@@ -21,9 +21,7 @@ fn golden_rows() -> Vec<Value> {
 
 fn position(row: &Value) -> Chess {
     let fen: Fen = row["fen"].as_str().unwrap().parse().unwrap();
-    let position = fen
-        .into_position(CastlingMode::Standard)
-        .or_else(|error| error.ignore_invalid_castling_rights());
+    let position = fen.into_position(CastlingMode::Standard).or_else(|error| error.ignore_invalid_castling_rights());
     position.or_else(|error| error.ignore_too_much_material()).unwrap()
 }
 
@@ -35,23 +33,18 @@ fn assert_near(ours: impl Into<f64>, theirs: &Value, row: &Value) {
 
 #[test]
 fn all_three_heads_match() {
-    let (network, rows, device, pass) =
-        (golden_model().network, golden_rows(), Device::flex(), Pass::inference());
+    let (network, rows, device, pass) = (golden_model().network, golden_rows(), Device::flex(), Pass::inference());
     let planes = |row: &Value| {
         let mut planes = Planes([0; Planes::COUNT]);
-        for cell in row["input_cells"].as_array().unwrap().iter().map(|cell| cell.as_u64().unwrap())
-        {
+        for cell in row["input_cells"].as_array().unwrap().iter().map(|cell| cell.as_u64().unwrap()) {
             planes.0[cell as usize / 64] |= 1 << (cell % 64);
         }
         planes
     };
     let boards: Vec<Planes> = rows.iter().map(planes).collect();
-    let bins = rows
-        .iter()
-        .map(|row| ["bin_self", "bin_oppo"].map(|key| row[key].as_u64().unwrap() as usize));
+    let bins = rows.iter().map(|row| ["bin_self", "bin_oppo"].map(|key| row[key].as_u64().unwrap() as usize));
     let features = network.features(inputs::planes(boards.iter(), &device), &pass);
-    let summary =
-        network.summary(features, network.skill_of_ratings(inputs::indices(bins, &device)), &pass);
+    let summary = network.summary(features, network.skill_of_ratings(inputs::indices(bins, &device)), &pass);
     let policy = to_host(network.heads.policy(summary.clone()));
     let side_info = to_host(network.heads.side_info(summary.clone()));
     let values = to_host(network.heads.value(summary, &pass));
@@ -62,15 +55,9 @@ fn all_three_heads_match() {
         let position = position(row);
         for legal in position.legal_moves() {
             let index = playlike_encoding::MoveIndex::encode(legal, position.turn()).index();
-            assert_near(
-                policy[index],
-                &row["legal_logits"][UciMove::from_standard(legal).to_string()],
-                row,
-            );
+            assert_near(policy[index], &row["legal_logits"][UciMove::from_standard(legal).to_string()], row);
         }
-        (0..13).for_each(|label| {
-            assert_near(side_info[label], &row["side_logits_first_13"][label], row)
-        });
+        (0..13).for_each(|label| assert_near(side_info[label], &row["side_logits_first_13"][label], row));
         assert_near(side_info[2020], &row["side_logits_last"], row);
         assert_near(value, &row["value_raw"], row);
     }
@@ -80,14 +67,11 @@ fn all_three_heads_match() {
 fn predictions_match_in_order_and_probability() {
     let frozen = Frozen::new(golden_model(), 1 << 20);
     // The rest have an en-passant square that cannot be used, which the package's inference keeps.
-    let rows: Vec<Value> = golden_rows()
-        .into_iter()
-        .filter(|row| row["input_cells"] == row["input_cells_training"])
-        .collect();
+    let rows: Vec<Value> =
+        golden_rows().into_iter().filter(|row| row["input_cells"] == row["input_cells_training"]).collect();
     assert_eq!(rows.len(), 60);
     for row in &rows {
-        let [rating, opponent_rating] =
-            ["elo_self", "elo_oppo"].map(|key| Rating(row[key].as_u64().unwrap() as u16));
+        let [rating, opponent_rating] = ["elo_self", "elo_oppo"].map(|key| Rating(row[key].as_u64().unwrap() as u16));
         let situation = Situation { position: position(row), rating, opponent_rating };
         let prediction = frozen.predictor(None).predict(&[&situation]).remove(0);
         let expected = row["move_probs"].as_object().unwrap();
@@ -107,9 +91,8 @@ fn predictions_match_in_order_and_probability() {
 #[test]
 fn parameter_counts_are_those_of_the_released_and_the_papers_size() {
     let mut architecture = Architecture::default();
-    let count = |architecture: &Architecture| {
-        Model::parameters(&Model::random(architecture, 0, &Device::flex()).network)
-    };
+    let count =
+        |architecture: &Architecture| Model::parameters(&Model::random(architecture, 0, &Device::flex()).network);
     assert_eq!(count(&architecture), 23_297_486);
     architecture.tower.blocks = Size::new(12).unwrap();
     assert_eq!(count(&architecture), 31_562_190);
@@ -118,10 +101,7 @@ fn parameter_counts_are_those_of_the_released_and_the_papers_size() {
 #[test]
 #[ignore = "needs PLAYLIKE_REFERENCE_DATA"]
 fn a_checkpoint_from_several_gpus_loads_alike() {
-    let reference = PathBuf::from(
-        std::env::var_os("PLAYLIKE_REFERENCE_DATA").expect("PLAYLIKE_REFERENCE_DATA"),
-    );
-    let legacy =
-        Model::load(&reference.join("golden/maia2/model_legacy.pt"), &Device::flex()).unwrap();
+    let reference = PathBuf::from(std::env::var_os("PLAYLIKE_REFERENCE_DATA").expect("PLAYLIKE_REFERENCE_DATA"));
+    let legacy = Model::load(&reference.join("golden/maia2/model_legacy.pt"), &Device::flex()).unwrap();
     assert_eq!(legacy.checksum(), golden_model().checksum());
 }

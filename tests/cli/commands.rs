@@ -36,7 +36,8 @@ fn adapt_and_eval_give_the_sweeps_figures() {
     assert!((eval("--model runs/tiny/population") - in_sweep("population")).abs() < 1e-6);
 
     for (init, blended) in [("strength", 0), ("prototype", 2)] {
-        let player = workspace.json(&format!("adapt {common} --model runs/tiny --positions 64 --hold-out 64 --init {init} --out me"));
+        let player = workspace
+            .json(&format!("adapt {common} --model runs/tiny --positions 64 --hold-out 64 --init {init} --out me"));
         assert!(player["positions"] == 64 && player["prototypes"].as_array().unwrap().len() == blended);
         assert!((eval("--model runs/tiny --as me") - in_sweep(init)).abs() < 1e-6, "{init}");
     }
@@ -59,7 +60,8 @@ fn a_list_of_players_gives_the_files_that_each_would_get_alone() {
     workspace.copy(&in_repository("tests/data/awkward/clean.pgn"), "clean.pgn");
     workspace.json("prepare clean.pgn --out dataset");
     workspace.write("names.txt", "\u{feff}White1\r\n\r\nblack3 \r\nwhite1\r\n");
-    let many = workspace.json("adapt dataset --players names.txt --out players --model maia2.pt --device cpu --set adapt.steps=2");
+    let many = workspace
+        .json("adapt dataset --players names.txt --out players --model maia2.pt --device cpu --set adapt.steps=2");
     assert_eq!(many["players"].as_array().unwrap().len(), 2);
     workspace.json("adapt clean.pgn --player black3 --model maia2.pt --device cpu --set adapt.steps=2");
     assert_eq!(workspace.read("players/black3.safetensors"), workspace.read("black3.safetensors"));
@@ -75,7 +77,8 @@ fn predict_gives_what_the_maia2_package_does() {
     let rows: Vec<Value> = serde_json::from_str(include_str!("../data/maia2/expected.json")).unwrap();
     let row = rows.iter().find(|row| row["fen"].as_str().unwrap().contains(" b ")).unwrap();
     let (fen, own, other) = (row["fen"].as_str().unwrap().replace(' ', "~"), &row["elo_self"], &row["elo_oppo"]);
-    let ours = workspace.json(&format!("predict --model maia2.pt --device cpu --fen {fen} --rating {own} --opponent-rating {other}"));
+    let ours = workspace
+        .json(&format!("predict --model maia2.pt --device cpu --fen {fen} --rating {own} --opponent-rating {other}"));
     assert!((number(&ours["white_score"]) - number(&row["white_score"])).abs() < 2e-5);
     let (moves, expected) = (ours["moves"].as_array().unwrap(), row["move_probs"].as_object().unwrap());
     assert_eq!(moves.len(), expected.len());

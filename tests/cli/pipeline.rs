@@ -14,11 +14,15 @@ fn a_run_gives_every_method_at_every_budget_that_players_can_fill() {
         assert!(row["players"] == 2 && row["positions"] == 128 && number(&row["perplexity"]) > 1.0, "{row}");
     }
     let difference = &row(&results, "prototype", 64)["versus"]["population"]["perplexity"];
-    let expected = number(&row(&results, "prototype", 64)["perplexity"]) - number(&row(&results, "population", 64)["perplexity"]);
+    let expected =
+        number(&row(&results, "prototype", 64)["perplexity"]) - number(&row(&results, "population", 64)["perplexity"]);
     assert!((number(&difference["estimate"]) - expected).abs() < 1e-9);
     assert_eq!(String::from_utf8(workspace.read("runs/tiny/results.csv")).unwrap().lines().count(), 1 + 15);
 
-    let rates = workspace.metrics("runs/tiny").into_iter().filter(|line| line["stage"] == "population" && line["split"] == "train");
+    let rates = workspace
+        .metrics("runs/tiny")
+        .into_iter()
+        .filter(|line| line["stage"] == "population" && line["split"] == "train");
     let rates: Vec<f64> = rates.map(|line| (1e6 * number(&line["learning_rate"])).round()).collect();
     assert_eq!(rates, [500.0, 1000.0, 1000.0, 854.0, 500.0, 146.0], "two steps of warm-up, then a cosine");
 
@@ -34,7 +38,11 @@ fn a_seed_fixes_a_cpu_run_whatever_the_threads_and_however_it_is_split() {
     workspace.assert_fails("train enrich tiny.toml --out split", "playlike train population");
     for (stage, steps) in [("population", 6), ("enrich", 4), ("matcher", 3)] {
         let report = workspace.json(&format!("train {stage} tiny.toml --device cpu --out split --threads 3"));
-        assert!(report["steps"] == steps && number(&report["loss"]) > 0.0 && report["model"].as_str().unwrap().ends_with(stage));
+        assert!(
+            report["steps"] == steps
+                && number(&report["loss"]) > 0.0
+                && report["model"].as_str().unwrap().ends_with(stage)
+        );
     }
     assert_eq!(workspace.json("sweep tiny.toml --device cpu --out split --threads 3"), whole);
     for model in MODELS {
@@ -66,7 +74,9 @@ fn no_game_of_a_test_player_reaches_training() {
         let planted: String = games_of_seed(planted_seed, "prototypes.pgn").lines().map(rename).collect();
         workspace.write("all.pgn", &format!("{others}{planted}"));
         let out = format!("{tested}-{planted_seed}");
-        let players = format!("--set test.names=['{tested}'] --set prototypes.names=['simulated-prototype-01','simulated-prototype-02']");
+        let players = format!(
+            "--set test.names=['{tested}'] --set prototypes.names=['simulated-prototype-01','simulated-prototype-02']"
+        );
         workspace.json(&format!("run files.toml --device cpu --out {out} {players}"));
         MODELS.map(|model| workspace.read(&format!("{out}/{model}")))
     };
@@ -132,7 +142,10 @@ fn the_demo_finds_the_planted_styles() {
     let results = workspace.json("demo");
     for budget in [800, 2000, 8000, 20_000] {
         let perplexity = |method| number(&row(&results, method, budget)["perplexity"]);
-        assert!(perplexity("prototype") < 0.95 * perplexity("population").min(perplexity("other-player")), "at {budget}");
+        assert!(
+            perplexity("prototype") < 0.95 * perplexity("population").min(perplexity("other-player")),
+            "at {budget}"
+        );
     }
     let (text, _) = workspace.expect(0, "demo");
     assert!(text.starts_with("Simulated players") && text.contains("playlike adapt my-games.pgn"), "{text}");

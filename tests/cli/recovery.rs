@@ -40,7 +40,14 @@ fn a_nan_loss_stops_the_run_and_keeps_the_last_good_checkpoint() {
     assert!(!workspace.path("runs/tiny/population/config.json").exists());
     let kept = workspace.read("runs/tiny/population/checkpoints/last/model.safetensors");
     let tensors = safetensors::SafeTensors::deserialize(&kept).unwrap();
-    assert!(tensors.iter().all(|(_, tensor)| tensor.data().as_chunks().0.iter().all(|&bytes| f32::from_le_bytes(bytes).is_finite())));
+    assert!(
+        tensors.iter().all(|(_, tensor)| tensor
+            .data()
+            .as_chunks()
+            .0
+            .iter()
+            .all(|&bytes| f32::from_le_bytes(bytes).is_finite()))
+    );
     workspace.assert_fails(run, "is kept in");
 }
 
@@ -54,7 +61,9 @@ fn changed_settings_reuse_what_they_do_not_touch_and_overwrite_nothing() {
 
     workspace.json("run tiny.toml --set adapt.steps=1");
     assert_eq!(workspace.metrics("runs/tiny"), metrics);
-    assert!(workspace.read("runs/tiny/results.1.json") == results && workspace.read("runs/tiny/results.json") != results);
+    assert!(
+        workspace.read("runs/tiny/results.1.json") == results && workspace.read("runs/tiny/results.json") != results
+    );
 
     let held = std::fs::File::open(workspace.path("runs/tiny/.lock")).unwrap();
     held.lock().unwrap();

@@ -7,19 +7,10 @@ use playlike_eval::{Category, Group, Interval, Method, Row};
 use playlike_train::Results;
 
 /// The first column is set left, and the others right.
-pub fn table(
-    header: impl IntoIterator<Item = impl ToString>,
-    rows: impl IntoIterator<Item = Vec<String>>,
-) -> String {
+pub fn table(header: impl IntoIterator<Item = impl ToString>, rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let mut table = Table::new();
-    table
-        .load_style(ASCII_MARKDOWN)
-        .set_header(header.into_iter().map(|name| name.to_string()))
-        .add_rows(rows);
-    table
-        .column_iter_mut()
-        .skip(1)
-        .for_each(|column| column.set_cell_alignment(CellAlignment::Right));
+    table.load_style(ASCII_MARKDOWN).set_header(header.into_iter().map(|name| name.to_string())).add_rows(rows);
+    table.column_iter_mut().skip(1).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
     table.to_string()
 }
 
@@ -39,9 +30,7 @@ pub fn results(results: &Results) -> String {
 }
 
 fn cell(group: Option<&Group>) -> String {
-    group.map_or("-".into(), |group| {
-        format!("{:.2}% {:6.3}", 100.0 * group.metrics.top1, group.metrics.perplexity)
-    })
+    group.map_or("-".into(), |group| format!("{:.2}% {:6.3}", 100.0 * group.metrics.top1, group.metrics.perplexity))
 }
 
 /// A column for each of `columns`, and a last line with the most players that any method has there.
@@ -51,15 +40,11 @@ fn methods_by<'a, C: ToString>(
     group: impl Fn(Method, &C) -> Option<&'a Group>,
 ) -> String {
     let methods = BTreeSet::from_iter(methods);
-    let line = |label: String, cell: &dyn Fn(&C) -> String| {
-        [label].into_iter().chain(columns.iter().map(cell)).collect()
-    };
-    let players = |column: &C| {
-        methods.iter().filter_map(|&method| group(method, column)).map(|group| group.players).max()
-    };
-    let lines = methods
-        .iter()
-        .map(|&method| line(method.to_string(), &|column| cell(group(method, column))));
+    let line =
+        |label: String, cell: &dyn Fn(&C) -> String| [label].into_iter().chain(columns.iter().map(cell)).collect();
+    let players =
+        |column: &C| methods.iter().filter_map(|&method| group(method, column)).map(|group| group.players).max();
+    let lines = methods.iter().map(|&method| line(method.to_string(), &|column| cell(group(method, column))));
     let last = line("players".into(), &|column| players(column).unwrap_or(0).to_string());
     table(line("method".into(), &C::to_string), lines.chain([last]))
 }
@@ -79,15 +64,9 @@ fn by_category(rows: &[&Row]) -> String {
 
 /// Of the paper's full method, or of the last one that was run. `results.csv` has them all.
 fn differences(rows: &[Row]) -> String {
-    let shown =
-        rows.iter().map(|row| row.method).filter(|&method| method <= Method::Prototype).max();
+    let shown = rows.iter().map(|row| row.method).filter(|&method| method <= Method::Prototype).max();
     let interval = |Interval { estimate, low, high }, scale: f64, digits: usize| {
-        format!(
-            "{:+.digits$} [{:+.digits$}, {:+.digits$}]",
-            scale * estimate,
-            scale * low,
-            scale * high
-        )
+        format!("{:+.digits$} [{:+.digits$}, {:+.digits$}]", scale * estimate, scale * low, scale * high)
     };
     let mut lines = Vec::new();
     for baseline in [Method::Population, Method::OtherPlayer] {

@@ -4,10 +4,7 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use indicatif::{
-    FormattedDuration, HumanBytes, HumanCount, MultiProgress, ProgressBar, ProgressState,
-    ProgressStyle,
-};
+use indicatif::{FormattedDuration, HumanBytes, HumanCount, MultiProgress, ProgressBar, ProgressState, ProgressStyle};
 use playlike_data::progress::{Progress, Task, Unit};
 use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::filter::Targets;
@@ -27,13 +24,8 @@ impl Terminal {
     pub fn install() -> Self {
         let terminal = Self { bars: MultiProgress::new() };
         let writer = terminal.clone();
-        let lines = tracing_subscriber::fmt::layer()
-            .event_format(PlainLine)
-            .with_writer(move || writer.clone());
-        tracing_subscriber::registry()
-            .with(lines)
-            .with(Targets::new().with_target("playlike", Level::INFO))
-            .init();
+        let lines = tracing_subscriber::fmt::layer().event_format(PlainLine).with_writer(move || writer.clone());
+        tracing_subscriber::registry().with(lines).with(Targets::new().with_target("playlike", Level::INFO)).init();
         terminal
     }
 }
@@ -51,9 +43,7 @@ impl Write for Terminal {
 
 struct PlainLine;
 
-impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'static>
-    FormatEvent<S, N> for PlainLine
-{
+impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'static> FormatEvent<S, N> for PlainLine {
     fn format_event(
         &self,
         context: &FmtContext<'_, S, N>,
@@ -83,10 +73,9 @@ impl Progress for Terminal {
             None => "{prefix} {spinner} {rate}  {wide_msg}",
         };
         let style = ProgressStyle::with_template(template).expect("the templates are valid");
-        let style =
-            style.with_key("rate", move |state: &ProgressState, text: &mut dyn std::fmt::Write| {
-                text.write_str(&rate(unit, state.per_sec())).expect("a bar takes any text");
-            });
+        let style = style.with_key("rate", move |state: &ProgressState, text: &mut dyn std::fmt::Write| {
+            text.write_str(&rate(unit, state.per_sec())).expect("a bar takes any text");
+        });
         let bar = self.bars.add(total.map_or_else(ProgressBar::no_length, ProgressBar::new));
         let bar = bar.with_style(style).with_prefix(label.to_string()).with_position(done);
         // Work done before a resume must not count towards the rate.
@@ -111,11 +100,7 @@ impl Task for Bar {
         if last_line.elapsed() >= PLAIN_LINE_INTERVAL {
             *last_line = Instant::now();
             let left = bar.length().map(|total| {
-                format!(
-                    ", {:.0}%, {} left",
-                    100.0 * bar.position() as f64 / total as f64,
-                    FormattedDuration(bar.eta())
-                )
+                format!(", {:.0}%, {} left", 100.0 * bar.position() as f64 / total as f64, FormattedDuration(bar.eta()))
             });
             tracing::info!(
                 "{}: {}{}  {}",

@@ -59,21 +59,13 @@ pub struct Compute {
 
 impl fmt::Display for Compute {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{} ({}{})",
-            self.kind,
-            self.name,
-            if self.software { ", in software" } else { "" }
-        )
+        write!(f, "{} ({}{})", self.kind, self.name, if self.software { ", in software" } else { "" })
     }
 }
 
 impl DeviceChoice {
     pub fn open(self) -> Result<Compute, TrainError> {
-        self.probe().map_err(|reason| {
-            TrainError::Device(format!("cannot use {self}: {reason}, or use `--device cpu`"))
-        })
+        self.probe().map_err(|reason| TrainError::Device(format!("cannot use {self}: {reason}, or use `--device cpu`")))
     }
 
     /// The device, or why there is none and what would help.
@@ -86,8 +78,7 @@ impl DeviceChoice {
             Self::Cuda(index) => cuda(index),
             Self::Wgpu => wgpu(),
             Self::Auto => {
-                let built =
-                    [(Self::Cuda(0), cfg!(feature = "cuda")), (Self::Wgpu, cfg!(feature = "wgpu"))];
+                let built = [(Self::Cuda(0), cfg!(feature = "cuda")), (Self::Wgpu, cfg!(feature = "wgpu"))];
                 for (gpu, _) in built.into_iter().filter(|&(_, built)| built) {
                     match gpu.probe() {
                         Ok(found) if found.software => tracing::info!("passing over {found}"),
@@ -113,8 +104,7 @@ fn wgpu() -> Result<Compute, String> {
 
 #[cfg(feature = "cuda")]
 fn cuda(index: usize) -> Result<Compute, String> {
-    let devices = gpu::quietly(|| Device::enumerate(burn::tensor::DeviceType::Cuda).into_vec())
-        .unwrap_or_default();
+    let devices = gpu::quietly(|| Device::enumerate(burn::tensor::DeviceType::Cuda).into_vec()).unwrap_or_default();
     let device = devices.get(index).ok_or_else(|| match devices.len() {
         0 => "no CUDA device was found; check that `nvidia-smi` works".to_string(),
         count => format!("there are only {count} CUDA devices; number them from cuda:0"),
@@ -130,12 +120,8 @@ fn cuda(index: usize) -> Result<Compute, String> {
 fn wgpu() -> Result<Compute, String> {
     // wgpu can be set up only once in a process.
     static FOUND: std::sync::LazyLock<Result<Compute, String>> = std::sync::LazyLock::new(|| {
-        let set_up = gpu::quietly(|| {
-            Device::wgpu_options().init_with_setup().map_err(|error| error.to_string())
-        });
-        let advice = |cause| {
-            format!("no adapter works ({cause}); install a Vulkan, Metal or DirectX 12 driver")
-        };
+        let set_up = gpu::quietly(|| Device::wgpu_options().init_with_setup().map_err(|error| error.to_string()));
+        let advice = |cause| format!("no adapter works ({cause}); install a Vulkan, Metal or DirectX 12 driver");
         let (device, setup) = set_up.flatten().map_err(advice)?;
         gpu::run_a_kernel(&device).map_err(advice)?;
         let adapter = setup.adapter.get_info();
@@ -158,10 +144,7 @@ mod gpu {
         let outcome = panic::catch_unwind(AssertUnwindSafe(probe));
         panic::set_hook(hook);
         outcome.map_err(|cause| {
-            let text = cause
-                .downcast_ref::<String>()
-                .map(String::as_str)
-                .or(cause.downcast_ref().copied());
+            let text = cause.downcast_ref::<String>().map(String::as_str).or(cause.downcast_ref().copied());
             text.and_then(|text| text.lines().next()).unwrap_or("no reason given").into()
         })
     }

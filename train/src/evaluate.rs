@@ -26,11 +26,7 @@ pub struct Evaluation<'a> {
 
 impl<'a> Evaluation<'a> {
     /// Writes a line for each position to `predictions`, if given.
-    pub fn new(
-        predictor: &'a dyn Predictor,
-        fitted_to: &[GameId],
-        predictions: Option<&Path>,
-    ) -> io::Result<Self> {
+    pub fn new(predictor: &'a dyn Predictor, fitted_to: &[GameId], predictions: Option<&Path>) -> io::Result<Self> {
         Ok(Self {
             predictor,
             fitted_to: fitted_to.iter().copied().collect(),
@@ -50,16 +46,10 @@ impl<'a> Evaluation<'a> {
     ) -> Result<Metrics, TrainError> {
         match (player, last) {
             (None, None) => self.score_all(games, progress)?,
-            (None, Some(last)) => {
-                self.score_last(&latest_games(games, last.get(), progress)?, last.get(), progress)?
-            }
+            (None, Some(last)) => self.score_last(&latest_games(games, last.get(), progress)?, last.get(), progress)?,
             (Some(name), last) => {
                 let history = games.histories(&[name.into()], progress)?.swap_remove(0);
-                self.score_last(
-                    &history,
-                    last.map_or(history.positions(), NonZeroUsize::get),
-                    progress,
-                )?;
+                self.score_last(&history, last.map_or(history.positions(), NonZeroUsize::get), progress)?;
             }
         }
         if self.already_seen > 0 {
@@ -86,29 +76,16 @@ impl<'a> Evaluation<'a> {
         Ok(self.score(&waiting)?)
     }
 
-    fn score_last(
-        &mut self,
-        history: &History,
-        positions: usize,
-        progress: &dyn Progress,
-    ) -> Result<(), DataError> {
+    fn score_last(&mut self, history: &History, positions: usize, progress: &dyn Progress) -> Result<(), DataError> {
         history.warn_of_undated_games();
         let decisions = history.decisions(Window::Recent, positions);
         if decisions.is_empty() {
-            return Err(DataError::TooFewPositions {
-                player: history.name().into(),
-                available: 0,
-                needed: 1,
-            });
+            return Err(DataError::TooFewPositions { player: history.name().into(), available: 0, needed: 1 });
         }
         if decisions.len() < positions {
-            tracing::warn!(
-                "there are only {} of the {positions} positions asked for",
-                decisions.len()
-            );
+            tracing::warn!("there are only {} of the {positions} positions asked for", decisions.len());
         }
-        let task =
-            progress.start("scoring", Unit::Items("positions"), 0, Some(decisions.len() as u64));
+        let task = progress.start("scoring", Unit::Items("positions"), 0, Some(decisions.len() as u64));
         for decisions in decisions.chunks(DECISIONS_AT_ONCE) {
             self.score(decisions)?;
             task.advance(decisions.len() as u64);
@@ -127,11 +104,7 @@ impl<'a> Evaluation<'a> {
 }
 
 /// The games that hold everyone's last `positions` positions, found in bounded memory.
-fn latest_games(
-    games: &Games,
-    positions: usize,
-    progress: &dyn Progress,
-) -> Result<History, DataError> {
+fn latest_games(games: &Games, positions: usize, progress: &dyn Progress) -> Result<History, DataError> {
     let latest = |held| History::of_everyone(held, games.rules().filter).split_off_last(positions);
     let mut held = Vec::new();
     games.for_each(progress, &mut |game| {

@@ -33,9 +33,7 @@ impl<'a> Personaliser<'a> {
             (Some(init), _) => init,
             (None, Some(_)) => Init::Prototype,
             (None, None) => {
-                tracing::info!(
-                    "this model has no prototype matcher, so embeddings start from the rating"
-                );
+                tracing::info!("this model has no prototype matcher, so embeddings start from the rating");
                 Init::Strength
             }
         };
@@ -48,11 +46,7 @@ impl<'a> Personaliser<'a> {
         let (available, held) = (history.positions(), history.split_off_last(hold_out).positions());
         if available == held {
             let needed = hold_out.max(held).saturating_add(1);
-            return Err(DataError::TooFewPositions {
-                player: history.name().into(),
-                available,
-                needed,
-            });
+            return Err(DataError::TooFewPositions { player: history.name().into(), available, needed });
         }
         Ok(())
     }
@@ -63,16 +57,10 @@ impl<'a> Personaliser<'a> {
         history: &History,
         positions: Option<NonZeroUsize>,
     ) -> Result<(PlayerFile, Embedding), TrainError> {
-        let decisions = history.decisions(
-            self.adapter.config.window,
-            positions.map_or(DEFAULT_POSITIONS, NonZeroUsize::get),
-        );
+        let decisions =
+            history.decisions(self.adapter.config.window, positions.map_or(DEFAULT_POSITIONS, NonZeroUsize::get));
         if let Some(asked) = positions.filter(|asked| asked.get() > decisions.len()) {
-            tracing::warn!(
-                "{:?} has only {} of the {asked} positions asked for",
-                history.name(),
-                decisions.len()
-            );
+            tracing::warn!("{:?} has only {} of the {asked} positions asked for", history.name(), decisions.len());
         }
         let start = match self.init {
             Init::Prototype => self.adapter.prototype_start(&decisions)?,

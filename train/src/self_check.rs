@@ -37,21 +37,12 @@ pub struct SelfCheck {
 
 pub fn self_check(device: &Device) -> Result<SelfCheck, TrainError> {
     let [found, expected] = [figures(device)?, figures(&Device::flex())?];
-    let norm = |values: &mut dyn Iterator<Item = f32>| {
-        values.map(|value| f64::from(value).powi(2)).sum::<f64>().sqrt()
-    };
+    let norm = |values: &mut dyn Iterator<Item = f32>| values.map(|value| f64::from(value).powi(2)).sum::<f64>().sqrt();
     let relative = |(found, expected): (&Vec<f32>, &Vec<f32>)| {
-        norm(&mut found.iter().zip(expected).map(|(a, b)| a - b))
-            / norm(&mut expected.iter().copied()).max(1e-6)
+        norm(&mut found.iter().zip(expected).map(|(a, b)| a - b)) / norm(&mut expected.iter().copied()).max(1e-6)
     };
     // `abs` puts every NaN above the numbers, so that one cannot be passed over.
-    let difference = found
-        .iter()
-        .zip(&expected)
-        .map(relative)
-        .map(f64::abs)
-        .max_by(f64::total_cmp)
-        .unwrap_or(f64::NAN);
+    let difference = found.iter().zip(&expected).map(relative).map(f64::abs).max_by(f64::total_cmp).unwrap_or(f64::NAN);
     Ok(SelfCheck { loss: found[0][0].into(), difference, passed: difference <= TOLERANCE })
 }
 
@@ -67,13 +58,8 @@ fn figures(device: &Device) -> Result<Vec<Vec<f32>>, TrainError> {
     };
     let network = Network::new(&config.model.unwrap_or_default(), 0, device);
     let (gradients, readings) =
-        Trainer::new(&objective, network, config.population.optimisation(), Seed(0))?
-            .gradients(&examples);
-    let losses = readings
-        .read()
-        .into_iter()
-        .filter(|&(name, _)| name != "top1")
-        .map(|(_, loss)| vec![loss as f32]);
+        Trainer::new(&objective, network, config.population.optimisation(), Seed(0))?.gradients(&examples);
+    let losses = readings.read().into_iter().filter(|&(name, _)| name != "top1").map(|(_, loss)| vec![loss as f32]);
     Ok(losses.chain(gradients.0.into_values().map(to_host)).collect())
 }
 
@@ -81,19 +67,9 @@ fn random_game() -> Vec<Example> {
     let (mut position, mut rng) = (Chess::default(), Seed(0).rng());
     let example = |ply: u16| {
         let played = *position.legal_moves().choose(&mut rng)?;
-        let situation = Situation {
-            position: position.clone(),
-            rating: Rating(1500),
-            opponent_rating: Rating(1500),
-        };
+        let situation = Situation { position: position.clone(), rating: Rating(1500), opponent_rating: Rating(1500) };
         position.play_unchecked(played);
-        let decision = Decision {
-            situation,
-            played,
-            outcome: Some((ply % 3) as i8 - 1),
-            game: GameId(0),
-            ply,
-        };
+        let decision = Decision { situation, played, outcome: Some((ply % 3) as i8 - 1), game: GameId(0), ply };
         Some(Example::new(&decision, [u32::from(ply % 11), 5]))
     };
     (0..POSITIONS).map_while(example).collect()

@@ -13,9 +13,7 @@ use playlike_train::stages::Adapter;
 
 fn setting() -> (Frozen, Config, Vec<Decision>) {
     let model = Model::load(Path::new("../tests/data/maia2/model.pt"), &Device::flex()).unwrap();
-    let config =
-        Config::resolve(&Layers::new("test", "adapt.steps = 10\nunfrozen.steps = 3".into(), &[]))
-            .unwrap();
+    let config = Config::resolve(&Layers::new("test", "adapt.steps = 10\nunfrozen.steps = 3".into(), &[])).unwrap();
     let games = Games::open(&["../tests/data/awkward/clean.pgn".into()], None, &[]).unwrap();
     let history: History = games.histories(&["white1".into()], &Silent).unwrap().remove(0);
     (Frozen::new(model, 1 << 20), config, history.decisions(Window::Recent, 100))
@@ -34,9 +32,7 @@ fn fitting_an_embedding_lowers_the_loss_changes_no_shared_weight_and_runs_the_to
     assert_eq!(start.0, before.0["ratings"].values[2 * 6..3 * 6], "the row of 1200 to 1299");
 
     let fitted = adapter.fit(&start, &decisions).unwrap();
-    assert!(
-        perplexity(&frozen, &fitted, &decisions) < 0.99 * perplexity(&frozen, &start, &decisions)
-    );
+    assert!(perplexity(&frozen, &fitted, &decisions) < 0.99 * perplexity(&frozen, &start, &decisions));
     assert!(Weights::of(&frozen.model().network) == before);
     assert_eq!(frozen.positions_computed(), decisions.len());
 }

@@ -5,10 +5,8 @@ use std::path::Path;
 use playlike_train::config::{Assignment, Config, Layers};
 
 fn resolve(text: &str, assignments: &[&str]) -> Result<Config, String> {
-    let assignments: Vec<Assignment> =
-        assignments.iter().map(|text| text.parse().unwrap()).collect();
-    Config::resolve(&Layers::new("my.toml", text.into(), &assignments))
-        .map_err(|error| error.to_string())
+    let assignments: Vec<Assignment> = assignments.iter().map(|text| text.parse().unwrap()).collect();
+    Config::resolve(&Layers::new("my.toml", text.into(), &assignments)).map_err(|error| error.to_string())
 }
 
 fn shipped(name: &str) -> Config {
@@ -36,18 +34,9 @@ fn a_mistake_is_reported_with_its_line_and_a_remedy() {
             "[enrich]\nlearning_rate = \"1e-3\"",
             "my.toml:2: `enrich.learning_rate`: invalid type: string \"1e-3\", expected a number",
         ),
-        (
-            "[enrich]\nlearning_rate = nan",
-            "my.toml:2: `enrich.learning_rate`: must be a number above 0",
-        ),
-        (
-            "[population.dropout]\ntower = 1",
-            "my.toml:2: `population.dropout.tower`: must be at least 0 and below 1",
-        ),
-        (
-            "[sweep]\nmethods = [\"prototipe\"]",
-            "my.toml:2: `sweep.methods[0]`: did you mean `prototype`?",
-        ),
+        ("[enrich]\nlearning_rate = nan", "my.toml:2: `enrich.learning_rate`: must be a number above 0"),
+        ("[population.dropout]\ntower = 1", "my.toml:2: `population.dropout.tower`: must be at least 0 and below 1"),
+        ("[sweep]\nmethods = [\"prototipe\"]", "my.toml:2: `sweep.methods[0]`: did you mean `prototype`?"),
         ("[test]\nnames = [\"a\", \"A\"]", "my.toml:2: `test.names`: has \"A\" twice"),
         ("seed = 1\nseed = 2", "my.toml:2: this is not TOML"),
     ];
@@ -62,12 +51,7 @@ fn set_overrides_the_file_and_takes_the_blame_for_its_own_mistakes() {
     let text = "[population]\nsteps = 5\nloss = { value = 0.5 }";
     let config = resolve(
         text,
-        &[
-            "population.steps=7",
-            "population.loss.side_info=0",
-            "data.dir=2024-01-02",
-            "data.test=a b.pgn",
-        ],
+        &["population.steps=7", "population.loss.side_info=0", "data.dir=2024-01-02", "data.test=a b.pgn"],
     )
     .unwrap();
     assert_eq!(
@@ -76,14 +60,8 @@ fn set_overrides_the_file_and_takes_the_blame_for_its_own_mistakes() {
     );
     assert_eq!((config.data.dir, config.data.test), ("2024-01-02".into(), vec!["a b.pgn".into()]));
 
-    assert!(
-        resolve(text, &["population.step=7"]).unwrap_err().starts_with("--set population.step: ")
-    );
-    assert!(
-        resolve("[population]\nsteps = -1", &["population.epochs=2"])
-            .unwrap_err()
-            .starts_with("my.toml:2: ")
-    );
+    assert!(resolve(text, &["population.step=7"]).unwrap_err().starts_with("--set population.step: "));
+    assert!(resolve("[population]\nsteps = -1", &["population.epochs=2"]).unwrap_err().starts_with("my.toml:2: "));
 }
 
 #[test]
@@ -93,9 +71,6 @@ fn a_config_saved_on_windows_reads_the_same() {
     for bytes in [format!("\u{feff}{text}").into_bytes(), utf16] {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, bytes).unwrap();
-        assert_eq!(
-            Config::resolve(&Layers::from_file(file.path(), &[]).unwrap()).unwrap(),
-            shipped("small.toml")
-        );
+        assert_eq!(Config::resolve(&Layers::from_file(file.path(), &[]).unwrap()).unwrap(), shipped("small.toml"));
     }
 }

@@ -19,15 +19,12 @@ fn golden_network() -> Network {
 }
 
 fn golden_examples() -> Vec<Example> {
-    let rows: Vec<Value> =
-        serde_json::from_str(include_str!("../../tests/data/maia2/expected.json")).unwrap();
+    let rows: Vec<Value> = serde_json::from_str(include_str!("../../tests/data/maia2/expected.json")).unwrap();
     let example = |row: &Value| {
         let number = |key: &str| row[key].as_u64().unwrap();
         let list = |key: &str| serde_json::from_value::<Vec<usize>>(row[key].clone()).unwrap();
         let mut planes = Planes([0; Planes::COUNT]);
-        list("input_cells_training")
-            .into_iter()
-            .for_each(|cell| planes.0[cell / 64] |= 1 << (cell % 64));
+        list("input_cells_training").into_iter().for_each(|cell| planes.0[cell / 64] |= 1 << (cell % 64));
         Example {
             planes,
             slots: [number("bin_self") as u32, number("bin_oppo") as u32],
@@ -107,17 +104,13 @@ fn joined(gradients: &Gradients) -> Vec<f32> {
 
 #[test]
 fn losses_gradients_statistics_and_one_step_are_pytorchs() {
-    let golden: Value =
-        serde_json::from_str(include_str!("../../tests/data/maia2/train_step.json")).unwrap();
+    let golden: Value = serde_json::from_str(include_str!("../../tests/data/maia2/train_step.json")).unwrap();
     let (objective, examples) = (WithBatchStatistics(imitation()), golden_examples());
     let trainer = || Trainer::new(&objective, golden_network(), maia2_settings(), Seed(0)).unwrap();
     let assert_losses = |readings: &Readings, key: &str, tolerance: f64| {
         for (name, expected) in golden[key].as_object().unwrap() {
             let ours = reading(readings, name);
-            assert!(
-                (ours - expected.as_f64().unwrap()).abs() < tolerance,
-                "{key}, {name}: {ours} against {expected}"
-            );
+            assert!((ours - expected.as_f64().unwrap()).abs() < tolerance, "{key}, {name}: {ours} against {expected}");
         }
     };
 
@@ -125,23 +118,16 @@ fn losses_gradients_statistics_and_one_step_are_pytorchs() {
     assert_eq!(gradients.0.len(), 66);
     for (name, expected) in golden["grad_l2"].as_object().unwrap() {
         let ours = norm(&to_host(gradients.0[&Model::name_of_maia2_tensor(name)].clone()));
-        assert!(
-            (ours / expected.as_f64().unwrap() - 1.0).abs() < 1e-4,
-            "{name}: {ours} against {expected}"
-        );
+        assert!((ours / expected.as_f64().unwrap() - 1.0).abs() < 1e-4, "{name}: {ours} against {expected}");
     }
 
     let mut trainer = trainer();
     assert_losses(&trainer.learn_from(&examples), "losses", 1e-5);
     let weights = Weights::of(&trainer.module());
     for statistic in ["running_mean", "running_var"] {
-        let expected: Vec<f32> =
-            serde_json::from_value(golden[format!("bn1_{statistic}")].clone()).unwrap();
+        let expected: Vec<f32> = serde_json::from_value(golden[format!("bn1_{statistic}")].clone()).unwrap();
         let ours = &weights.0[&format!("tower.stem.{statistic}")].values;
-        assert!(
-            ours.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 1e-5),
-            "{ours:?} against {expected:?}"
-        );
+        assert!(ours.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 1e-5), "{ours:?} against {expected:?}");
     }
     // Adam's first step follows each gradient's sign, which rounding decides where it is near 0.
     assert_losses(&trainer.gradients(&examples).1, "losses_after_one_step", 5e-5);
@@ -151,11 +137,9 @@ fn losses_gradients_statistics_and_one_step_are_pytorchs() {
 fn micro_batches_add_up_to_the_whole_batch() {
     let objective = imitation();
     let [(whole, whole_loss), (parts, parts_loss)] = [64, 23].map(|size: usize| {
-        let settings =
-            Optimisation { micro_batch_size: size.try_into().unwrap(), ..maia2_settings() };
-        let (gradients, readings) = Trainer::new(&objective, golden_network(), settings, Seed(0))
-            .unwrap()
-            .gradients(&golden_examples());
+        let settings = Optimisation { micro_batch_size: size.try_into().unwrap(), ..maia2_settings() };
+        let (gradients, readings) =
+            Trainer::new(&objective, golden_network(), settings, Seed(0)).unwrap().gradients(&golden_examples());
         (joined(&gradients), reading(&readings, "loss"))
     });
     let difference: Vec<f32> = whole.iter().zip(&parts).map(|(a, b)| a - b).collect();
@@ -166,19 +150,15 @@ fn micro_batches_add_up_to_the_whole_batch() {
 #[test]
 fn clipping_scales_all_gradients_by_their_joint_norm() {
     let objective = imitation();
-    let (mut gradients, _) = Trainer::new(&objective, golden_network(), maia2_settings(), Seed(0))
-        .unwrap()
-        .gradients(&golden_examples());
+    let (mut gradients, _) =
+        Trainer::new(&objective, golden_network(), maia2_settings(), Seed(0)).unwrap().gradients(&golden_examples());
     let before = joined(&gradients);
     let reported = f64::from(to_host(gradients.clip(2.0 * norm(&before)))[0]);
     assert!((reported / norm(&before) - 1.0).abs() < 1e-4);
     for (limit, factor) in [(2.0 * reported, 1.0), (0.0, 1.0), (reported / 4.0, 0.25)] {
         gradients.clip(limit);
-        let error: Vec<f32> = joined(&gradients)
-            .iter()
-            .zip(&before)
-            .map(|(after, before)| after - factor * before)
-            .collect();
+        let error: Vec<f32> =
+            joined(&gradients).iter().zip(&before).map(|(after, before)| after - factor * before).collect();
         assert!(norm(&error) < 1e-5 * reported, "limit {limit}");
     }
 }

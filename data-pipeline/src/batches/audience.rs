@@ -32,16 +32,13 @@ pub struct Audience {
 
 impl Audience {
     pub fn admits(&self, game: &Game, split: Split) -> bool {
-        game.is_validation(self.validation_share) == (split == Split::Validation)
-            && !self.test_players.plays_in(game)
+        game.is_validation(self.validation_share) == (split == Split::Validation) && !self.test_players.plays_in(game)
     }
 
     /// The embedding rows for the mover's and the opponent's slot, if `side`'s moves are wanted.
     pub(super) fn slots(&self, game: &Game, side: Color) -> Option<[u32; 2]> {
         match &self.movers {
-            Movers::Population => {
-                Some([side, !side].map(|side| game.ratings[side].bin().index() as u32))
-            }
+            Movers::Population => Some([side, !side].map(|side| game.ratings[side].bin().index() as u32)),
             Movers::Prototypes { roster, since } => {
                 let place = roster.place_of(&game.players[side])?;
                 (game.played_at >= since[place]).then_some([place as u32; 2])

@@ -21,35 +21,25 @@ pub struct Window {
 }
 
 impl Window {
-    pub fn load(
-        stream: &Stream,
-        blocks: &[Block],
-        split: Split,
-        seed: Seed,
-    ) -> Result<Self, DataError> {
+    pub fn load(stream: &Stream, blocks: &[Block], split: Split, seed: Seed) -> Result<Self, DataError> {
         let Stream { dataset, audience, balance, .. } = stream;
         let mut window = Self { games: Vec::new(), order: Vec::new(), games_read: 0 };
         let mut quota = balance.map(Quota::new);
         let openings = audience.openings && split == Split::Training;
         // A few blocks at a time, so that the games that are dropped never pile up.
         for blocks in blocks.chunks(rayon::current_num_threads()) {
-            let read: Result<Vec<_>, _> =
-                blocks.par_iter().map(|&block| dataset.read_block(block)).collect();
+            let read: Result<Vec<_>, _> = blocks.par_iter().map(|&block| dataset.read_block(block)).collect();
             for mut game in read?.into_iter().flatten() {
                 window.games_read += 1;
-                if !audience.admits(&game, split)
-                    || quota.as_mut().is_some_and(|quota| !quota.take(&game))
-                {
+                if !audience.admits(&game, split) || quota.as_mut().is_some_and(|quota| !quota.take(&game)) {
                     continue;
                 }
                 let slots = ByColor::new_with(|side| audience.slots(&game, side));
                 let plies = dataset.rules().filter.training_plies(&game, None, openings);
                 let number = window.games.len() as u32;
-                window.order.extend(
-                    plies
-                        .filter(|&ply| slots[mover_at(ply)].is_some())
-                        .map(|ply| (number, ply as u16)),
-                );
+                window
+                    .order
+                    .extend(plies.filter(|&ply| slots[mover_at(ply)].is_some()).map(|ply| (number, ply as u16)));
                 // The clocks have done their work, and outweigh the moves.
                 game.clocks = Vec::new();
                 window.games.push((game, slots));
@@ -71,10 +61,7 @@ impl Window {
         let example = |&(game, ply): &(u32, u16)| {
             let (game, slots) = &self.games[game as usize];
             let decision = game.decisions([ply.into()]).next().expect("one ply gives one decision");
-            Example::new(
-                &decision,
-                slots[mover_at(ply.into())].expect("only wanted plies are listed"),
-            )
+            Example::new(&decision, slots[mover_at(ply.into())].expect("only wanted plies are listed"))
         };
         self.order[range].par_iter().with_min_len(1024).map(example).collect()
     }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use arrow_array::types::{UInt16Type, UInt32Type};
 use arrow_array::{
-    Array, ArrayRef, ArrowPrimitiveType, ListArray, PrimitiveArray, RecordBatch, StringArray,
-    UInt16Array, UInt32Array, UInt64Array, cast::AsArray,
+    Array, ArrayRef, ArrowPrimitiveType, ListArray, PrimitiveArray, RecordBatch, StringArray, UInt16Array, UInt32Array,
+    UInt64Array, cast::AsArray,
 };
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use playlike_encoding::{GameId, MoveIndex, Rating};
@@ -17,38 +17,20 @@ use crate::game::move_indices;
 use crate::{Clock, Game, PlayedAt};
 
 pub fn write(games: &[Game]) -> RecordBatch {
-    let strings = |value: fn(&Game) -> Option<String>| -> ArrayRef {
-        Arc::new(games.iter().map(value).collect::<StringArray>())
-    };
+    let strings =
+        |value: fn(&Game) -> Option<String>| -> ArrayRef { Arc::new(games.iter().map(value).collect::<StringArray>()) };
     let moves = games.iter().map(|game| Some(move_indices(&game.moves).map(Some)));
-    let clocks = games.iter().map(|game| {
-        (!game.clocks.is_empty())
-            .then(|| game.clocks.iter().map(|clock| clock.map(|Clock(left)| left)))
-    });
+    let clocks = games
+        .iter()
+        .map(|game| (!game.clocks.is_empty()).then(|| game.clocks.iter().map(|clock| clock.map(|Clock(left)| left))));
     let columns: [(&str, ArrayRef, bool); 11] = [
         ("id", Arc::new(UInt64Array::from_iter_values(games.iter().map(|game| game.id.0))), false),
         ("white", strings(|game| Some(game.players.white.clone())), false),
         ("black", strings(|game| Some(game.players.black.clone())), false),
-        (
-            "white_rating",
-            Arc::new(UInt16Array::from_iter_values(games.iter().map(|game| game.ratings.white.0))),
-            false,
-        ),
-        (
-            "black_rating",
-            Arc::new(UInt16Array::from_iter_values(games.iter().map(|game| game.ratings.black.0))),
-            false,
-        ),
-        (
-            "date",
-            Arc::new(UInt32Array::from_iter_values(games.iter().map(|game| game.played_at.date))),
-            false,
-        ),
-        (
-            "time",
-            Arc::new(UInt32Array::from_iter_values(games.iter().map(|game| game.played_at.time))),
-            false,
-        ),
+        ("white_rating", Arc::new(UInt16Array::from_iter_values(games.iter().map(|game| game.ratings.white.0))), false),
+        ("black_rating", Arc::new(UInt16Array::from_iter_values(games.iter().map(|game| game.ratings.black.0))), false),
+        ("date", Arc::new(UInt32Array::from_iter_values(games.iter().map(|game| game.played_at.date))), false),
+        ("time", Arc::new(UInt32Array::from_iter_values(games.iter().map(|game| game.played_at.time))), false),
         ("speed", strings(|game| game.speed.map(|speed| speed.to_string())), true),
         ("result", strings(|game| game.result.map(|result| result.to_string())), true),
         ("moves", Arc::new(ListArray::from_iter_primitive::<UInt16Type, _, _>(moves)), false),
@@ -62,33 +44,22 @@ pub fn read(file: ParquetRecordBatchReaderBuilder<File>) -> Result<Vec<Game>, Da
     for batch in file.build()? {
         let batch = batch?;
         let id: &UInt64Array = column(&batch, "id")?;
-        let [white, black]: [&StringArray; 2] =
-            [column(&batch, "white")?, column(&batch, "black")?];
-        let ratings: [&UInt16Array; 2] =
-            [column(&batch, "white_rating")?, column(&batch, "black_rating")?];
+        let [white, black]: [&StringArray; 2] = [column(&batch, "white")?, column(&batch, "black")?];
+        let ratings: [&UInt16Array; 2] = [column(&batch, "white_rating")?, column(&batch, "black_rating")?];
         let [date, time]: [&UInt32Array; 2] = [column(&batch, "date")?, column(&batch, "time")?];
-        let [speed, result]: [&StringArray; 2] =
-            [column(&batch, "speed")?, column(&batch, "result")?];
-        let [moves, clocks]: [&ListArray; 2] =
-            [column(&batch, "moves")?, column(&batch, "clocks")?];
+        let [speed, result]: [&StringArray; 2] = [column(&batch, "speed")?, column(&batch, "result")?];
+        let [moves, clocks]: [&ListArray; 2] = [column(&batch, "moves")?, column(&batch, "clocks")?];
         for row in 0..batch.num_rows() {
-            let result =
-                result.is_valid(row).then(|| result.value(row).parse::<Outcome>()).transpose()?;
+            let result = result.is_valid(row).then(|| result.value(row).parse::<Outcome>()).transpose()?;
             games.push(Game {
                 id: GameId(id.value(row)),
                 players: ByColor { white: white.value(row).into(), black: black.value(row).into() },
-                ratings: ByColor {
-                    white: Rating(ratings[0].value(row)),
-                    black: Rating(ratings[1].value(row)),
-                },
+                ratings: ByColor { white: Rating(ratings[0].value(row)), black: Rating(ratings[1].value(row)) },
                 played_at: PlayedAt { date: date.value(row), time: time.value(row) },
                 speed: speed.is_valid(row).then(|| speed.value(row).parse()).transpose()?,
                 result: result.and_then(Outcome::known),
                 moves: replay(list::<UInt16Type>(moves, row)?.values())?,
-                clocks: list::<UInt32Type>(clocks, row)?
-                    .iter()
-                    .map(|left| left.map(Clock))
-                    .collect(),
+                clocks: list::<UInt32Type>(clocks, row)?.iter().map(|left| left.map(Clock)).collect(),
             });
         }
     }
@@ -100,10 +71,7 @@ pub fn column<'a, T: 'static>(batch: &'a RecordBatch, name: &str) -> Result<&'a 
     found.ok_or_else(|| format!("column `{name}` is missing or has another type").into())
 }
 
-pub fn list<T: ArrowPrimitiveType>(
-    lists: &ListArray,
-    row: usize,
-) -> Result<PrimitiveArray<T>, Damage> {
+pub fn list<T: ArrowPrimitiveType>(lists: &ListArray, row: usize) -> Result<PrimitiveArray<T>, Damage> {
     Ok(lists.value(row).as_primitive_opt().ok_or("a list has items of another type")?.clone())
 }
 
@@ -112,9 +80,8 @@ fn replay(indices: &[u16]) -> Result<Vec<Move>, Damage> {
     let mut position = Chess::default();
     let mut moves = Vec::with_capacity(indices.len());
     for &index in indices {
-        let played = MoveIndex::new(index)
-            .and_then(|index| index.decode(&position))
-            .ok_or("a game has an illegal move")?;
+        let played =
+            MoveIndex::new(index).and_then(|index| index.decode(&position)).ok_or("a game has an illegal move")?;
         position.play_unchecked(played);
         moves.push(played);
     }

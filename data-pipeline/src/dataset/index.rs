@@ -44,14 +44,8 @@ impl Index {
         let columns: [(&str, ArrayRef); 4] = [
             ("player", Arc::new(StringArray::from_iter_values(self.0.keys()))),
             ("rows", Arc::new(ListArray::from_iter_primitive::<UInt32Type, _, _>(rows))),
-            (
-                "positions",
-                Arc::new(UInt64Array::from_iter_values(entries().map(|entry| entry.positions))),
-            ),
-            (
-                "rating_sum",
-                Arc::new(UInt64Array::from_iter_values(entries().map(|entry| entry.rating_sum))),
-            ),
+            ("positions", Arc::new(UInt64Array::from_iter_values(entries().map(|entry| entry.positions)))),
+            ("rating_sum", Arc::new(UInt64Array::from_iter_values(entries().map(|entry| entry.rating_sum)))),
         ];
         RecordBatch::try_from_iter(columns).expect("every column has a row for each player")
     }
@@ -70,11 +64,8 @@ pub fn read(
         let batch = batch?;
         let player: &StringArray = column(&batch, "player")?;
         let rows: &ListArray = column(&batch, "rows")?;
-        let [positions, rating_sum]: [&UInt64Array; 2] =
-            [column(&batch, "positions")?, column(&batch, "rating_sum")?];
-        for row in (0..batch.num_rows())
-            .filter(|&row| keys.is_none_or(|keys| keys.contains(player.value(row))))
-        {
+        let [positions, rating_sum]: [&UInt64Array; 2] = [column(&batch, "positions")?, column(&batch, "rating_sum")?];
+        for row in (0..batch.num_rows()).filter(|&row| keys.is_none_or(|keys| keys.contains(player.value(row)))) {
             let entry = Entry {
                 rows: list::<UInt32Type>(rows, row)?.values().to_vec(),
                 positions: positions.value(row),

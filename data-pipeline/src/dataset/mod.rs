@@ -67,8 +67,7 @@ fn read_parquet<T>(
     read: impl FnOnce(ParquetRecordBatchReaderBuilder<File>) -> Result<T, Damage>,
 ) -> Result<T, DataError> {
     let file = fs_err::File::open(path)?.into_parts().0;
-    let contents =
-        ParquetRecordBatchReaderBuilder::try_new(file).map_err(Damage::from).and_then(read);
+    let contents = ParquetRecordBatchReaderBuilder::try_new(file).map_err(Damage::from).and_then(read);
     Ok(contents.map_err(|damage| FORMAT.unreadable(path, damage))?)
 }
 
@@ -113,9 +112,7 @@ impl Dataset {
 
     pub fn blocks(&self) -> impl Iterator<Item = Block> {
         let shards = self.manifest.shards.iter().enumerate();
-        shards.flat_map(|(shard, about)| {
-            (0..about.row_groups).map(move |row_group| Block { shard, row_group })
-        })
+        shards.flat_map(|(shard, about)| (0..about.row_groups).map(move |row_group| Block { shard, row_group }))
     }
 
     pub fn read_block(&self, block: Block) -> Result<Vec<Game>, DataError> {
@@ -131,9 +128,7 @@ impl Dataset {
     pub fn players(&self) -> Result<Vec<PlayerSummary>, DataError> {
         let mut totals: BTreeMap<String, [u64; 3]> = BTreeMap::new();
         for shard in 0..self.manifest.shards.len() {
-            for (name, entry) in
-                read_parquet(&index_path(&self.folder, shard), |file| index::read(file, None))?
-            {
+            for (name, entry) in read_parquet(&index_path(&self.folder, shard), |file| index::read(file, None))? {
                 let [games, positions, rating_sum] = totals.entry(name).or_default();
                 *games += entry.rows.len() as u64;
                 *positions += entry.positions;
@@ -151,10 +146,8 @@ impl Dataset {
 
     /// The games of a shard in which any of `keys` plays. Only the blocks that hold them are read.
     fn games_of(&self, shard: usize, keys: &HashSet<String>) -> Result<Vec<Game>, DataError> {
-        let entries =
-            read_parquet(&index_path(&self.folder, shard), |file| index::read(file, Some(keys)))?;
-        let mut rows: Vec<usize> =
-            entries.iter().flat_map(|(_, entry)| &entry.rows).map(|&row| row as usize).collect();
+        let entries = read_parquet(&index_path(&self.folder, shard), |file| index::read(file, Some(keys)))?;
+        let mut rows: Vec<usize> = entries.iter().flat_map(|(_, entry)| &entry.rows).map(|&row| row as usize).collect();
         rows.sort_unstable();
         rows.dedup();
         let Some(&last) = rows.last() else { return Ok(Vec::new()) };
@@ -164,8 +157,7 @@ impl Dataset {
             let (mut start, mut chosen) = (0, 0);
             for (group, about) in file.metadata().row_groups().iter().enumerate() {
                 let end = start + about.num_rows() as usize;
-                let inside = &rows[rows.partition_point(|&row| row < start)
-                    ..rows.partition_point(|&row| row < end)];
+                let inside = &rows[rows.partition_point(|&row| row < start)..rows.partition_point(|&row| row < end)];
                 if !inside.is_empty() {
                     groups.push(group);
                     wanted.extend(inside.iter().map(|row| row - start + chosen));
@@ -176,10 +168,7 @@ impl Dataset {
             if last >= start {
                 return Err("it is shorter than its index says".into());
             }
-            let selection = RowSelection::from_consecutive_ranges(
-                wanted.into_iter().map(|row| row..row + 1),
-                chosen,
-            );
+            let selection = RowSelection::from_consecutive_ranges(wanted.into_iter().map(|row| row..row + 1), chosen);
             columns::read(file.with_row_groups(groups).with_row_selection(selection))
         })
     }
@@ -192,11 +181,7 @@ impl Dataset {
         }
         if games.is_empty() {
             let players = self.players()?;
-            return Err(unknown_player(
-                name,
-                &self.folder.display(),
-                players.iter().map(|player| &*player.name),
-            ));
+            return Err(unknown_player(name, &self.folder.display(), players.iter().map(|player| &*player.name)));
         }
         Ok(History::of_player(name, games, self.rules().filter))
     }

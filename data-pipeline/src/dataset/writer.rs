@@ -65,11 +65,7 @@ impl DatasetWriter {
         Ok(())
     }
 
-    pub fn finish(
-        mut self,
-        sources: Vec<SourceFile>,
-        summary: Summary,
-    ) -> Result<Dataset, DataError> {
+    pub fn finish(mut self, sources: Vec<SourceFile>, summary: Summary) -> Result<Dataset, DataError> {
         if !self.block.is_empty() {
             self.write_block()?;
         }
@@ -105,17 +101,12 @@ impl DatasetWriter {
         file.into_inner()?.commit()?;
 
         let index = index.into_columns();
-        let mut file =
-            create_parquet(&index_path(folder, number), &index, properties(PLAYERS_PER_ROW_GROUP))?;
+        let mut file = create_parquet(&index_path(folder, number), &index, properties(PLAYERS_PER_ROW_GROUP))?;
         file.write(&index)?;
         file.into_inner()?.commit()?;
 
         let sha256 = Checksum::of_file(&games_path(folder, number))?;
-        self.shards.push(Shard {
-            games,
-            row_groups: games.div_ceil(Dataset::GAMES_PER_BLOCK),
-            sha256,
-        });
+        self.shards.push(Shard { games, row_groups: games.div_ceil(Dataset::GAMES_PER_BLOCK), sha256 });
         Ok(())
     }
 }
@@ -136,10 +127,8 @@ fn properties(rows_per_group: usize) -> WriterPropertiesBuilder {
 
 /// A shard carries the move vocabulary, so that other tools can spell its moves.
 fn game_properties() -> WriterPropertiesBuilder {
-    let moves: Vec<String> =
-        MoveIndex::all().map(|index| index.uci(Color::White).to_string()).collect();
-    let metadata =
-        KeyValue::new("playlike".into(), FORMAT.to_json(&serde_json::json!({ "moves": moves })));
+    let moves: Vec<String> = MoveIndex::all().map(|index| index.uci(Color::White).to_string()).collect();
+    let metadata = KeyValue::new("playlike".into(), FORMAT.to_json(&serde_json::json!({ "moves": moves })));
     properties(Dataset::GAMES_PER_BLOCK)
         .set_statistics_enabled(EnabledStatistics::None)
         .set_key_value_metadata(Some(vec![metadata]))

@@ -125,10 +125,7 @@ impl<'a> Reader<'a> {
         let whole = |cause| Fault { cause, at: &text.text };
         let (tags, movetext) = Tags::parse(&text.text)?;
         let players = tags.players();
-        if self
-            .players
-            .is_some_and(|wanted| !players.iter().any(|name| wanted.contains(&name_key(name))))
-        {
+        if self.players.is_some_and(|wanted| !players.iter().any(|name| wanted.contains(&name_key(name)))) {
             return Ok(Parsed::Others(players));
         }
         if text.too_long {
@@ -163,9 +160,7 @@ impl<'a> Reader<'a> {
             Parsed::Skipped(fault) => fault,
             Parsed::Others(players) => {
                 if self.other_players.len() < MAX_NAMES_SEEN {
-                    players
-                        .into_iter()
-                        .for_each(|name| *self.other_players.entry(name).or_default() += 1);
+                    players.into_iter().for_each(|name| *self.other_players.entry(name).or_default() += 1);
                 }
                 return None;
             }

@@ -44,8 +44,7 @@ pub(super) fn main_line(mut text: &str) -> Result<MainLine, Fault<'_>> {
                 1
             }
             Some(b')') => {
-                variation_depth =
-                    variation_depth.checked_sub(1).ok_or(here(SkipCause::UnknownToken))?;
+                variation_depth = variation_depth.checked_sub(1).ok_or(here(SkipCause::UnknownToken))?;
                 1
             }
             Some(_) if variation_depth > 0 => first_token(text).len(),
@@ -55,8 +54,7 @@ pub(super) fn main_line(mut text: &str) -> Result<MainLine, Fault<'_>> {
                     line.result = outcome.known();
                     break true;
                 }
-                let played =
-                    parse_move(token, &position).map_err(|cause| Fault { cause, at: token })?;
+                let played = parse_move(token, &position).map_err(|cause| Fault { cause, at: token })?;
                 if let Some(played) = played {
                     position.play_unchecked(played);
                     line.moves.push(played);
@@ -126,16 +124,14 @@ fn parse_move(token: &str, position: &Chess) -> Result<Option<Move>, SkipCause> 
     }
     let san = match bare {
         "--" | "Z0" => return Err(SkipCause::NullMove),
-        "e.p." | "N" | "=" | "+-" | "-" | "+=" | "+/-" | "-/" | "+/=" | "=/" | "±" | "∓" | "∞"
-        | "⩲" | "⩱" => return Ok(None),
+        "e.p." | "N" | "=" | "+-" | "-" | "+=" | "+/-" | "-/" | "+/=" | "=/" | "±" | "∓" | "∞" | "⩲" | "⩱" => {
+            return Ok(None);
+        }
         "0-0" | "o-o" => parse_san("O-O"),
         "0-0-0" | "o-o-o" => parse_san("O-O-O"),
         _ => parse_san(bare).or_else(|| parse_san(&with_equals_sign(bare)?)),
     };
-    san.ok_or(SkipCause::UnknownToken)?
-        .to_move(position)
-        .map(Some)
-        .map_err(|_| SkipCause::IllegalMove)
+    san.ok_or(SkipCause::UnknownToken)?.to_move(position).map(Some).map_err(|_| SkipCause::IllegalMove)
 }
 
 /// The whole of `text` as a move: shakmaty alone would accept a move with anything after it.
@@ -158,8 +154,7 @@ fn parse_clock(text: &str) -> Option<Clock> {
     let (hours, minutes) = larger.split_once(':').unwrap_or(("0", larger));
     let number = |digits: &str| digits.parse::<u32>().ok().map(u64::from);
     let seconds = (number(hours)? * 60 + number(minutes)?) * 60 + number(seconds)?;
-    let digit =
-        |(digit, unit): (char, u64)| digit.to_digit(10).map(|digit| u64::from(digit) * unit);
+    let digit = |(digit, unit): (char, u64)| digit.to_digit(10).map(|digit| u64::from(digit) * unit);
     let milliseconds: u64 = decimals.chars().zip([100, 10, 1]).map(digit).sum::<Option<u64>>()?;
     let left = if text.starts_with('-') { 0 } else { seconds * 1000 + milliseconds };
     Some(Clock(left.try_into().unwrap_or(u32::MAX)))

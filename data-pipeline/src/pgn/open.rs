@@ -53,9 +53,7 @@ pub fn text<'a>(mut file: impl Read + Send + 'a) -> io::Result<impl BufRead + Se
     let stream = BufReader::with_capacity(BUFFER_BYTES, Cursor::new(magic.clone()).chain(file));
     let bytes: Box<dyn Read + Send> = match magic[..] {
         // The second form is a skippable frame, which is how Lichess's archives begin.
-        [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
-            Box::new(zstd::Decoder::with_buffer(stream)?)
-        }
+        [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => Box::new(zstd::Decoder::with_buffer(stream)?),
         [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(stream)),
         [b'B', b'Z', b'h', b'1'..=b'9'] => Box::new(bzip2::bufread::MultiBzDecoder::new(stream)),
         _ => Box::new(stream),

@@ -82,8 +82,7 @@ impl<'a, R: BufRead> Splitter<'a, R> {
     fn push(&mut self, line: &str) -> Option<GameText> {
         let line = line.trim_start_matches(is_blank);
         let tag = tag_name(line);
-        let is_repeat =
-            |tag: &str| self.tag_names.iter().any(|name| self.game.text[name.clone()] == *tag);
+        let is_repeat = |tag: &str| self.tag_names.iter().any(|name| self.game.text[name.clone()] == *tag);
         let begins_game = tag.is_some_and(|tag| self.in_moves || is_repeat(tag));
         let finished = begins_game.then(|| self.finish()).flatten();
 
@@ -122,14 +121,10 @@ impl<'a, R: BufRead> Splitter<'a, R> {
             Ok(more) => Ok(more),
             Err(cause) if cause.kind() == ErrorKind::UnexpectedEof => {
                 let (path, line) = (self.path.display(), self.lines_read);
-                tracing::warn!(
-                    "{path}:{line}: the archive ends early; only the games before this line are read"
-                );
+                tracing::warn!("{path}:{line}: the archive ends early; only the games before this line are read");
                 Ok(false)
             }
-            Err(cause) => {
-                Err(DataError::Unreadable { path: self.path.into(), line: self.lines_read, cause })
-            }
+            Err(cause) => Err(DataError::Unreadable { path: self.path.into(), line: self.lines_read, cause }),
         }
     }
 

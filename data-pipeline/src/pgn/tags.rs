@@ -37,9 +37,8 @@ pub fn is_blank(character: char) -> bool {
 /// The name of the tag that `text` begins with, and what follows its opening quote.
 fn open_tag(text: &str) -> Option<(&str, &str)> {
     let text = text.strip_prefix('[')?.trim_ascii_start();
-    let (name, rest) = text.split_at(
-        text.bytes().position(|byte| !byte.is_ascii_alphanumeric() && !b"_-".contains(&byte))?,
-    );
+    let (name, rest) =
+        text.split_at(text.bytes().position(|byte| !byte.is_ascii_alphanumeric() && !b"_-".contains(&byte))?);
     Some((name, rest.trim_ascii_start().strip_prefix('"')?)).filter(|_| !name.is_empty())
 }
 
@@ -79,8 +78,7 @@ impl<'a> Tags<'a> {
                 text = &text[text.find('\n').unwrap_or(text.len())..];
             } else if text.starts_with('[') {
                 let tag = open_tag(text).and_then(|(name, rest)| Some((name, close_tag(rest)?)));
-                let (name, (value, rest)) =
-                    tag.ok_or(Fault { cause: SkipCause::BadTag, at: text })?;
+                let (name, (value, rest)) = tag.ok_or(Fault { cause: SkipCause::BadTag, at: text })?;
                 tags.set(name, value);
                 text = rest;
             } else {
@@ -117,8 +115,7 @@ impl<'a> Tags<'a> {
 
     /// Over-the-board databases write 0 for an unrated player.
     pub fn ratings(&self) -> Option<ByColor<Rating>> {
-        let known =
-            |text: &str| text.parse().ok().map(Rating).filter(|&r| r.0 > 0 && r <= Rating::MAX);
+        let known = |text: &str| text.parse().ok().map(Rating).filter(|&r| r.0 > 0 && r <= Rating::MAX);
         Some(ByColor { white: known(&self.ratings.white)?, black: known(&self.ratings.black)? })
     }
 
@@ -142,9 +139,7 @@ impl<'a> Tags<'a> {
     /// Lichess leaves the word out of swiss games, which are rated, and of named arenas.
     pub fn is_rated(&self) -> bool {
         let event = self.event.to_lowercase();
-        event.starts_with("rated ")
-            || event.contains(" swiss http")
-            || !self.rating_change.is_empty()
+        event.starts_with("rated ") || event.contains(" swiss http") || !self.rating_change.is_empty()
     }
 
     /// By the time a game of 40 moves may take, with the limits of the game's own site.
@@ -193,12 +188,11 @@ impl<'a> Tags<'a> {
 /// left unknown.
 fn parse_date(text: &str) -> Option<u32> {
     let mut parts = text.split(['.', '-', '/']);
-    let [year, month, day] =
-        match [parts.next()?, parts.next().unwrap_or("??"), parts.next().unwrap_or("??")] {
-            date @ [year, ..] if year.len() == 4 => date,
-            [day, month, year] if year.len() == 4 && text.contains('.') => [year, month, day],
-            _ => return None,
-        };
+    let [year, month, day] = match [parts.next()?, parts.next().unwrap_or("??"), parts.next().unwrap_or("??")] {
+        date @ [year, ..] if year.len() == 4 => date,
+        [day, month, year] if year.len() == 4 && text.contains('.') => [year, month, day],
+        _ => return None,
+    };
     let known = |part: &str, most| if part.starts_with('?') { Some(0) } else { up_to(part, most) };
     Some(up_to(year, 9999)? * 10_000 + known(month, 12)? * 100 + known(day, 31)?)
 }

@@ -49,10 +49,7 @@ impl Simulation {
     pub fn games(&self) -> usize {
         let prototypes = self.prototypes.saturating_mul(self.games_per_prototype);
         let test_players = self.test_players.saturating_mul(self.games_per_test_player);
-        self.population_games
-            .saturating_add(prototypes.get())
-            .saturating_add(test_players.get())
-            .get()
+        self.population_games.saturating_add(prototypes.get()).saturating_add(test_players.get()).get()
     }
 
     /// Writes the three PGN files into `folder`.
@@ -74,11 +71,7 @@ impl Simulation {
                 // Evenly spread over the range of ratings.
                 let rating = RATINGS.start + RATINGS.len() * (2 * place + 1) / (2 * names.len());
                 let seed = seed.named(&names[place]);
-                game(
-                    &Player::new(names[place].clone(), Rating(rating as u16), seed),
-                    round,
-                    seed.nth(round as u64),
-                )
+                game(&Player::new(names[place].clone(), Rating(rating as u16), seed), round, seed.nth(round as u64))
             })?;
         }
         Ok(())
@@ -92,8 +85,7 @@ fn names(role: &str, count: NonZeroUsize) -> Vec<String> {
 fn write_games(path: &Path, count: usize, game: impl Fn(usize) -> String + Sync) -> io::Result<()> {
     let mut file = PendingFile::create(path)?;
     for start in (0..count).step_by(GAMES_PER_ROUND) {
-        let text: String =
-            (start..count.min(start + GAMES_PER_ROUND)).into_par_iter().map(&game).collect();
+        let text: String = (start..count.min(start + GAMES_PER_ROUND)).into_par_iter().map(&game).collect();
         file.write_all(text.as_bytes())?;
     }
     file.commit()
@@ -102,8 +94,7 @@ fn write_games(path: &Path, count: usize, game: impl Fn(usize) -> String + Sync)
 /// The PGN of `host`'s game number `round`, against a newcomer of about their rating.
 fn game(host: &Player, round: usize, seed: Seed) -> String {
     let mut rng = seed.named("moves").rng();
-    let guest =
-        Player::guest(Rating(host.rating.0 + rng.random_range(0..200) - 100), seed.named("guest"));
+    let guest = Player::guest(Rating(host.rating.0 + rng.random_range(0..200) - 100), seed.named("guest"));
     let host_side = Color::from_white(round.is_multiple_of(2));
     let players = ByColor::new_with(|side| if side == host_side { host } else { &guest });
 

@@ -36,8 +36,7 @@ impl Player {
     pub fn choose(&self, position: &Chess, rng: &mut impl Rng) -> Option<Move> {
         let skill = f32::from(self.rating.0) / 3000.0;
         let appeal = |&candidate: &Move| {
-            let taste: f32 =
-                traits(position.turn(), candidate).iter().zip(self.style).map(|(t, s)| t * s).sum();
+            let taste: f32 = traits(position.turn(), candidate).iter().zip(self.style).map(|(t, s)| t * s).sum();
             (skill * soundness(position, candidate) + taste).exp()
         };
         position.legal_moves().choose_weighted(rng, appeal).ok().copied()
@@ -83,10 +82,6 @@ fn value(role: Role) -> f32 {
 
 /// A lead of a piece wins.
 pub fn adjudicate(position: &Chess) -> KnownOutcome {
-    let lead: f32 = position
-        .board()
-        .iter()
-        .map(|(_, piece)| piece.color.fold_wb(1.0, -1.0) * value(piece.role))
-        .sum();
+    let lead: f32 = position.board().iter().map(|(_, piece)| piece.color.fold_wb(1.0, -1.0) * value(piece.role)).sum();
     KnownOutcome::from_winner((lead.abs() >= 3.0).then(|| Color::from_white(lead > 0.0)))
 }

@@ -19,11 +19,8 @@ struct Vocabulary {
 }
 
 static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
-    let mut vocabulary = Vocabulary {
-        moves: Vec::with_capacity(MoveIndex::COUNT),
-        plain: [[0; 64]; 64],
-        promoting: [[0; 64]; 64],
-    };
+    let mut vocabulary =
+        Vocabulary { moves: Vec::with_capacity(MoveIndex::COUNT), plain: [[0; 64]; 64], promoting: [[0; 64]; 64] };
     for from in Square::ALL {
         let slides = attacks::queen_attacks(from, Bitboard::EMPTY);
         let jumps = attacks::knight_attacks(from);

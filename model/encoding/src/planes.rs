@@ -45,15 +45,15 @@ impl Planes {
             }
         }
         planes[12] = Bitboard::FULL;
-        planes[17] =
-            position.legal_ep_square().filter(|_| mover == position.turn()).into_iter().collect();
+        planes[17] = position.legal_ep_square().filter(|_| mover == position.turn()).into_iter().collect();
         Self(planes.map(|plane| mover.fold_wb(plane, plane.flip_vertical()).0))
     }
 
     /// Every `(plane, square)` that holds a one, in ascending order.
     pub fn ones(&self) -> impl Iterator<Item = (usize, usize)> + '_ {
-        self.0.iter().enumerate().flat_map(|(plane, &bits)| {
-            Bitboard(bits).into_iter().map(move |square| (plane, square as usize))
-        })
+        self.0
+            .iter()
+            .enumerate()
+            .flat_map(|(plane, &bits)| Bitboard(bits).into_iter().map(move |square| (plane, square as usize)))
     }
 }

@@ -55,9 +55,10 @@ impl SideInfo {
 
     /// The labels that are one, in ascending order.
     pub fn ones(&self) -> impl Iterator<Item = usize> + '_ {
-        self.0.iter().enumerate().flat_map(|(word, &bits)| {
-            Bitboard(bits).into_iter().map(move |bit| 64 * word + bit as usize)
-        })
+        self.0
+            .iter()
+            .enumerate()
+            .flat_map(|(word, &bits)| Bitboard(bits).into_iter().map(move |bit| 64 * word + bit as usize))
     }
 
     /// The policy indices of the legal moves, in ascending order.

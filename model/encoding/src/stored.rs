@@ -12,9 +12,7 @@ use tempfile::NamedTempFile;
 pub enum StoredError {
     #[error(transparent)]
     Io(#[from] io::Error),
-    #[error(
-        "{path} is not a {expected} file, or is damaged ({detail}); check the path, or restore the file"
-    )]
+    #[error("{path} is not a {expected} file, or is damaged ({detail}); check the path, or restore the file")]
     Unreadable { path: PathBuf, expected: &'static str, detail: String },
     #[error(
         "{path} is a {} file of version {found}, and this playlike reads up to version {}; upgrade playlike",
@@ -40,11 +38,7 @@ struct Labelled<T> {
 
 impl Format {
     pub fn unreadable(self, path: &Path, detail: impl ToString) -> StoredError {
-        StoredError::Unreadable {
-            path: path.into(),
-            expected: self.name,
-            detail: detail.to_string(),
-        }
+        StoredError::Unreadable { path: path.into(), expected: self.name, detail: detail.to_string() }
     }
 
     /// `body`, which must serialise as an object, with the format's name and version ahead of it.
@@ -62,11 +56,7 @@ impl Format {
             return Err(self.unreadable(path, format!("it is a {:?} file", label.format)));
         }
         if label.format_version > self.version {
-            return Err(StoredError::Newer {
-                path: path.into(),
-                format: self,
-                found: label.format_version,
-            });
+            return Err(StoredError::Newer { path: path.into(), format: self, found: label.format_version });
         }
         serde_json::from_value(label.body).map_err(|error| self.unreadable(path, error))
     }
@@ -89,8 +79,7 @@ pub struct PendingFile {
 impl PendingFile {
     /// Creates missing parent folders too.
     pub fn create(path: &Path) -> io::Result<Self> {
-        let folder =
-            path.parent().filter(|parent| parent != &Path::new("")).unwrap_or(Path::new("."));
+        let folder = path.parent().filter(|parent| parent != &Path::new("")).unwrap_or(Path::new("."));
         fs_err::create_dir_all(folder)?;
         // Opened plainly, as tempfile's own files are readable by their owner alone.
         let file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path));

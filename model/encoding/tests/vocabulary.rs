@@ -13,15 +13,13 @@ fn numbers(list: &Value) -> Vec<usize> {
 
 #[test]
 fn moves_are_numbered_as_in_maia2() {
-    let ours: Vec<String> =
-        MoveIndex::all().map(|index| index.uci(Color::White).to_string()).collect();
+    let ours: Vec<String> = MoveIndex::all().map(|index| index.uci(Color::White).to_string()).collect();
     assert_eq!(ours, Vec::from_iter(include_str!("../../../tests/data/maia2/moves.txt").lines()));
 }
 
 #[test]
 fn planes_bins_and_labels_are_those_of_maia2() {
-    let rows: Vec<Value> =
-        serde_json::from_str(include_str!("../../../tests/data/maia2/expected.json")).unwrap();
+    let rows: Vec<Value> = serde_json::from_str(include_str!("../../../tests/data/maia2/expected.json")).unwrap();
     assert_eq!(rows.len(), 64);
     for (id, row) in rows.iter().enumerate() {
         let fen: Fen = row["fen"].as_str().unwrap().parse().unwrap();
@@ -30,24 +28,14 @@ fn planes_bins_and_labels_are_those_of_maia2() {
             .or_else(|error| error.ignore_invalid_castling_rights())
             .or_else(|error| error.ignore_too_much_material())
             .unwrap();
-        let cells: Vec<usize> =
-            Planes::new(&position).ones().map(|(plane, square)| 64 * plane + square).collect();
+        let cells: Vec<usize> = Planes::new(&position).ones().map(|(plane, square)| 64 * plane + square).collect();
         assert_eq!(cells, numbers(&row["input_cells_training"]), "row {id}");
         for (rating, bin) in [("elo_self", "bin_self"), ("elo_oppo", "bin_oppo")] {
-            assert_eq!(
-                Rating(row[rating].as_u64().unwrap() as u16).bin().index(),
-                row[bin],
-                "row {id}"
-            );
+            assert_eq!(Rating(row[rating].as_u64().unwrap() as u16).bin().index(), row[bin], "row {id}");
         }
 
-        let played =
-            row["played"].as_str().unwrap().parse::<UciMove>().unwrap().to_move(&position).unwrap();
-        assert_eq!(
-            MoveIndex::encode(played, position.turn()).index(),
-            row["played_index"],
-            "row {id}"
-        );
+        let played = row["played"].as_str().unwrap().parse::<UciMove>().unwrap().to_move(&position).unwrap();
+        assert_eq!(MoveIndex::encode(played, position.turn()).index(), row["played_index"], "row {id}");
         let mut expected = numbers(&row["side_info_indices"]);
         if (16..20).contains(&id) {
             // The package labels any move from e1 to g1 or c1 as castling, with the rook's journey.
@@ -62,13 +50,10 @@ fn planes_bins_and_labels_are_those_of_maia2() {
 /// The position after a random legal game.
 fn positions() -> impl Strategy<Value = Chess> {
     proptest::collection::vec(any::<Index>(), 0..200).prop_map(|choices| {
-        choices.iter().fold(
-            Chess::default(),
-            |position, choice| match &position.legal_moves()[..] {
-                [] => position,
-                moves => position.play(*choice.get(moves)).unwrap(),
-            },
-        )
+        choices.iter().fold(Chess::default(), |position, choice| match &position.legal_moves()[..] {
+            [] => position,
+            moves => position.play(*choice.get(moves)).unwrap(),
+        })
     })
 }
 

@@ -46,8 +46,7 @@ impl Model {
     pub fn name_of_maia2_tensor(theirs: &str) -> String {
         // Checkpoints from several GPUs have this prefix.
         let theirs = theirs.strip_prefix("module.").unwrap_or(theirs);
-        let name =
-            RENAMES.iter().fold(theirs.to_string(), |name, (from, to)| name.replace(from, to));
+        let name = RENAMES.iter().fold(theirs.to_string(), |name, (from, to)| name.replace(from, to));
         match theirs.contains(".bn") || name.contains("norm.") {
             true => name.replace(".weight", ".gamma").replace(".bias", ".beta"),
             false => name,
@@ -67,17 +66,13 @@ pub fn load(path: &Path, device: &Device) -> Result<Model, StoredError> {
 }
 
 fn read_weights(path: &Path) -> Result<Weights, String> {
-    let reader = PytorchReader::with_top_level_key(path, "model_state_dict")
-        .map_err(|error| error.to_string())?;
+    let reader = PytorchReader::with_top_level_key(path, "model_state_dict").map_err(|error| error.to_string())?;
     let mut weights = Weights::default();
-    for (theirs, tensor) in
-        reader.tensors().iter().filter(|(name, _)| !name.ends_with("num_batches_tracked"))
-    {
+    for (theirs, tensor) in reader.tensors().iter().filter(|(name, _)| !name.ends_with("num_batches_tracked")) {
         if tensor.dtype() != DType::F32 {
             return Err(format!("tensor `{theirs}` is not float32"));
         }
-        let array =
-            Array::from_bytes(tensor.shape(), &tensor.read().map_err(|error| error.to_string())?);
+        let array = Array::from_bytes(tensor.shape(), &tensor.read().map_err(|error| error.to_string())?);
         let name = Model::name_of_maia2_tensor(theirs);
         let array = match array.shape[..] {
             // PyTorch keeps a linear layer as [out, in], and Burn as [in, out].
@@ -101,8 +96,7 @@ fn read_weights(path: &Path) -> Result<Weights, String> {
 /// The package fixes the attention's heads; every other size shows in the tensors.
 fn architecture(weights: &Weights) -> Option<Architecture> {
     let dimension = |name: &str, axis: usize| Size::new(*weights.0.get(name)?.shape.get(axis)?);
-    let count =
-        |ending: &str| Size::new(weights.0.keys().filter(|name| name.ends_with(ending)).count());
+    let count = |ending: &str| Size::new(weights.0.keys().filter(|name| name.ends_with(ending)).count());
     Some(Architecture {
         embedding: dimension("ratings", 1)?,
         tower: TowerSizes {

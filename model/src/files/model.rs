@@ -65,8 +65,7 @@ impl Model {
     /// Opens a model folder, the most complete model of a run folder, or a Maia-2 `.pt` file.
     pub fn load(path: &Path, device: &Device) -> Result<Self, ModelError> {
         let holder = path.parent().filter(|_| path.ends_with(WEIGHTS) || path.ends_with(CONFIG));
-        let folders =
-            [holder.unwrap_or(path).into()].into_iter().chain(STAGES.map(|stage| path.join(stage)));
+        let folders = [holder.unwrap_or(path).into()].into_iter().chain(STAGES.map(|stage| path.join(stage)));
         match folders.into_iter().find(|folder: &PathBuf| Self::is_at(folder)) {
             Some(folder) => Self::load_folder(&folder, device),
             None if path.is_file() => Ok(maia2::load(path, device)?),
@@ -75,27 +74,21 @@ impl Model {
     }
 
     fn load_folder(folder: &Path, device: &Device) -> Result<Self, ModelError> {
-        let Config { architecture, prototypes, matcher, provenance } =
-            FORMAT.read(&folder.join(CONFIG))?;
+        let Config { architecture, prototypes, matcher, provenance } = FORMAT.read(&folder.join(CONFIG))?;
         let (_, mut weights) = tensor_file::read::<Value>(&folder.join(WEIGHTS), FORMAT)?;
         let mismatch = |problem| FORMAT.unreadable(&folder.join(CONFIG), problem);
-        architecture
-            .check()
-            .and(matcher.as_ref().map_or(Ok(()), MatcherArchitecture::check))
-            .map_err(mismatch)?;
+        architecture.check().and(matcher.as_ref().map_or(Ok(()), MatcherArchitecture::check)).map_err(mismatch)?;
         if matcher.is_some() && prototypes.is_empty() {
             return Err(mismatch("it has a matcher and no prototypes".into()).into());
         }
 
         let matcher = matcher.map(|sizes| {
-            let blank =
-                Matcher::new(&sizes, architecture.feature_width(), prototypes.len(), 0, device);
+            let blank = Matcher::new(&sizes, architecture.feature_width(), prototypes.len(), 0, device);
             weights.take_nested(MATCHER_PREFIX).load_into(blank)
         });
-        let table = (!prototypes.is_empty())
-            .then(|| Tensor::zeros([prototypes.len(), architecture.embedding.get()], device));
-        let network =
-            weights.load_into(Network::new(&architecture, 0, device).with_individuals(table));
+        let table =
+            (!prototypes.is_empty()).then(|| Tensor::zeros([prototypes.len(), architecture.embedding.get()], device));
+        let network = weights.load_into(Network::new(&architecture, 0, device).with_individuals(table));
         Ok(Self {
             network: network.map_err(mismatch)?,
             matcher: matcher.transpose().map_err(mismatch)?,

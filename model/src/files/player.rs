@@ -37,8 +37,7 @@ impl PlayerFile {
     /// A file name of this player's own, which no name can turn into a path or an option.
     pub fn file_name(player: &str) -> String {
         let is_plain = |character: char| character.is_alphanumeric() || "-_".contains(character);
-        let mut stem: String =
-            player.chars().take(40).map(|each| if is_plain(each) { each } else { '_' }).collect();
+        let mut stem: String = player.chars().take(40).map(|each| if is_plain(each) { each } else { '_' }).collect();
         if stem != player || stem.is_empty() || stem.starts_with('-') {
             stem = format!("{}_{:.8}", stem.trim_start_matches('-'), Checksum::of_text(player));
         }
@@ -55,18 +54,10 @@ impl PlayerFile {
         let (player, mut weights): (Self, _) = tensor_file::read(path, FORMAT)?;
         let given = model.checksum();
         if player.model != given {
-            return Err(ModelError::OtherModel {
-                path: path.into(),
-                fitted_to: player.model,
-                given,
-            });
+            return Err(ModelError::OtherModel { path: path.into(), fitted_to: player.model, given });
         }
-        let embedding = weights
-            .0
-            .remove(TENSOR)
-            .filter(|array| array.shape == [model.architecture.embedding.get()]);
-        let embedding = embedding
-            .ok_or_else(|| FORMAT.unreadable(path, "it has no embedding of the model's width"))?;
+        let embedding = weights.0.remove(TENSOR).filter(|array| array.shape == [model.architecture.embedding.get()]);
+        let embedding = embedding.ok_or_else(|| FORMAT.unreadable(path, "it has no embedding of the model's width"))?;
         Ok((player, Embedding(embedding.values)))
     }
 }

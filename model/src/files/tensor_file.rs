@@ -21,12 +21,7 @@ struct Header<T> {
     about: T,
 }
 
-pub fn write(
-    path: &Path,
-    format: Format,
-    about: &impl Serialize,
-    weights: &Weights,
-) -> io::Result<()> {
+pub fn write(path: &Path, format: Format, about: &impl Serialize, weights: &Weights) -> io::Result<()> {
     let header = format.to_json(&Header { checksum: weights.checksum(), about });
     let views = weights.0.iter().map(|(name, Array { shape, values })| {
         let view = TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(values));
@@ -38,16 +33,13 @@ pub fn write(
 
 pub fn read<T: DeserializeOwned>(path: &Path, format: Format) -> Result<(T, Weights), StoredError> {
     let bytes = fs_err::read(path)?;
-    let (_, metadata) =
-        SafeTensors::read_metadata(&bytes).map_err(|error| format.unreadable(path, error))?;
+    let (_, metadata) = SafeTensors::read_metadata(&bytes).map_err(|error| format.unreadable(path, error))?;
     let header = metadata.metadata().as_ref().and_then(|entries| entries.get(KEY));
     let header = header.ok_or_else(|| format.unreadable(path, "another program wrote it"))?;
     let Header { checksum, about } = format.parse(header.as_bytes(), path)?;
 
     let mut weights = Weights::default();
-    for (name, view) in
-        SafeTensors::deserialize(&bytes).map_err(|error| format.unreadable(path, error))?.iter()
-    {
+    for (name, view) in SafeTensors::deserialize(&bytes).map_err(|error| format.unreadable(path, error))?.iter() {
         if view.dtype() != Dtype::F32 {
             return Err(format.unreadable(path, format!("tensor `{name}` is not f32")));
         }

@@ -70,8 +70,7 @@ impl Attention {
     fn forward(&self, x: Tensor<3>, skill: Option<Tensor<2>>, pass: &Pass) -> Tensor<3> {
         let qkv = ops::linear(ops::layer_norm(x, &self.norm), &self.qkv); // [B, T, 3 inner]
         // Skill-aware attention: the player shifts every token's query, and nothing else.
-        let shift =
-            self.skill_query.as_ref().zip(skill).map(|(layer, skill)| ops::linear(skill, layer));
+        let shift = self.skill_query.as_ref().zip(skill).map(|(layer, skill)| ops::linear(skill, layer));
         let attended = ops::attention(qkv, shift, self.heads, pass.transformer_mask()); // [B, T, inner]
         pass.drop(ops::linear(attended, &self.output))
     }

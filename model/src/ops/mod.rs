@@ -78,12 +78,7 @@ pub fn gelu<const D: usize>(x: Tensor<D>) -> Tensor<D> {
 
 /// Multi-head self-attention, from `[B, T, 3 inner]` queries, keys and values to `[B, T, inner]`.
 /// `shift`, `[B, inner]` or `[1, inner]`, is added to every query. `mask` drops attention weights.
-pub fn attention(
-    qkv: Tensor<3>,
-    shift: Option<Tensor<2>>,
-    heads: usize,
-    mask: Option<DropMask>,
-) -> Tensor<3> {
+pub fn attention(qkv: Tensor<3>, shift: Option<Tensor<2>>, heads: usize, mask: Option<DropMask>) -> Tensor<3> {
     on_device!(attention(qkv, shift, heads, mask))
 }
 

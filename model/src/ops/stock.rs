@@ -34,13 +34,7 @@ pub fn batch_norm(
         }
         None => {
             let norm = module::batch_norm_train(rows, gamma, beta, NORM_EPSILON);
-            (
-                norm.output,
-                Statistics {
-                    mean: norm.mean.without_autodiff(),
-                    variance: norm.variance.without_autodiff(),
-                },
-            )
+            (norm.output, Statistics { mean: norm.mean.without_autodiff(), variance: norm.variance.without_autodiff() })
         }
     };
     let y = skip.into_iter().fold(y.reshape(shape), |y, skip| y + skip);
@@ -64,11 +58,7 @@ pub fn dropout<const D: usize>(x: Tensor<D>, mask: DropMask) -> Tensor<D> {
     x * factors
 }
 
-pub fn linear<const D: usize>(
-    x: Tensor<D>,
-    weight: Tensor<2>,
-    bias: Option<Tensor<1>>,
-) -> Tensor<D> {
+pub fn linear<const D: usize>(x: Tensor<D>, weight: Tensor<2>, bias: Option<Tensor<1>>) -> Tensor<D> {
     module::linear(x, weight, bias)
 }
 
@@ -80,20 +70,13 @@ pub fn gelu<const D: usize>(x: Tensor<D>) -> Tensor<D> {
     activation::gelu(x)
 }
 
-pub fn attention(
-    qkv: Tensor<3>,
-    shift: Option<Tensor<2>>,
-    heads: usize,
-    mask: Option<DropMask>,
-) -> Tensor<3> {
+pub fn attention(qkv: Tensor<3>, shift: Option<Tensor<2>>, heads: usize, mask: Option<DropMask>) -> Tensor<3> {
     let [batch, tokens, thrice] = qkv.dims();
     let (inner, head_width) = (thrice / 3, thrice / 3 / heads);
+    let [queries, keys, values] = [0, 1, 2].map(|third| qkv.clone().narrow(2, third * inner, inner));
+    let queries = shift.into_iter().fold(queries, |queries, shift| queries + shift.unsqueeze_dim(1));
     let [queries, keys, values] =
-        [0, 1, 2].map(|third| qkv.clone().narrow(2, third * inner, inner));
-    let queries =
-        shift.into_iter().fold(queries, |queries, shift| queries + shift.unsqueeze_dim(1));
-    let [queries, keys, values] = [queries, keys, values]
-        .map(|x| x.reshape([batch, tokens, heads, head_width]).swap_dims(1, 2)); // [B, heads, T, width]
+        [queries, keys, values].map(|x| x.reshape([batch, tokens, heads, head_width]).swap_dims(1, 2)); // [B, heads, T, width]
 
     let weights = softmax(queries.matmul(keys.transpose()) / (head_width as f64).sqrt(), 3);
     let weights = mask.into_iter().fold(weights, dropout); // [B, heads, T, T]
@@ -103,9 +86,7 @@ pub fn attention(
 pub fn cross_entropy(mut logits: Tensor<2>, choices: &[Choice]) -> (Tensor<1>, Tensor<1>) {
     let ([_, classes], device) = (logits.dims(), logits.device());
     if choices.iter().any(|choice| choice.among.is_some()) {
-        let allowed = choices
-            .iter()
-            .map(|choice| choice.among.clone().unwrap_or_else(|| (0..classes).collect()));
+        let allowed = choices.iter().map(|choice| choice.among.clone().unwrap_or_else(|| (0..classes).collect()));
         logits = logits + inputs::marks(allowed, classes, [RULED_OUT, 0.0], &device);
     }
     let chosen = inputs::indices(choices.iter().map(|choice| [choice.chosen]), &device); // [B, 1]
@@ -115,11 +96,6 @@ pub fn cross_entropy(mut logits: Tensor<2>, choices: &[Choice]) -> (Tensor<1>, T
 
 pub fn binary_cross_entropy(logits: Tensor<2>, ones: &[Vec<usize>]) -> Tensor<1> {
     let [_, labels] = logits.dims();
-    let signs = inputs::marks(
-        ones.iter().map(|row| row.iter().copied()),
-        labels,
-        [-1.0, 1.0],
-        &logits.device(),
-    );
+    let signs = inputs::marks(ones.iter().map(|row| row.iter().copied()), labels, [-1.0, 1.0], &logits.device());
     -log_sigmoid(logits * signs).mean()
 }

@@ -63,8 +63,7 @@ enum InitName {
 impl Adapt {
     pub fn run(self, progress: &dyn Progress) -> Result<Output> {
         let games = self.games.open()?;
-        let names =
-            self.players.as_deref().map_or(Ok(Vec::from_iter(self.player.clone())), read_names)?;
+        let names = self.players.as_deref().map_or(Ok(Vec::from_iter(self.player.clone())), read_names)?;
         let model = self.model.load()?;
         let mut config = Config::for_model(&model, &self.set)?;
         config.adapt.window = match self.window {
@@ -80,11 +79,8 @@ impl Adapt {
         let personaliser = Personaliser::new(Adapter::new(&frozen, &config), init)?;
 
         let mut histories = games.histories(&names, progress)?;
-        histories
-            .iter_mut()
-            .try_for_each(|history| Personaliser::hold_out(history, self.hold_out))?;
-        let task =
-            progress.start("adapting", Unit::Items("players"), 0, Some(histories.len() as u64));
+        histories.iter_mut().try_for_each(|history| Personaliser::hold_out(history, self.hold_out))?;
+        let task = progress.start("adapting", Unit::Items("players"), 0, Some(histories.len() as u64));
         let (mut entries, mut text) = (Vec::new(), String::new());
         for history in &histories {
             let (player, embedding) = personaliser.adapt(history, self.positions)?;
@@ -97,14 +93,7 @@ impl Adapt {
             }));
             task.advance(1);
         }
-        Output::new(
-            if self.players.is_some() {
-                json!({ "players": entries })
-            } else {
-                entries.swap_remove(0)
-            },
-            text,
-        )
+        Output::new(if self.players.is_some() { json!({ "players": entries }) } else { entries.swap_remove(0) }, text)
     }
 
     fn path_for(&self, name: &str) -> PathBuf {
@@ -118,26 +107,17 @@ impl Adapt {
 fn read_names(path: &Path) -> Result<Vec<String>> {
     let (text, mut seen) = (read_text(path)?, HashSet::new());
     let lines = text.split(['\n', '\r']).map(str::trim);
-    let names: Vec<String> = lines
-        .filter(|name| !name.is_empty() && seen.insert(name.to_lowercase()))
-        .map(String::from)
-        .collect();
-    ensure!(
-        !names.is_empty(),
-        "{} names nobody; put one player's name on each line",
-        path.display()
-    );
+    let names: Vec<String> =
+        lines.filter(|name| !name.is_empty() && seen.insert(name.to_lowercase())).map(String::from).collect();
+    ensure!(!names.is_empty(), "{} names nobody; put one player's name on each line", path.display());
     Ok(names)
 }
 
 fn describe(player: &PlayerFile, path: &Path) -> String {
-    let shares = player
-        .prototypes
-        .iter()
-        .map(|share| format!("{} ({:.0}%)", share.name.escape_debug(), 100.0 * share.weight));
-    let start = shares
-        .reduce(|list, more| format!("{list}, {more}"))
-        .unwrap_or(format!("the rating, {}", player.rating.0));
+    let shares =
+        player.prototypes.iter().map(|share| format!("{} ({:.0}%)", share.name.escape_debug(), 100.0 * share.weight));
+    let start =
+        shares.reduce(|list, more| format!("{list}, {more}")).unwrap_or(format!("the rating, {}", player.rating.0));
     format!(
         "{}: learned from {} positions of {} games, starting from {start}\n  saved as {}\n",
         player.name.escape_debug(),

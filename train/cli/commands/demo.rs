@@ -19,12 +19,7 @@ impl Demo {
     pub fn run(self, progress: &dyn Progress) -> Result<Output> {
         let RunOptions { set, out, device } = self.options;
         let compute = device.open()?;
-        let run = Run::open(
-            Layers::new("demo.toml", CONFIG.into(), &set),
-            out.as_deref(),
-            &compute,
-            progress,
-        )?;
+        let run = Run::open(Layers::new("demo.toml", CONFIG.into(), &set), out.as_deref(), &compute, progress)?;
         let mut output = super::sweep::output(&run, &run.complete()?)?;
         output.text += "
 That model knows only simulated players. For your own games, train on real ones, then adapt:

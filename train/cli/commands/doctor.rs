@@ -22,27 +22,17 @@ impl Doctor {
         for choice in [DeviceChoice::Cpu, DeviceChoice::Cuda(0), DeviceChoice::Wgpu] {
             let found = choice.probe();
             let available = found.is_ok();
-            let detail = found
-                .map_or_else(|reason| format!("{choice}: {reason}"), |compute| compute.to_string());
+            let detail = found.map_or_else(|reason| format!("{choice}: {reason}"), |compute| compute.to_string());
             text += &format!("  {} {detail}\n", if available { "yes" } else { "no " });
-            devices.push(
-                json!({ "device": choice.to_string(), "available": available, "detail": detail }),
-            );
+            devices.push(json!({ "device": choice.to_string(), "available": available, "detail": detail }));
         }
 
         let compute = self.device.open()?;
         let check = self_check(&compute.device)?;
-        let verdict = if check.passed {
-            "passed"
-        } else {
-            "FAILED; use `--device cpu`, and please report this"
-        };
+        let verdict = if check.passed { "passed" } else { "FAILED; use `--device cpu`, and please report this" };
         text += &format!("A training step on {compute} {verdict}");
         if compute.kind != DeviceChoice::Cpu {
-            text += &format!(
-                "\nIts losses and gradients differ from the CPU's by at most {:.1e}",
-                check.difference
-            );
+            text += &format!("\nIts losses and gradients differ from the CPU's by at most {:.1e}", check.difference);
         }
         let json = json!({
             "version": version, "vector_instructions": vectors, "threads": rayon::current_num_threads(),

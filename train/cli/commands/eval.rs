@@ -37,22 +37,13 @@ impl Eval {
         let frozen = Frozen::new(self.model.load()?, 0);
         let (player, embedding) = self.play_as.load(frozen.model())?;
         if let Some(player) = player.as_ref().filter(|_| self.player.is_none()) {
-            tracing::warn!(
-                "everyone's moves are scored as if {:?} had made them; `--player` picks whose",
-                player.name
-            );
+            tracing::warn!("everyone's moves are scored as if {:?} had made them; `--player` picks whose", player.name);
         }
         let predictor = frozen.predictor(embedding.as_ref());
         let fitted_to = player.map(|player| player.games).unwrap_or_default();
         let evaluation = Evaluation::new(&predictor, &fitted_to, self.predictions.as_deref())?;
         let metrics = evaluation.run(&games, self.player.as_deref(), self.last, progress)?;
         let (positions, top1) = (HumanCount(metrics.positions), 100.0 * metrics.top1);
-        Output::new(
-            metrics,
-            format!(
-                "{positions} positions: top-1 {top1:.2}%, perplexity {:.3}",
-                metrics.perplexity
-            ),
-        )
+        Output::new(metrics, format!("{positions} positions: top-1 {top1:.2}%, perplexity {:.3}", metrics.perplexity))
     }
 }

@@ -1,8 +1,6 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
-use playlike_encoding::shakmaty::{
-    CastlingMode, Chess, Position, PositionError, fen::Fen, san::SanPlus, uci::UciMove,
-};
+use playlike_encoding::shakmaty::{CastlingMode, Chess, Position, PositionError, fen::Fen, san::SanPlus, uci::UciMove};
 use playlike_encoding::{Predictor, Rating, Situation};
 use playlike_model::Frozen;
 use serde::Serialize;
@@ -53,32 +51,20 @@ fn position(fen: &str) -> Result<Chess> {
 impl Predict {
     pub fn run(self) -> Result<Output> {
         let mut position = self.fen;
-        for (number, text) in
-            (1..).zip(self.moves.iter().flat_map(|moves| moves.split_whitespace()))
-        {
+        for (number, text) in (1..).zip(self.moves.iter().flat_map(|moves| moves.split_whitespace())) {
             let played = text.parse::<UciMove>().ok().and_then(|uci| uci.to_move(&position).ok());
-            let problem = || {
-                anyhow!(
-                    "--moves: move {number}, {text:?}, is not legal there; write moves as e2e4 or a7a8q"
-                )
-            };
+            let problem =
+                || anyhow!("--moves: move {number}, {text:?}, is not legal there; write moves as e2e4 or a7a8q");
             position.play_unchecked(played.ok_or_else(problem)?);
         }
-        ensure!(
-            !position.legal_moves().is_empty(),
-            "the game is over in this position; give one with a legal move"
-        );
+        ensure!(!position.legal_moves().is_empty(), "the game is over in this position; give one with a legal move");
 
         let frozen = Frozen::new(self.model.load()?, 0);
         let (_, embedding) = self.play_as.load(frozen.model())?;
         let opponent_rating = Rating(self.opponent_rating.unwrap_or(self.rating));
-        let situation =
-            Situation { position: position.clone(), rating: Rating(self.rating), opponent_rating };
-        let prediction = frozen
-            .predictor(embedding.as_ref())
-            .predict(&[&situation])
-            .pop()
-            .context("no prediction was made")?;
+        let situation = Situation { position: position.clone(), rating: Rating(self.rating), opponent_rating };
+        let prediction =
+            frozen.predictor(embedding.as_ref()).predict(&[&situation]).pop().context("no prediction was made")?;
 
         let white_score = position.turn().fold_wb(prediction.score, 1.0 - prediction.score);
         let candidate = |(legal, probability)| Candidate {
@@ -87,13 +73,11 @@ impl Predict {
             probability,
         };
         let moves: Vec<Candidate> = prediction.moves.into_iter().map(candidate).collect();
-        let lines = moves.iter().map(|each| {
-            vec![each.san.clone(), each.uci.clone(), format!("{:.1}%", 100.0 * each.probability)]
-        });
-        let text = format!(
-            "{}\n\nWhite's expected score: {white_score:.2}",
-            table(["move", "uci", "probability"], lines)
-        );
+        let lines = moves
+            .iter()
+            .map(|each| vec![each.san.clone(), each.uci.clone(), format!("{:.1}%", 100.0 * each.probability)]);
+        let text =
+            format!("{}\n\nWhite's expected score: {white_score:.2}", table(["move", "uci", "probability"], lines));
         Output::new(json!({ "moves": moves, "white_score": white_score }), text)
     }
 }

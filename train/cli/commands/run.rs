@@ -31,21 +31,15 @@ impl RunAll {
 
 /// The facts are comments, so that the whole is a config.
 fn describe(plan: &Plan) -> String {
-    let mut facts = vec![
-        format!("run folder: {:?}", plan.out),
-        format!("parameters: {}", HumanCount(plan.parameters as u64)),
-    ];
+    let mut facts =
+        vec![format!("run folder: {:?}", plan.out), format!("parameters: {}", HumanCount(plan.parameters as u64))];
     for data in &plan.data {
         let sizes = [
             data.bytes.map(|bytes| HumanBytes(bytes).to_string()),
             data.games.map(|games| format!("{} games", HumanCount(games))),
             data.positions.map(|positions| format!("{} positions", HumanCount(positions))),
         ];
-        facts.push(format!(
-            "{} data: {}",
-            data.role,
-            Vec::from_iter(sizes.into_iter().flatten()).join(", ")
-        ));
+        facts.push(format!("{} data: {}", data.role, Vec::from_iter(sizes.into_iter().flatten()).join(", ")));
     }
     facts.extend(plan.done.iter().map(|stage| format!("already in the folder: the {stage} model")));
     format!("{}\n# {}", plan.config.to_toml(), facts.join("\n# "))

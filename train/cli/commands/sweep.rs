@@ -26,9 +26,6 @@ pub fn output(run: &Run, results: &Results) -> Result<Output> {
     let folder = run.folder().display();
     Output::new(
         results,
-        format!(
-            "{}\nThe models, results.json and results.csv are in {folder}\n",
-            tables::results(results)
-        ),
+        format!("{}\nThe models, results.json and results.csv are in {folder}\n", tables::results(results)),
     )
 }

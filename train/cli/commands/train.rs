@@ -33,15 +33,10 @@ impl Train {
         let (layers, options) = (self.config.layers()?, &self.config.run);
         let compute = options.device.open()?;
         let report = Run::open(layers, options.out.as_deref(), &compute, progress)?.train(stage)?;
-        let loss =
-            report.loss.map(|loss| format!(", validation loss {loss:.4}")).unwrap_or_default();
+        let loss = report.loss.map(|loss| format!(", validation loss {loss:.4}")).unwrap_or_default();
         Output::new(
             &report,
-            format!(
-                "{stage}: {} steps{loss}\nThe model is in {}",
-                report.steps,
-                report.model.display()
-            ),
+            format!("{stage}: {} steps{loss}\nThe model is in {}", report.steps, report.model.display()),
         )
     }
 }

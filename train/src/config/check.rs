@@ -41,23 +41,14 @@ pub fn values(config: &Config) -> Result<(), Problem> {
     not_negative("checkpoint_seconds", config.checkpoint_seconds)?;
     share("data.validation_share", data.validation_share)?;
     if let Some(simulation) = &data.simulate {
-        let no_files =
-            [&data.population, &data.prototypes, &data.test].iter().all(|files| files.is_empty());
-        require(
-            "data.simulate",
-            no_files,
-            "takes the place of files; remove it, or the lists of games",
-        )?;
+        let no_files = [&data.population, &data.prototypes, &data.test].iter().all(|files| files.is_empty());
+        require("data.simulate", no_files, "takes the place of files; remove it, or the lists of games")?;
         let limit = format!("makes over {MAX_SIMULATED_GAMES} games; ask for fewer");
         require("data.simulate", simulation.games() <= MAX_SIMULATED_GAMES, &limit)?;
     }
     distinct("prototypes.names", &config.prototypes.names)?;
     distinct("test.names", &config.test.names)?;
-    config
-        .model
-        .as_ref()
-        .map_or(Ok(()), Architecture::check)
-        .map_err(|problem| ("model".into(), problem))?;
+    config.model.as_ref().map_or(Ok(()), Architecture::check).map_err(|problem| ("model".into(), problem))?;
     matcher.architecture().check().map_err(|problem| ("matcher.transformer".into(), problem))?;
 
     optimiser("population", population.optimisation())?;
@@ -65,10 +56,9 @@ pub fn values(config: &Config) -> Result<(), Problem> {
     optimiser("matcher", matcher.optimisation())?;
     optimiser("adapt", adapt.optimisation())?;
     optimiser("unfrozen", unfrozen.optimisation())?;
-    for (stage, dropout, loss) in [
-        ("population", population.dropout, population.loss),
-        ("enrich", enrich.dropout, enrich.loss),
-    ] {
+    for (stage, dropout, loss) in
+        [("population", population.dropout, population.loss), ("enrich", enrich.dropout, enrich.loss)]
+    {
         share(&format!("{stage}.dropout.tower"), dropout.tower)?;
         share(&format!("{stage}.dropout.transformer"), dropout.transformer)?;
         not_negative(&format!("{stage}.loss.side_info"), loss.side_info)?;
@@ -78,23 +68,10 @@ pub fn values(config: &Config) -> Result<(), Problem> {
     share("matcher.dropout", matcher.dropout)?;
     positive("adapt.temperature", adapt.temperature)?;
 
-    require(
-        "sweep.budgets",
-        !sweep.budgets.is_empty(),
-        "needs at least one budget, such as [800]",
-    )?;
-    require(
-        "sweep.methods",
-        !sweep.methods.is_empty(),
-        "needs at least one method, such as [\"prototype\"]",
-    )?;
-    let can_lend =
-        !sweep.methods.contains(&Method::OtherPlayer) || sweep.methods.contains(&Method::Prototype);
-    require(
-        "sweep.methods",
-        can_lend,
-        "has `other-player`, which borrows the embeddings of `prototype`; add that too",
-    )
+    require("sweep.budgets", !sweep.budgets.is_empty(), "needs at least one budget, such as [800]")?;
+    require("sweep.methods", !sweep.methods.is_empty(), "needs at least one method, such as [\"prototype\"]")?;
+    let can_lend = !sweep.methods.contains(&Method::OtherPlayer) || sweep.methods.contains(&Method::Prototype);
+    require("sweep.methods", can_lend, "has `other-player`, which borrows the embeddings of `prototype`; add that too")
 }
 
 fn optimiser(stage: &str, settings: Optimisation) -> Result<(), Problem> {

@@ -23,11 +23,8 @@ impl FromStr for Assignment {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let parts = text
-            .split_once('=')
-            .filter(|(key, _)| key.split('.').all(|part| !part.trim().is_empty()));
-        let (key, value) =
-            parts.ok_or("write it as KEY=VALUE, such as population.learning_rate=3e-4")?;
+        let parts = text.split_once('=').filter(|(key, _)| key.split('.').all(|part| !part.trim().is_empty()));
+        let (key, value) = parts.ok_or("write it as KEY=VALUE, such as population.learning_rate=3e-4")?;
         let value = value.trim();
         let value = match value.parse() {
             // No setting is a date, but folders are named like them.
@@ -57,9 +54,7 @@ impl Layers {
             Ok(text) => Ok(Self::new(&name, text, assignments)),
             Err(cause) => Err(TrainError::Config {
                 place: name,
-                problem: format!(
-                    "cannot read it ({cause}); give a TOML file, such as configs/small.toml"
-                ),
+                problem: format!("cannot read it ({cause}); give a TOML file, such as configs/small.toml"),
             }),
         }
     }
@@ -70,42 +65,35 @@ impl Layers {
     }
 
     pub(super) fn deserialize<T: DeserializeOwned>(&self) -> Result<T, TrainError> {
-        let file: Table =
-            self.text.parse().map_err(|error: toml::de::Error| TrainError::Config {
-                place: self.place(error.span().map(|span| span.start)),
-                problem: format!("this is not TOML: {}", error.message()),
-            })?;
+        let file: Table = self.text.parse().map_err(|error: toml::de::Error| TrainError::Config {
+            place: self.place(error.span().map(|span| span.start)),
+            problem: format!("this is not TOML: {}", error.message()),
+        })?;
         let mut merged: Table = DEFAULTS.parse().expect("the defaults are TOML");
         merge(&mut merged, file);
         for Assignment { key, value } in &self.assignments {
-            let nest =
-                |inner: Value, part: &str| Value::Table(Table::from_iter([(part.into(), inner)]));
+            let nest = |inner: Value, part: &str| Value::Table(Table::from_iter([(part.into(), inner)]));
             if let Value::Table(table) = key.rsplit('.').fold(value.clone(), nest) {
                 merge(&mut merged, table);
             }
         }
-        serde_path_to_error::deserialize(Value::Table(merged)).map_err(|error| {
-            self.error(&error.path().to_string(), with_remedy(error.inner().message()))
-        })
+        serde_path_to_error::deserialize(Value::Table(merged))
+            .map_err(|error| self.error(&error.path().to_string(), with_remedy(error.inner().message())))
     }
 
     /// An error at the place where `key`, or else the nearest table above it, was last given.
     pub fn error(&self, key: &str, problem: impl Display) -> TrainError {
         let path: Vec<&str> = key.split('[').next().unwrap_or(key).split('.').collect();
-        let overlaps =
-            |assignment: &&Assignment| assignment.key.split('.').zip(&path).all(|(a, b)| a == *b);
+        let overlaps = |assignment: &&Assignment| assignment.key.split('.').zip(&path).all(|(a, b)| a == *b);
         let place = match self.assignments.iter().rfind(overlaps) {
             Some(Assignment { key, .. }) => format!("--set {key}"),
-            None => self.place(
-                DeTable::parse(&self.text).ok().and_then(|file| offset_of(file.get_ref(), &path)),
-            ),
+            None => self.place(DeTable::parse(&self.text).ok().and_then(|file| offset_of(file.get_ref(), &path))),
         };
         TrainError::Config { place, problem: format!("`{key}`: {problem}") }
     }
 
     fn place(&self, offset: Option<usize>) -> String {
-        let line =
-            |offset| 1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+        let line = |offset| 1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
         offset.map_or(self.name.clone(), |offset| format!("{}:{}", self.name, line(offset)))
     }
 }
@@ -135,16 +123,12 @@ fn with_remedy(message: &str) -> String {
     if message.starts_with("unknown ") {
         let mut quoted = message.split('`').skip(1).step_by(2);
         let given = quoted.next().unwrap_or_default();
-        let nearest = quoted
-            .map(|known| (strsim::jaro_winkler(given, known), known))
-            .max_by(|a, b| a.0.total_cmp(&b.0));
-        let guess = nearest
-            .filter(|&(likeness, _)| likeness > 0.8)
-            .map(|(_, known)| format!("did you mean `{known}`? "));
+        let nearest =
+            quoted.map(|known| (strsim::jaro_winkler(given, known), known)).max_by(|a, b| a.0.total_cmp(&b.0));
+        let guess =
+            nearest.filter(|&(likeness, _)| likeness > 0.8).map(|(_, known)| format!("did you mean `{known}`? "));
         return guess.unwrap_or_default()
-            + &message
-                .replace("unknown field", "unknown key")
-                .replace("unknown variant", "unknown value");
+            + &message.replace("unknown field", "unknown key").replace("unknown variant", "unknown value");
     }
     let plain_words = [
         ("a nonzero u16", "a whole number from 1 to 65535"),
@@ -157,7 +141,5 @@ fn with_remedy(message: &str) -> String {
         ("path string", "a path in quotes"),
         ("missing field", "add the key"),
     ];
-    plain_words
-        .iter()
-        .fold(message.into(), |message: String, (theirs, ours)| message.replace(theirs, ours))
+    plain_words.iter().fold(message.into(), |message: String, (theirs, ours)| message.replace(theirs, ours))
 }

@@ -104,16 +104,10 @@ impl Config {
     /// the run that trained it, then `assignments`. The window is a matter of that run's protocol, and
     /// is not taken over.
     pub fn for_model(model: &Model, assignments: &[Assignment]) -> Result<Self, TrainError> {
-        let recorded =
-            model.provenance.get("adapt").and_then(|adapt| AdaptConfig::deserialize(adapt).ok());
-        let table = recorded.map(|adapt| {
-            format!("[adapt]\n{}", to_toml(&AdaptConfig { window: Window::Recent, ..adapt }))
-        });
-        Self::resolve(&Layers::new(
-            "the model's config.json",
-            table.unwrap_or_default(),
-            assignments,
-        ))
+        let recorded = model.provenance.get("adapt").and_then(|adapt| AdaptConfig::deserialize(adapt).ok());
+        let table =
+            recorded.map(|adapt| format!("[adapt]\n{}", to_toml(&AdaptConfig { window: Window::Recent, ..adapt })));
+        Self::resolve(&Layers::new("the model's config.json", table.unwrap_or_default(), assignments))
     }
 
     pub fn cache_bytes(&self) -> usize {

@@ -41,10 +41,7 @@ impl Sources {
             return Ok(Self::Simulated(simulation.clone()));
         }
         if data.population.is_empty() {
-            return Err(layers.error(
-                "data.population",
-                "name the games to train on, such as [\"games.pgn.zst\"]",
-            ));
+            return Err(layers.error("data.population", "name the games to train on, such as [\"games.pgn.zst\"]"));
         }
         if !data.dir.is_dir() {
             let problem = format!(
@@ -55,26 +52,15 @@ impl Sources {
         }
         let open = |role: &str, paths: &[PathBuf]| {
             let paths: Vec<PathBuf> = paths.iter().map(|path| data.dir.join(path)).collect();
-            let games = (!paths.is_empty())
-                .then(|| Games::open(&paths, data.filter, &data.speeds))
-                .transpose();
+            let games = (!paths.is_empty()).then(|| Games::open(&paths, data.filter, &data.speeds)).transpose();
             games.map_err(|problem| layers.error(&format!("data.{role}"), problem))
         };
         let [population, prototypes, test] = ROLES;
-        let files = [
-            open(population, &data.population)?,
-            open(prototypes, &data.prototypes)?,
-            open(test, &data.test)?,
-        ];
+        let files = [open(population, &data.population)?, open(prototypes, &data.prototypes)?, open(test, &data.test)?];
         Ok(Self::Files(Box::new(files)))
     }
 
-    pub fn prepare(
-        self,
-        config: &Config,
-        folder: &Path,
-        progress: &dyn Progress,
-    ) -> Result<Datasets, TrainError> {
+    pub fn prepare(self, config: &Config, folder: &Path, progress: &dyn Progress) -> Result<Datasets, TrainError> {
         let files = match self {
             Self::Files(files) => *files,
             Self::Simulated(simulation) => simulate(&simulation, config, folder)?,
@@ -91,12 +77,7 @@ impl Sources {
     }
 }
 
-fn dataset_of(
-    games: Games,
-    role: &str,
-    folder: &Path,
-    progress: &dyn Progress,
-) -> Result<Dataset, TrainError> {
+fn dataset_of(games: Games, role: &str, folder: &Path, progress: &dyn Progress) -> Result<Dataset, TrainError> {
     if let Games::Dataset(dataset) = games {
         return Ok(dataset);
     }
@@ -111,11 +92,7 @@ fn dataset_of(
     Ok(dataset)
 }
 
-fn simulate(
-    simulation: &Simulation,
-    config: &Config,
-    folder: &Path,
-) -> Result<[Option<Games>; 3], TrainError> {
+fn simulate(simulation: &Simulation, config: &Config, folder: &Path) -> Result<[Option<Games>; 3], TrainError> {
     let folder = derived_folder(folder, "simulated", &format!("{simulation:?} {}", config.seed));
     let files = Simulation::FILES.map(|file| folder.join(file));
     if !files.iter().all(|file| file.exists()) {

@@ -91,18 +91,15 @@ pub struct Run<'a> {
 }
 
 fn run_folder(layers: &Layers, config: &Config, out: Option<&Path>) -> PathBuf {
-    out.or(config.out.as_deref())
-        .map_or_else(|| Path::new("runs").join(layers.stem()), PathBuf::from)
+    out.or(config.out.as_deref()).map_or_else(|| Path::new("runs").join(layers.stem()), PathBuf::from)
 }
 
 /// Loads each `init_from` once, so that a bad one shows now and not hours into the run.
 fn check_starting_models(layers: &Layers, config: &Config) -> Result<(), TrainError> {
     for stage in Stage::ALL {
         let Some(path) = stage.init_from(config) else { continue };
-        let error =
-            |problem: &dyn fmt::Display| layers.error(&format!("{stage}.init_from"), problem);
-        let model =
-            Model::load(path, &burn::tensor::Device::flex()).map_err(|problem| error(&problem))?;
+        let error = |problem: &dyn fmt::Display| layers.error(&format!("{stage}.init_from"), problem);
+        let model = Model::load(path, &burn::tensor::Device::flex()).map_err(|problem| error(&problem))?;
         if stage == Stage::Matcher && model.prototypes.is_empty() {
             return Err(error(&"this model has no prototypes; give an enriched one"));
         }
@@ -156,32 +153,19 @@ impl<'a> Run<'a> {
 
     fn sweep_after_training(&self, may_train: &[Stage]) -> Result<Results, TrainError> {
         self.require_test_players()?;
-        let needs = |stage| {
-            may_train.contains(&stage)
-                || self.config.sweep.methods.iter().any(|&m| Stage::behind(m) == stage)
-        };
+        let needs =
+            |stage| may_train.contains(&stage) || self.config.sweep.methods.iter().any(|&m| Stage::behind(m) == stage);
         let finish = |stage| needs(stage).then(|| self.finish(stage, may_train)).transpose();
         let population = finish(Stage::Population)?;
         // The matcher's model is the enriched one with a matcher beside it.
-        let enriched = finish(Stage::Matcher)?
-            .map_or_else(|| finish(Stage::Enrich), |matcher| Ok(Some(matcher)))?;
-        self.results_of(
-            population.as_ref().map(|stage| &stage.frozen),
-            enriched.as_ref().map(|stage| &stage.frozen),
-        )
+        let enriched = finish(Stage::Matcher)?.map_or_else(|| finish(Stage::Enrich), |matcher| Ok(Some(matcher)))?;
+        self.results_of(population.as_ref().map(|stage| &stage.frozen), enriched.as_ref().map(|stage| &stage.frozen))
     }
 
     /// Called once work is about to start, so that a refused config replaces nothing.
     fn record_config(&self) -> Result<(), TrainError> {
-        let header = format!(
-            "# Resolved by playlike {}, for {}.\n",
-            env!("CARGO_PKG_VERSION"),
-            self.compute
-        );
-        Ok(write_whole(
-            &self.folder.join("config.resolved.toml"),
-            (header + &self.config.to_toml()).as_bytes(),
-        )?)
+        let header = format!("# Resolved by playlike {}, for {}.\n", env!("CARGO_PKG_VERSION"), self.compute);
+        Ok(write_whole(&self.folder.join("config.resolved.toml"), (header + &self.config.to_toml()).as_bytes())?)
     }
 
     fn seed(&self) -> Seed {

@@ -38,11 +38,7 @@ pub struct DataSize {
 }
 
 impl Plan {
-    pub fn new(
-        layers: &Layers,
-        out: Option<&Path>,
-        progress: &dyn Progress,
-    ) -> Result<Self, TrainError> {
+    pub fn new(layers: &Layers, out: Option<&Path>, progress: &dyn Progress) -> Result<Self, TrainError> {
         let config = Config::resolve(layers)?;
         let sources = Sources::find(layers, &config)?;
         check_starting_models(layers, &config)?;
@@ -61,31 +57,19 @@ impl Plan {
                 }]
             }
             Sources::Files(files) => {
-                let given =
-                    ROLES.into_iter().zip(*files).filter_map(|(role, games)| Some((role, games?)));
-                given
-                    .map(|(role, games)| measure(role, &games, progress))
-                    .collect::<Result<_, _>>()?
+                let given = ROLES.into_iter().zip(*files).filter_map(|(role, games)| Some((role, games?)));
+                given.map(|(role, games)| measure(role, &games, progress)).collect::<Result<_, _>>()?
             }
         };
         let out = run_folder(layers, &config, out);
-        let done = Stage::ALL
-            .into_iter()
-            .filter(|stage| Model::is_at(&out.join(stage.to_string())))
-            .collect();
+        let done = Stage::ALL.into_iter().filter(|stage| Model::is_at(&out.join(stage.to_string()))).collect();
         Ok(Self { config, out, parameters: Model::parameters(&model.network), data, done })
     }
 }
 
-fn measure(
-    role: &'static str,
-    games: &Games,
-    progress: &dyn Progress,
-) -> Result<DataSize, DataError> {
+fn measure(role: &'static str, games: &Games, progress: &dyn Progress) -> Result<DataSize, DataError> {
     let counts = match games {
-        Games::Dataset(dataset) => {
-            Some((dataset.summary().games_kept, dataset.summary().positions))
-        }
+        Games::Dataset(dataset) => Some((dataset.summary().games_kept, dataset.summary().positions)),
         Games::Pgn { rules, .. } if games.size() <= MAX_BYTES_COUNTED => {
             let (mut kept, mut positions) = (0, 0);
             games.for_each(progress, &mut |game| {

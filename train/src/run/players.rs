@@ -27,38 +27,24 @@ pub struct Players {
 }
 
 impl Players {
-    pub fn choose(
-        layers: &Layers,
-        config: &Config,
-        datasets: &Datasets,
-        folder: &Path,
-    ) -> Result<Self, TrainError> {
+    pub fn choose(layers: &Layers, config: &Config, datasets: &Datasets, folder: &Path) -> Result<Self, TrainError> {
         let (prototype_names, test) = names(config, datasets)?;
         let mut players = Self {
             prototypes: Vec::new(),
             since: Vec::new(),
-            prototype_games: extract(
-                &datasets.prototypes,
-                &prototype_names,
-                "chosen-prototypes",
-                folder,
-            )?,
+            prototype_games: extract(&datasets.prototypes, &prototype_names, "chosen-prototypes", folder)?,
             test_games: extract(&datasets.test, &test, "chosen-test", folder)?,
             test,
             longest_history: 0,
         };
         // The whole dataset is asked again, as only it can suggest the names that were meant.
         let history = |chosen: &Dataset, all: &Dataset, key: &str, name: &str| {
-            chosen
-                .history(name)
-                .or_else(|_| all.history(name))
-                .map_err(|problem| layers.error(key, problem))
+            chosen.history(name).or_else(|_| all.history(name)).map_err(|problem| layers.error(key, problem))
         };
 
         let test_roster = Roster::new(&players.test);
         for name in &prototype_names {
-            let mut games =
-                history(&players.prototype_games, &datasets.prototypes, "prototypes.names", name)?;
+            let mut games = history(&players.prototype_games, &datasets.prototypes, "prototypes.names", name)?;
             games.retain(|game| !test_roster.plays_in(game));
             let positions = games.positions();
             if (positions as u64) < config.prototypes.min_positions.max(1) {
@@ -77,11 +63,7 @@ impl Players {
             games.split_off_last(config.test.positions.get());
             players.longest_history = players.longest_history.max(games.positions());
         }
-        tracing::info!(
-            "{} prototypes, {} test players",
-            players.prototypes.len(),
-            players.test.len()
-        );
+        tracing::info!("{} prototypes, {} test players", players.prototypes.len(), players.test.len());
         Ok(players)
     }
 
@@ -98,34 +80,21 @@ impl Players {
 /// Named test players are held out of the prototypes. Otherwise prototypes are chosen first, and
 /// the test players are the next most frequent.
 fn names(config: &Config, datasets: &Datasets) -> Result<(Vec<String>, Vec<String>), TrainError> {
-    let named =
-        |given: &[String], simulated: fn(&Simulation) -> Vec<String>| match &config.data.simulate {
-            Some(simulation) if given.is_empty() => Some(simulated(simulation)),
-            _ => (!given.is_empty()).then(|| given.to_vec()),
-        };
-    let frequent = |dataset: &Dataset,
-                    taken: &Roster,
-                    per_bin,
-                    min_positions|
-     -> Result<Vec<String>, TrainError> {
+    let named = |given: &[String], simulated: fn(&Simulation) -> Vec<String>| match &config.data.simulate {
+        Some(simulation) if given.is_empty() => Some(simulated(simulation)),
+        _ => (!given.is_empty()).then(|| given.to_vec()),
+    };
+    let frequent = |dataset: &Dataset, taken: &Roster, per_bin, min_positions| -> Result<Vec<String>, TrainError> {
         let mut candidates = dataset.players()?;
         candidates.retain(|player| taken.place_of(&player.name).is_none());
-        Ok(most_frequent(candidates, per_bin, min_positions)
-            .into_iter()
-            .map(|player| player.name)
-            .collect())
+        Ok(most_frequent(candidates, per_bin, min_positions).into_iter().map(|player| player.name).collect())
     };
 
     let test = named(&config.test.names, Simulation::test_names);
     let held_out = Roster::new(test.iter().flatten());
     let mut prototypes = match named(&config.prototypes.names, Simulation::prototype_names) {
         Some(names) => names,
-        None => frequent(
-            &datasets.prototypes,
-            &held_out,
-            config.prototypes.per_bin,
-            config.prototypes.min_positions,
-        )?,
+        None => frequent(&datasets.prototypes, &held_out, config.prototypes.per_bin, config.prototypes.min_positions)?,
     };
     for name in prototypes.extract_if(.., |name| held_out.place_of(name).is_some()) {
         tracing::info!("{name:?} is a test player, and so is held out of the prototypes");
@@ -139,18 +108,9 @@ fn names(config: &Config, datasets: &Datasets) -> Result<(Vec<String>, Vec<Strin
     Ok((prototypes, test))
 }
 
-fn extract(
-    dataset: &Dataset,
-    names: &[String],
-    label: &str,
-    folder: &Path,
-) -> Result<Dataset, TrainError> {
+fn extract(dataset: &Dataset, names: &[String], label: &str, folder: &Path) -> Result<Dataset, TrainError> {
     let folder = derived_folder(folder, label, &format!("{} {names:?}", dataset.checksum()));
-    Ok(if Dataset::is_at(&folder) {
-        Dataset::open(&folder)?
-    } else {
-        dataset.extract(&Roster::new(names), &folder)?
-    })
+    Ok(if Dataset::is_at(&folder) { Dataset::open(&folder)? } else { dataset.extract(&Roster::new(names), &folder)? })
 }
 
 impl Run<'_> {
@@ -165,10 +125,9 @@ impl Run<'_> {
 
     pub(super) fn require_prototypes(&self) -> Result<(), TrainError> {
         match self.players.prototypes.is_empty() {
-            true => Err(self.layers.error(
-                "prototypes.min_positions",
-                "nobody has this many; lower it, or bring more games",
-            )),
+            true => Err(self
+                .layers
+                .error("prototypes.min_positions", "nobody has this many; lower it, or bring more games")),
             false => Ok(()),
         }
     }
@@ -176,13 +135,13 @@ impl Run<'_> {
     pub(super) fn require_test_players(&self) -> Result<(), TrainError> {
         let longest = self.players.longest_history;
         if self.players.test.is_empty() {
-            let problem = "nobody with enough positions is left to test on; name some players, or lower `prototypes.per_bin`";
+            let problem =
+                "nobody with enough positions is left to test on; name some players, or lower `prototypes.per_bin`";
             return Err(self.layers.error("test.names", problem));
         }
         if self.config.sweep.budgets.iter().all(|budget| budget.get() > longest) {
-            let problem = format!(
-                "no test player has over {longest} positions before their test games; add a lower budget"
-            );
+            let problem =
+                format!("no test player has over {longest} positions before their test games; add a lower budget");
             return Err(self.layers.error("sweep.budgets", problem));
         }
         Ok(())

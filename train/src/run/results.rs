@@ -64,13 +64,10 @@ impl Run<'_> {
         let Self { config, players, .. } = self;
         let test_players = Roster::new(&players.test);
         let mut prototypes = enriched.iter().flat_map(|frozen| &frozen.model().prototypes);
-        if let Some(seen) =
-            prototypes.find(|prototype| test_players.place_of(&prototype.name).is_some())
-        {
-            return Err(self.layers.error(
-                "test.names",
-                format!("the model was trained on {:?}; test on someone else", seen.name),
-            ));
+        if let Some(seen) = prototypes.find(|prototype| test_players.place_of(&prototype.name).is_some()) {
+            return Err(self
+                .layers
+                .error("test.names", format!("the model was trained on {:?}; test on someone else", seen.name)));
         }
         let matcher = enriched.and_then(|frozen| frozen.model().matcher.as_ref());
         let settings = json!({
@@ -115,9 +112,7 @@ impl Run<'_> {
         let mut names = (1_u64..).map(|number| self.results_files(&format!("results.{number}")));
         let free = names.find(|[json, _]| !json.exists()).expect("there is no last number");
         tracing::info!("the results of the earlier settings move to {}", free[0].display());
-        for (old, new) in
-            self.results_files("results").iter().zip(&free).filter(|(old, _)| old.exists())
-        {
+        for (old, new) in self.results_files("results").iter().zip(&free).filter(|(old, _)| old.exists()) {
             fs_err::rename(old, new)?;
         }
         Ok(())

@@ -32,16 +32,10 @@ struct Subject {
 impl Sweep<'_> {
     pub fn scores(&self) -> Result<Vec<PlayerScores>, TrainError> {
         let Run { config, players, progress, .. } = self.run;
-        let budgets: BTreeSet<usize> =
-            config.sweep.budgets.iter().map(|budget| budget.get()).collect();
-        let per_player =
-            budgets.iter().fold(0_u64, |sum, &budget| sum.saturating_add(budget as u64));
-        let task = progress.start(
-            "sweep",
-            Unit::Items("positions"),
-            0,
-            per_player.checked_mul(players.test.len() as u64),
-        );
+        let budgets: BTreeSet<usize> = config.sweep.budgets.iter().map(|budget| budget.get()).collect();
+        let per_player = budgets.iter().fold(0_u64, |sum, &budget| sum.saturating_add(budget as u64));
+        let task =
+            progress.start("sweep", Unit::Items("positions"), 0, per_player.checked_mul(players.test.len() as u64));
 
         let mut subjects = Vec::new();
         for name in &players.test {
@@ -75,41 +69,28 @@ impl Sweep<'_> {
     }
 
     fn frozen(&self, method: Method) -> &Frozen {
-        let model = if Stage::behind(method) == Stage::Population {
-            self.population
-        } else {
-            self.enriched
-        };
+        let model = if Stage::behind(method) == Stage::Population { self.population } else { self.enriched };
         model.expect("the stages behind the sweep's methods were loaded")
     }
 
-    fn score_at(
-        &self,
-        budget: usize,
-        earlier: &History,
-        subject: &mut Subject,
-    ) -> Result<(), TrainError> {
+    fn score_at(&self, budget: usize, earlier: &History, subject: &mut Subject) -> Result<(), TrainError> {
         let config = &self.run.config;
         let decisions = earlier.decisions(config.adapt.window, budget);
-        let runs_unfrozen = config
-            .unfrozen
-            .budgets
-            .as_ref()
-            .is_none_or(|some| some.iter().any(|each| each.get() == budget));
+        let runs_unfrozen =
+            config.unfrozen.budgets.as_ref().is_none_or(|some| some.iter().any(|each| each.get() == budget));
         let mut prototype_start: Option<Embedding> = None;
 
         for method in BTreeSet::from_iter(config.sweep.methods.iter().copied()) {
             let frozen = self.frozen(method);
             let adapter = Adapter::new(frozen, config);
-            let score = |frozen: &Frozen, player: Option<&Embedding>| {
-                Scores::of(&frozen.predictor(player), &subject.test)
-            };
+            let score =
+                |frozen: &Frozen, player: Option<&Embedding>| Scores::of(&frozen.predictor(player), &subject.test);
             let by_strength = || adapter.strength_start(&decisions).embedding;
             let mut by_prototypes = || match &prototype_start {
                 Some(start) => Ok(start.clone()),
-                None => adapter
-                    .prototype_start(&decisions)
-                    .map(|start| prototype_start.insert(start.embedding).clone()),
+                None => {
+                    adapter.prototype_start(&decisions).map(|start| prototype_start.insert(start.embedding).clone())
+                }
             };
             let scores = match method {
                 Method::Population => score(frozen, None),
@@ -123,8 +104,7 @@ impl Sweep<'_> {
                     score(frozen, Some(subject.fitted.entry(budget).or_insert(fitted)))
                 }
                 Method::PrototypeUnfrozen if runs_unfrozen => {
-                    let personal =
-                        adapter.fit_unfrozen(&by_prototypes()?, &decisions, &config.unfrozen)?;
+                    let personal = adapter.fit_unfrozen(&by_prototypes()?, &decisions, &config.unfrozen)?;
                     let embedding = personal.prototype_embeddings().swap_remove(0);
                     score(&Frozen::new(personal, 0), Some(&embedding))
                 }
@@ -139,12 +119,12 @@ impl Sweep<'_> {
     fn score_other_players(&self, subjects: &mut [Subject]) {
         for own in 0..subjects.len() {
             for budget in Vec::from_iter(subjects[own].fitted.keys().copied()) {
-                let others = subjects.iter().enumerate().filter(|&(other, subject)| {
-                    other != own && subject.fitted.contains_key(&budget)
-                });
-                let nearest = others.min_by_key(|(_, other)| {
-                    other.scores.rating.0.abs_diff(subjects[own].scores.rating.0)
-                });
+                let others = subjects
+                    .iter()
+                    .enumerate()
+                    .filter(|&(other, subject)| other != own && subject.fitted.contains_key(&budget));
+                let nearest =
+                    others.min_by_key(|(_, other)| other.scores.rating.0.abs_diff(subjects[own].scores.rating.0));
                 let Some((_, lender)) = nearest else { continue };
                 let scores = Scores::of(
                     &self.frozen(Method::OtherPlayer).predictor(Some(&lender.fitted[&budget])),

@@ -46,10 +46,7 @@ impl Run<'_> {
             let record = model.provenance.get(&stage.to_string()).cloned().unwrap_or_default();
             require_unchanged(&folder, &record["settings"], &settings)?;
             let report = StageReport::deserialize(&record).map_err(std::io::Error::other)?;
-            return Ok(Finished {
-                frozen: freeze(model),
-                report: StageReport { model: folder, ..report },
-            });
+            return Ok(Finished { frozen: freeze(model), report: StageReport { model: folder, ..report } });
         }
 
         // `adapt` finds its settings here, as the right ones depend on the model.
@@ -63,7 +60,8 @@ impl Run<'_> {
             }
         };
         let (version, device) = (env!("CARGO_PKG_VERSION"), self.compute.kind.to_string());
-        let record = json!({ "steps": steps, "loss": loss, "playlike": version, "device": device, "settings": settings });
+        let record =
+            json!({ "steps": steps, "loss": loss, "playlike": version, "device": device, "settings": settings });
         model.provenance.insert(stage.to_string(), record);
         model.save(&folder)?;
         let frozen = match warm {
@@ -116,8 +114,7 @@ impl Run<'_> {
     fn train_population(&self, start: Model, settings: &Value) -> Result<Trained, TrainError> {
         let (stage, config) = (Stage::Population, &self.config.population);
         let start = start.with_prototypes(Vec::new());
-        let stream =
-            self.stream(stage, &self.datasets.population, Movers::Population, config.balance);
+        let stream = self.stream(stage, &self.datasets.population, Movers::Population, config.balance);
         let validation_set = stream.validation(config.validation.size)?;
         let objective = Imitation {
             examples: Examples::Streamed(Box::new(stream)),
@@ -148,30 +145,18 @@ impl Run<'_> {
         let (by_rating, known) = (start.rating_embeddings(), start.prototype_embeddings());
         let with_embedding = |prototype: &Prototype| {
             let place = start.prototypes.iter().position(|earlier| earlier.name == prototype.name);
-            (
-                prototype.clone(),
-                place
-                    .map_or(&by_rating[prototype.rating.bin().index()], |place| &known[place])
-                    .clone(),
-            )
+            (prototype.clone(), place.map_or(&by_rating[prototype.rating.bin().index()], |place| &known[place]).clone())
         };
         let prototypes = self.players.prototypes.iter().map(with_embedding).collect();
         let start = start.with_prototypes(prototypes);
 
-        let stream = self.stream(
-            stage,
-            &self.players.prototype_games,
-            self.players.prototypes_as_movers(),
-            None,
-        );
+        let stream = self.stream(stage, &self.players.prototype_games, self.players.prototypes_as_movers(), None);
         let validation_set = stream.validation(config.validation.size)?;
         let objective = Imitation {
             examples: Examples::Streamed(Box::new(stream)),
             weights: config.loss,
             dropout: config.dropout,
-            embedding_rate_factor: config
-                .embedding_learning_rate
-                .map_or(1.0, |rate| rate / config.learning_rate),
+            embedding_rate_factor: config.embedding_learning_rate.map_or(1.0, |rate| rate / config.learning_rate),
         };
         self.supervise(
             settings,
@@ -192,31 +177,15 @@ impl Run<'_> {
     fn train_matcher(&self, frozen: &Frozen, settings: &Value) -> Result<Trained, TrainError> {
         let (stage, config, start) = (Stage::Matcher, &self.config.matcher, frozen.model());
         let seed = self.seed().named("matcher");
-        let histories = start
-            .prototypes
-            .iter()
-            .map(|prototype| self.players.prototype_history(&prototype.name));
-        let objective = Matching::new(
-            frozen,
-            config,
-            histories,
-            &self.audience(self.players.prototypes_as_movers()),
-            seed,
-        )?;
+        let histories = start.prototypes.iter().map(|prototype| self.players.prototype_history(&prototype.name));
+        let objective =
+            Matching::new(frozen, config, histories, &self.audience(self.players.prototypes_as_movers()), seed)?;
         if !objective.has_examples() {
-            return Err(
-                DataError::NothingToTrainOn(self.players.prototype_games.folder().into()).into()
-            );
+            return Err(DataError::NothingToTrainOn(self.players.prototype_games.folder().into()).into());
         }
         let fresh = || {
             let (features, classes) = (start.architecture.feature_width(), start.prototypes.len());
-            Matcher::new(
-                &config.architecture(),
-                features,
-                classes,
-                seed.named("weights").0,
-                &self.compute.device,
-            )
+            Matcher::new(&config.architecture(), features, classes, seed.named("weights").0, &self.compute.device)
         };
         self.supervise(
             settings,
@@ -238,13 +207,7 @@ impl Run<'_> {
         )
     }
 
-    fn stream(
-        &self,
-        stage: Stage,
-        dataset: &Dataset,
-        movers: Movers,
-        balance: Option<Balance>,
-    ) -> Stream {
+    fn stream(&self, stage: Stage, dataset: &Dataset, movers: Movers, balance: Option<Balance>) -> Stream {
         Stream {
             dataset: dataset.clone(),
             audience: self.audience(movers),
@@ -255,37 +218,18 @@ impl Run<'_> {
     }
 
     /// Trains from the stage's checkpoint, if it has one.
-    fn supervise<O: Objective>(
-        &self,
-        settings: &Value,
-        start: &Model,
-        job: Job<O>,
-    ) -> Result<Trained, TrainError> {
-        let Job {
-            stage,
-            objective,
-            module,
-            optimisation,
-            log_every,
-            validation,
-            validation_set,
-            as_model,
-        } = job;
+    fn supervise<O: Objective>(&self, settings: &Value, start: &Model, job: Job<O>) -> Result<Trained, TrainError> {
+        let Job { stage, objective, module, optimisation, log_every, validation, validation_set, as_model } = job;
         let folder = self.stage_folder(stage);
         let checkpoints = Checkpoints::of_stage(&folder);
         let saved = checkpoints.read()?;
-        saved
-            .as_ref()
-            .map_or(Ok(()), |saved| require_unchanged(&folder, &saved.header.settings, settings))?;
+        saved.as_ref().map_or(Ok(()), |saved| require_unchanged(&folder, &saved.header.settings, settings))?;
         if self.config.model.as_ref().is_some_and(|sizes| *sizes != start.architecture) {
-            tracing::warn!(
-                "{stage}: the sizes of the model in `init_from` are used, not those in `[model]`"
-            );
+            tracing::warn!("{stage}: the sizes of the model in `init_from` are used, not those in `[model]`");
         }
         self.record_config()?;
 
-        let trainer =
-            Trainer::new(objective, module, optimisation, self.seed().named(&stage.to_string()))?;
+        let trainer = Trainer::new(objective, module, optimisation, self.seed().named(&stage.to_string()))?;
         let supervisor = Supervisor {
             stage,
             settings,

@@ -37,10 +37,7 @@ impl<'a> Adapter<'a> {
 
     /// Strength-informed: the population embedding of the player's mean rating (equation 9).
     pub fn strength_start(&self, decisions: &[Decision]) -> Start {
-        Start {
-            embedding: self.frozen.rating_embedding(Decision::mean_rating(decisions)),
-            prototypes: Vec::new(),
-        }
+        Start { embedding: self.frozen.rating_embedding(Decision::mean_rating(decisions)), prototypes: Vec::new() }
     }
 
     /// Prototype-informed: the weighted mean of the embeddings of the matcher's top k.
@@ -51,47 +48,33 @@ impl<'a> Adapter<'a> {
         let logits = matcher.logits(&self.frozen.move_features(&moves));
 
         let table = model.prototype_embeddings();
-        let mut start =
-            Start { embedding: Embedding(vec![0.0; table[0].0.len()]), prototypes: Vec::new() };
-        for (prototype, weight) in
-            top_k_softmax(&logits, self.config.top_k.get(), self.config.temperature)
-        {
+        let mut start = Start { embedding: Embedding(vec![0.0; table[0].0.len()]), prototypes: Vec::new() };
+        for (prototype, weight) in top_k_softmax(&logits, self.config.top_k.get(), self.config.temperature) {
             start
                 .embedding
                 .0
                 .iter_mut()
                 .zip(&table[prototype].0)
                 .for_each(|(sum, value)| *sum += weight as f32 * value);
-            start
-                .prototypes
-                .push(PrototypeShare { name: model.prototypes[prototype].name.clone(), weight });
+            start.prototypes.push(PrototypeShare { name: model.prototypes[prototype].name.clone(), weight });
         }
         Ok(start)
     }
 
     /// Fits the embedding alone. The softmax runs over legal moves, as it does in every prediction.
-    pub fn fit(
-        &self,
-        Embedding(start): &Embedding,
-        decisions: &[Decision],
-    ) -> Result<Embedding, TrainError> {
+    pub fn fit(&self, Embedding(start): &Embedding, decisions: &[Decision]) -> Result<Embedding, TrainError> {
         let choice = |decision: &Decision| {
             let position = &decision.situation.position;
-            let legal = position
-                .legal_moves()
-                .into_iter()
-                .map(|legal| MoveIndex::encode(legal, position.turn()).index());
+            let legal =
+                position.legal_moves().into_iter().map(|legal| MoveIndex::encode(legal, position.turn()).index());
             Choice { chosen: decision.move_index().index(), among: Some(legal.collect()) }
         };
-        let features =
-            self.frozen.features_of(decisions.iter().map(|decision| &decision.situation));
+        let features = self.frozen.features_of(decisions.iter().map(|decision| &decision.situation));
         let network = &self.frozen.model().network;
         let observations = features.into_iter().zip(decisions.iter().map(choice)).collect();
         let objective = EmbeddingFit { network, observations, seed: self.seed };
         let start = Param::from_tensor(floats(start.clone(), [start.len()], &network.device()));
-        Ok(Embedding(to_host(
-            self.train("adapt", &objective, start, self.config.optimisation())?.val(),
-        )))
+        Ok(Embedding(to_host(self.train("adapt", &objective, start, self.config.optimisation())?.val())))
     }
 
     /// Fits a copy of the whole network too. The player is the result's one prototype.
@@ -112,10 +95,7 @@ impl<'a> Adapter<'a> {
             dropout: Dropout::default(),
             embedding_rate_factor: self.config.learning_rate / config.learning_rate,
         };
-        Ok(Model {
-            network: self.train("unfrozen", &objective, model.network, config.optimisation())?,
-            ..model
-        })
+        Ok(Model { network: self.train("unfrozen", &objective, model.network, config.optimisation())?, ..model })
     }
 
     fn train<O: Objective>(
@@ -132,11 +112,7 @@ impl<'a> Adapter<'a> {
             Ok(())
         })?;
         match Weights::of(&trainer.module()).first_not_finite() {
-            Some(_) => Err(TrainError::Diverged {
-                stage: stage.into(),
-                step,
-                kept: "The model is unchanged".into(),
-            }),
+            Some(_) => Err(TrainError::Diverged { stage: stage.into(), step, kept: "The model is unchanged".into() }),
             None => Ok(trainer.module()),
         }
     }

@@ -41,12 +41,8 @@ impl Objective for EmbeddingFit<'_> {
     }
 
     fn loss(&self, embedding: &Self::Module, observations: &[Observation], pass: &Pass) -> Loss {
-        let features = inputs::features(
-            observations.iter().map(|(features, _)| features),
-            &self.network.device(),
-        );
-        let summary =
-            self.network.summary(features, Network::skill_of_player(embedding.val()), pass);
+        let features = inputs::features(observations.iter().map(|(features, _)| features), &self.network.device());
+        let summary = self.network.summary(features, Network::skill_of_player(embedding.val()), pass);
         let choices: Vec<Choice> = observations.iter().map(|(_, choice)| choice.clone()).collect();
         let (total, _) = ops::cross_entropy(self.network.heads.policy(summary), &choices);
         Loss { total, parts: Vec::new() }

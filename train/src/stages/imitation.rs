@@ -38,30 +38,18 @@ impl Objective for Imitation {
         })
     }
 
-    fn batches(
-        &self,
-        size: NonZeroUsize,
-        start: Cursor,
-    ) -> impl Iterator<Item = Result<Batch<Example>, TrainError>> {
+    fn batches(&self, size: NonZeroUsize, start: Cursor) -> impl Iterator<Item = Result<Batch<Example>, TrainError>> {
         let batches: Box<dyn Iterator<Item = _>> = match &self.examples {
-            Examples::Streamed(stream) => {
-                Box::new(stream.batches(size, start).map(|batch| Ok(batch?)))
-            }
-            Examples::InMemory(examples, seed) => {
-                Box::new(shuffled_batches(examples, size, start, *seed))
-            }
+            Examples::Streamed(stream) => Box::new(stream.batches(size, start).map(|batch| Ok(batch?))),
+            Examples::InMemory(examples, seed) => Box::new(shuffled_batches(examples, size, start, *seed)),
         };
         batches
     }
 
     fn loss(&self, network: &Network, examples: &[Example], pass: &Pass) -> Loss {
         let device = network.device();
-        let features = network
-            .features(inputs::planes(examples.iter().map(|each| &each.planes), &device), pass);
-        let slots = inputs::indices(
-            examples.iter().map(|each| each.slots.map(|row| row as usize)),
-            &device,
-        );
+        let features = network.features(inputs::planes(examples.iter().map(|each| &each.planes), &device), pass);
+        let slots = inputs::indices(examples.iter().map(|each| each.slots.map(|row| row as usize)), &device);
         let summary = network.summary(features, network.skill_of_rows(slots), pass); // [B, D]
 
         let choice = |each: &Example| Choice {
@@ -70,26 +58,18 @@ impl Objective for Imitation {
         };
         let choices: Vec<Choice> = examples.iter().map(choice).collect();
         let (policy, top1) = ops::cross_entropy(network.heads.policy(summary.clone()), &choices);
-        let mut loss =
-            Loss { total: policy.clone(), parts: vec![("policy", policy), ("top1", top1)] };
+        let mut loss = Loss { total: policy.clone(), parts: vec![("policy", policy), ("top1", top1)] };
 
         if self.weights.side_info > 0.0 {
-            let labels: Vec<Vec<usize>> =
-                examples.iter().map(|each| each.side_info.ones().collect()).collect();
-            let side_info =
-                ops::binary_cross_entropy(network.heads.side_info(summary.clone()), &labels);
+            let labels: Vec<Vec<usize>> = examples.iter().map(|each| each.side_info.ones().collect()).collect();
+            let side_info = ops::binary_cross_entropy(network.heads.side_info(summary.clone()), &labels);
             loss = loss.plus("side_info", side_info, self.weights.side_info);
         }
         if self.weights.value > 0.0 {
             let column = |value: fn(Option<i8>) -> f32| {
-                inputs::floats(
-                    examples.iter().map(|each| value(each.outcome)).collect(),
-                    [examples.len()],
-                    &device,
-                )
+                inputs::floats(examples.iter().map(|each| value(each.outcome)).collect(), [examples.len()], &device)
             };
-            let (outcome, known) =
-                (column(|o| o.unwrap_or(0).into()), column(|o| o.is_some().into()));
+            let (outcome, known) = (column(|o| o.unwrap_or(0).into()), column(|o| o.is_some().into()));
             let value = ((network.heads.value(summary, pass) - outcome).square() * known).mean();
             loss = loss.plus("value", value, self.weights.value);
         }

@@ -42,14 +42,12 @@ impl<'a> Matching<'a> {
         audience: &Audience,
         seed: Seed,
     ) -> Result<Self, TrainError> {
-        let mut matching =
-            Self { frozen, config, seed, training: Vec::new(), validation: Vec::new() };
+        let mut matching = Self { frozen, config, seed, training: Vec::new(), validation: Vec::new() };
         for (prototype, history) in histories.enumerate() {
             let history = history?;
-            for (split, pools) in [
-                (Split::Training, &mut matching.training),
-                (Split::Validation, &mut matching.validation),
-            ] {
+            for (split, pools) in
+                [(Split::Training, &mut matching.training), (Split::Validation, &mut matching.validation)]
+            {
                 let mut games = history.clone();
                 games.retain(|game| audience.admits(game, split));
                 let decisions = games.decisions(Window::Recent, config.positions.get());
@@ -72,9 +70,7 @@ impl<'a> Matching<'a> {
 
     fn draw(&self, pool: &MoveSet, seed: Seed) -> MoveSet {
         let mut rng = seed.rng();
-        let moves = (0..self.config.moves.get())
-            .filter_map(|_| pool.moves.choose(&mut rng).copied())
-            .collect();
+        let moves = (0..self.config.moves.get()).filter_map(|_| pool.moves.choose(&mut rng).copied()).collect();
         MoveSet { prototype: pool.prototype, moves }
     }
 }
@@ -84,34 +80,18 @@ impl Objective for Matching<'_> {
     type Example = MoveSet;
 
     fn epoch_size(&self) -> Result<usize, TrainError> {
-        Ok(self
-            .training
-            .iter()
-            .map(|pool| pool.moves.len())
-            .sum::<usize>()
-            .div_ceil(self.config.moves.get()))
+        Ok(self.training.iter().map(|pool| pool.moves.len()).sum::<usize>().div_ceil(self.config.moves.get()))
     }
 
     /// Every prototype is drawn equally often, so that the matcher does not favour the prolific.
-    fn batches(
-        &self,
-        size: NonZeroUsize,
-        start: Cursor,
-    ) -> impl Iterator<Item = Result<Batch<MoveSet>, TrainError>> {
+    fn batches(&self, size: NonZeroUsize, start: Cursor) -> impl Iterator<Item = Result<Batch<MoveSet>, TrainError>> {
         (start.offset..).step_by(size.get()).map(move |first| {
             let set = |number: usize| {
                 let seed = self.seed.nth(number as u64);
-                self.draw(
-                    &self.training
-                        [seed.named("prototype").rng().random_range(0..self.training.len())],
-                    seed,
-                )
+                self.draw(&self.training[seed.named("prototype").rng().random_range(0..self.training.len())], seed)
             };
             let end = first + size.get();
-            Ok(Batch {
-                examples: (first..end).map(set).collect(),
-                next: Cursor { offset: end, ..start },
-            })
+            Ok(Batch { examples: (first..end).map(set).collect(), next: Cursor { offset: end, ..start } })
         })
     }
 
@@ -119,8 +99,7 @@ impl Objective for Matching<'_> {
         let moves: Moves = sets.iter().flat_map(|set| &set.moves).copied().collect();
         let features = self.frozen.move_features(&moves);
         let features: Vec<&[MoveFeatures]> = features.chunks(self.config.moves.get()).collect();
-        let choices: Vec<Choice> =
-            sets.iter().map(|set| Choice { chosen: set.prototype, among: None }).collect();
+        let choices: Vec<Choice> = sets.iter().map(|set| Choice { chosen: set.prototype, among: None }).collect();
         let (total, top1) = ops::cross_entropy(matcher.forward(&features, pass), &choices);
         Loss { total, parts: vec![("top1", top1)] }
     }

@@ -35,10 +35,7 @@ fn shuffled_batches<T: Clone>(
     let epoch = move |epoch| {
         let mut order: Vec<usize> = (0..examples.len()).collect();
         order.shuffle(&mut seed.nth(epoch).rng());
-        order
-            .into_iter()
-            .enumerate()
-            .map(move |(done, index)| (index, Cursor { epoch, window: 0, offset: done + 1 }))
+        order.into_iter().enumerate().map(move |(done, index)| (index, Cursor { epoch, window: 0, offset: done + 1 }))
     };
     let mut places = (start.epoch..).flat_map(epoch).skip(start.offset);
     std::iter::repeat_with(move || {

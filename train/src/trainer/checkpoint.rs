@@ -60,8 +60,7 @@ impl Checkpoints {
     }
 
     pub fn read(&self) -> Result<Option<Saved>, TrainError> {
-        let saved =
-            self.state().exists().then(|| tensor_file::read(&self.state(), FORMAT)).transpose()?;
+        let saved = self.state().exists().then(|| tensor_file::read(&self.state(), FORMAT)).transpose()?;
         Ok(saved.map(|(header, tensors)| Saved { header, tensors }))
     }
 
@@ -77,16 +76,11 @@ impl Checkpoints {
         for (prefix, moments) in MOMENTS.into_iter().zip(trainer.optimiser.moments()) {
             tensors.nest(prefix, moments);
         }
-        let header =
-            Header { settings: settings.clone(), step: trainer.step, cursor: trainer.cursor, best };
+        let header = Header { settings: settings.clone(), step: trainer.step, cursor: trainer.cursor, best };
         Ok(tensor_file::write(&self.state(), FORMAT, &header, &tensors)?)
     }
 
-    pub(super) fn restore<O: Objective>(
-        &self,
-        trainer: &mut Trainer<O>,
-        mut saved: Saved,
-    ) -> Result<(), TrainError> {
+    pub(super) fn restore<O: Objective>(&self, trainer: &mut Trainer<O>, mut saved: Saved) -> Result<(), TrainError> {
         let module = saved.tensors.take_nested(WEIGHTS).load_into(trainer.module());
         let module = module.map_err(|problem| FORMAT.unreadable(&self.state(), problem))?;
         let moments = MOMENTS.map(|prefix| saved.tensors.take_nested(prefix));

@@ -20,21 +20,14 @@ impl MetricsLog {
     pub fn open(path: &Path, stage: &str, resumed_step: Option<u64>) -> io::Result<Self> {
         if path.exists() {
             let stands = |line: &&str| {
-                serde_json::from_str::<Value>(line).is_ok_and(|line| {
-                    line["stage"] != stage || line["step"].as_u64() <= resumed_step
-                })
+                serde_json::from_str::<Value>(line)
+                    .is_ok_and(|line| line["stage"] != stage || line["step"].as_u64() <= resumed_step)
             };
-            let kept: String = fs_err::read_to_string(path)?
-                .lines()
-                .filter(stands)
-                .flat_map(|line| [line, "\n"])
-                .collect();
+            let kept: String =
+                fs_err::read_to_string(path)?.lines().filter(stands).flat_map(|line| [line, "\n"]).collect();
             write_whole(path, kept.as_bytes())?;
         }
-        Ok(Self {
-            file: OpenOptions::new().create(true).append(true).open(path)?,
-            stage: stage.into(),
-        })
+        Ok(Self { file: OpenOptions::new().create(true).append(true).open(path)?, stage: stage.into() })
     }
 
     pub fn write(&mut self, split: &str, step: u64, figures: &[(&str, f64)]) -> io::Result<()> {

@@ -75,17 +75,10 @@ pub struct Trainer<'a, O: Objective> {
 }
 
 impl<'a, O: Objective> Trainer<'a, O> {
-    pub fn new(
-        objective: &'a O,
-        module: O::Module,
-        settings: Optimisation,
-        seed: Seed,
-    ) -> Result<Self, TrainError> {
+    pub fn new(objective: &'a O, module: O::Module, settings: Optimisation, seed: Seed) -> Result<Self, TrainError> {
         let steps = match settings.steps {
             Some(steps) => steps,
-            None => (settings.epochs * objective.epoch_size()? as f64
-                / settings.batch_size.get() as f64)
-                .ceil() as u64,
+            None => (settings.epochs * objective.epoch_size()? as f64 / settings.batch_size.get() as f64).ceil() as u64,
         };
         let optimiser = Optimiser::new(settings.weight_decay);
         Ok(Self {
@@ -133,11 +126,7 @@ impl<'a, O: Objective> Trainer<'a, O> {
         self.module.devices().iter().for_each(|device| device.seed(seed.0));
         let (mut gradients, mut readings) = (Gradients::default(), Readings::default());
         for (number, (part, share)) in self.micro_batches(examples).enumerate() {
-            let loss = self.objective.loss(
-                &self.module,
-                part,
-                &self.objective.pass(seed.nth(number as u64)),
-            );
+            let loss = self.objective.loss(&self.module, part, &self.objective.pass(seed.nth(number as u64)));
             readings.add(Readings::of(&loss), share);
             gradients.add(&self.module, loss.total * share);
         }
@@ -149,8 +138,7 @@ impl<'a, O: Objective> Trainer<'a, O> {
         let module = self.module();
         let mut readings = Readings::default();
         for (part, share) in self.micro_batches(examples) {
-            readings
-                .add(Readings::of(&self.objective.loss(&module, part, &Pass::inference())), share);
+            readings.add(Readings::of(&self.objective.loss(&module, part, &Pass::inference())), share);
         }
         readings
     }
@@ -161,10 +149,7 @@ impl<'a, O: Objective> Trainer<'a, O> {
     }
 
     /// Parts of nearly equal size, since batch norm would be noisy on a small remainder.
-    fn micro_batches<'e>(
-        &self,
-        examples: &'e [O::Example],
-    ) -> impl Iterator<Item = (&'e [O::Example], f64)> {
+    fn micro_batches<'e>(&self, examples: &'e [O::Example]) -> impl Iterator<Item = (&'e [O::Example], f64)> {
         let count = examples.len().div_ceil(self.settings.micro_batch_size.get()).max(1);
         let parts = examples.chunks(examples.len().div_ceil(count).max(1));
         parts.map(|part| (part, part.len() as f64 / examples.len() as f64))
@@ -176,8 +161,7 @@ impl<'a, O: Objective> Trainer<'a, O> {
         if done < warmup_steps {
             return learning_rate * (done + 1) as f64 / warmup_steps as f64;
         }
-        let progress =
-            (done - warmup_steps) as f64 / self.steps.saturating_sub(warmup_steps).max(1) as f64;
+        let progress = (done - warmup_steps) as f64 / self.steps.saturating_sub(warmup_steps).max(1) as f64;
         match schedule {
             Schedule::Constant => learning_rate,
             Schedule::Cosine => learning_rate * (1.0 + (PI * progress).cos()) / 2.0,

@@ -22,8 +22,7 @@ impl Gradients {
         impl ModuleVisitor for InOrder {
             fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
                 let tensor = param.val();
-                let gradient =
-                    tensor.is_require_grad().then(|| tensor.grad_remove(&mut self.0)).flatten();
+                let gradient = tensor.is_require_grad().then(|| tensor.grad_remove(&mut self.0)).flatten();
                 self.1.push(gradient.map(|gradient| gradient.flatten(0, D - 1)));
             }
         }
@@ -45,9 +44,8 @@ impl Gradients {
         let norm = Tensor::cat(squares, 0).sum().sqrt();
         if limit > 0.0 {
             let factor = norm.clone().clamp_min(limit).recip() * limit;
-            let scaled = std::mem::take(&mut self.0)
-                .into_iter()
-                .map(|(name, gradient)| (name, gradient * factor.clone()));
+            let scaled =
+                std::mem::take(&mut self.0).into_iter().map(|(name, gradient)| (name, gradient * factor.clone()));
             self.0 = scaled.collect();
         }
         norm
@@ -62,22 +60,15 @@ pub struct Optimiser {
 impl Optimiser {
     /// With PyTorch's betas and epsilon.
     pub fn new(weight_decay: f64) -> Self {
-        let rule =
-            AdamWConfig::new().with_epsilon(1e-8).with_weight_decay(weight_decay as f32).build();
+        let rule = AdamWConfig::new().with_epsilon(1e-8).with_weight_decay(weight_decay as f32).build();
         Self { rule, moments: BTreeMap::new() }
     }
 
     /// A parameter without a gradient is left alone, and does not decay either.
-    pub fn step<M: Module>(
-        &mut self,
-        module: &mut M,
-        mut gradients: Gradients,
-        rate_of: impl Fn(&str) -> f64,
-    ) {
+    pub fn step<M: Module>(&mut self, module: &mut M, mut gradients: Gradients, rate_of: impl Fn(&str) -> f64) {
         *module = map_parameters(module.clone(), |name, parameter| {
             let gradient = gradients.0.remove(name)?;
-            let (updated, moments) =
-                self.rule.step(rate_of(name), parameter.flat, gradient, self.moments.remove(name));
+            let (updated, moments) = self.rule.step(rate_of(name), parameter.flat, gradient, self.moments.remove(name));
             self.moments.extend(moments.map(|moments| (name.into(), moments)));
             Some(updated)
         });
@@ -86,8 +77,7 @@ impl Optimiser {
     /// The first and the second moments.
     pub(super) fn moments(&self) -> [Weights; 2] {
         let named = |pick: fn(&AdaptiveMomentumState<1>) -> &Tensor<1>| {
-            let array =
-                |state: &AdamWState<1>| Array::vector(to_host(pick(&state.momentum).clone()));
+            let array = |state: &AdamWState<1>| Array::vector(to_host(pick(&state.momentum).clone()));
             Weights(self.moments.iter().map(|(name, state)| (name.clone(), array(state))).collect())
         };
         [named(|state| &state.moment_1), named(|state| &state.moment_2)]
@@ -100,14 +90,7 @@ impl Optimiser {
             floats(values, [length], device)
         };
         let state = |((name, first), second)| {
-            (
-                name,
-                AdamWState::new(AdaptiveMomentumState::new(
-                    steps as usize,
-                    tensor(first),
-                    tensor(second),
-                )),
-            )
+            (name, AdamWState::new(AdaptiveMomentumState::new(steps as usize, tensor(first), tensor(second))))
         };
         self.moments = first.0.into_iter().zip(second.0.into_values()).map(state).collect();
     }

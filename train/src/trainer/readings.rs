@@ -22,8 +22,7 @@ impl Readings {
 
     pub(super) fn with(mut self, name: &'static str, value: Tensor<1>) -> Self {
         self.names.push(name);
-        self.sums =
-            Some(Tensor::cat(self.sums.into_iter().chain([value * self.weight]).collect(), 0));
+        self.sums = Some(Tensor::cat(self.sums.into_iter().chain([value * self.weight]).collect(), 0));
         self
     }
 
@@ -38,10 +37,6 @@ impl Readings {
     /// Waits for the device. Empty if nothing was added.
     pub fn read(&self) -> Vec<(&'static str, f64)> {
         let sums = self.sums.clone().map(to_host).unwrap_or_default();
-        self.names
-            .iter()
-            .zip(sums)
-            .map(|(&name, sum)| (name, f64::from(sum) / self.weight))
-            .collect()
+        self.names.iter().zip(sums).map(|(&name, sum)| (name, f64::from(sum) / self.weight)).collect()
     }
 }

@@ -51,39 +51,22 @@ struct Watch {
 }
 
 impl<O: Objective> Supervisor<'_, O> {
-    pub fn train(
-        &self,
-        mut trainer: Trainer<O>,
-        saved: Option<Saved>,
-    ) -> Result<Trained, TrainError> {
+    pub fn train(&self, mut trainer: Trainer<O>, saved: Option<Saved>) -> Result<Trained, TrainError> {
         let saved_step = saved.as_ref().map(|saved| saved.header.step);
         let best = saved.as_ref().and_then(|saved| saved.header.best);
         if let Some(saved) = saved {
             self.checkpoints.restore(&mut trainer, saved)?;
-            tracing::info!(
-                "{}: resuming after step {} of {}",
-                self.stage,
-                trainer.step,
-                trainer.steps
-            );
+            tracing::info!("{}: resuming after step {} of {}", self.stage, trainer.step, trainer.steps);
         }
         if self.validation_set.is_empty() {
-            tracing::warn!(
-                "{}: no game is left for validation; raise `data.validation_share`",
-                self.stage
-            );
+            tracing::warn!("{}: no game is left for validation; raise `data.validation_share`", self.stage);
         }
         let batch = trainer.settings.batch_size.get() as u64;
         let unit = Unit::Items(if self.stage == Stage::Matcher { "sets" } else { "positions" });
         let label = self.stage.to_string();
         let mut watch = Watch {
             log: MetricsLog::open(self.metrics, &label, saved_step)?,
-            task: self.progress.start(
-                &label,
-                unit,
-                trainer.step * batch,
-                Some(trainer.steps.saturating_mul(batch)),
-            ),
+            task: self.progress.start(&label, unit, trainer.step * batch, Some(trainer.steps.saturating_mul(batch))),
             recent: Readings::default(),
             last_log: (Instant::now(), trainer.step),
             last_save: Instant::now(),
@@ -94,32 +77,18 @@ impl<O: Objective> Supervisor<'_, O> {
 
         let last_loss = self.validate(&mut watch, &trainer)?;
         self.save(&mut watch, &trainer)?;
-        let earlier_best = watch
-            .best
-            .filter(|best| self.validation.keep == Keep::Best && best.step != trainer.step);
+        let earlier_best = watch.best.filter(|best| self.validation.keep == Keep::Best && best.step != trainer.step);
         let (model, loss) = match earlier_best {
             Some(best) => {
-                tracing::info!(
-                    "{}: keeping the model of step {}, which validated best",
-                    self.stage,
-                    best.step
-                );
-                (
-                    Model::load(&self.checkpoints.best(), &trainer.module().devices()[0])?,
-                    Some(best.loss),
-                )
+                tracing::info!("{}: keeping the model of step {}, which validated best", self.stage, best.step);
+                (Model::load(&self.checkpoints.best(), &trainer.module().devices()[0])?, Some(best.loss))
             }
             None => ((self.as_model)(trainer.module()), last_loss),
         };
         Ok(Trained { model, steps: trainer.steps, loss })
     }
 
-    fn after_step(
-        &self,
-        watch: &mut Watch,
-        trainer: &Trainer<O>,
-        readings: Readings,
-    ) -> Result<(), TrainError> {
+    fn after_step(&self, watch: &mut Watch, trainer: &Trainer<O>, readings: Readings) -> Result<(), TrainError> {
         watch.recent.add(readings, 1.0);
         watch.task.advance(trainer.settings.batch_size.get() as u64);
         let is_last = trainer.step == trainer.steps;
@@ -131,9 +100,7 @@ impl<O: Objective> Supervisor<'_, O> {
         if validates {
             self.validate(watch, trainer)?;
         }
-        if validates
-            || (watch.last_save.elapsed().as_secs_f64() >= self.checkpoint_seconds && !is_last)
-        {
+        if validates || (watch.last_save.elapsed().as_secs_f64() >= self.checkpoint_seconds && !is_last) {
             self.save(watch, trainer)?;
         }
         Ok(())
@@ -154,15 +121,8 @@ impl<O: Objective> Supervisor<'_, O> {
         let figures = self.read(watch, trainer, &trainer.evaluate(&self.validation_set))?;
         let Some(&(_, loss)) = figures.first() else { return Ok(None) };
         watch.log.write("validation", trainer.step, &figures)?;
-        let shown: Vec<String> =
-            figures.iter().map(|(name, value)| format!("{name} {value:.3}")).collect();
-        tracing::info!(
-            "{} step {}/{}: validation {}",
-            self.stage,
-            trainer.step,
-            trainer.steps,
-            shown.join(", ")
-        );
+        let shown: Vec<String> = figures.iter().map(|(name, value)| format!("{name} {value:.3}")).collect();
+        tracing::info!("{} step {}/{}: validation {}", self.stage, trainer.step, trainer.steps, shown.join(", "));
         if watch.best.is_none_or(|best| loss < best.loss) {
             (self.as_model)(trainer.module()).save(&self.checkpoints.best())?;
             watch.best = Some(Best { step: trainer.step, loss });
@@ -201,10 +161,7 @@ impl<O: Objective> Supervisor<'_, O> {
     fn diverged(&self, watch: &Watch, trainer: &Trainer<O>) -> TrainError {
         let kept = watch.saved_step.map_or("No checkpoint had been taken yet".into(), |step| {
             let last = self.checkpoints.last();
-            format!(
-                "The model of step {step} is kept in {}; `init_from` can start a new run from it",
-                last.display()
-            )
+            format!("The model of step {step} is kept in {}; `init_from` can start a new run from it", last.display())
         });
         TrainError::Diverged { stage: self.stage.to_string(), step: trainer.step, kept }
     }

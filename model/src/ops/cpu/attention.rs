@@ -14,25 +14,12 @@ const QUERIES: usize = 0;
 const KEYS: usize = 1;
 const VALUES: usize = 2;
 
-pub fn attention(
-    qkv: Tensor<3>,
-    shift: Option<Tensor<2>>,
-    heads: usize,
-    mask: Option<DropMask>,
-) -> Tensor<3> {
+pub fn attention(qkv: Tensor<3>, shift: Option<Tensor<2>>, heads: usize, mask: Option<DropMask>) -> Tensor<3> {
     let [batch, tokens, thrice] = qkv.dims();
     let (inner, has_shift, qkv) = (thrice / 3, shift.is_some(), Input::from(qkv));
     let shift = shift.map_or(qkv.clone(), Input::from);
     let (call, [qkv, shift]) = Call::begin([qkv, shift]);
-    let layer = Layer {
-        qkv,
-        shift: has_shift.then_some(shift),
-        mask,
-        tokens,
-        heads,
-        inner,
-        width: inner / heads,
-    };
+    let layer = Layer { qkv, shift: has_shift.then_some(shift), mask, tokens, heads, inner, width: inner / heads };
 
     let mut y = vec![0.0; batch * tokens * inner];
     y.par_chunks_mut(tokens * inner).enumerate().for_each_init(
@@ -41,16 +28,10 @@ pub fn attention(
     );
     call.finish(Buffer::new(y, [batch, tokens, inner]), move |dy, _| {
         let mut d_qkv = vec![0.0; batch * tokens * thrice];
-        d_qkv
-            .par_chunks_mut(tokens * thrice)
-            .zip(dy.par_chunks(tokens * inner))
-            .enumerate()
-            .for_each_init(
-                || Scratch::new(&layer),
-                |scratch, (sequence, (d_qkv, dy))| {
-                    vectorised!(layer.backward(sequence, dy, d_qkv, scratch))
-                },
-            );
+        d_qkv.par_chunks_mut(tokens * thrice).zip(dy.par_chunks(tokens * inner)).enumerate().for_each_init(
+            || Scratch::new(&layer),
+            |scratch, (sequence, (d_qkv, dy))| vectorised!(layer.backward(sequence, dy, d_qkv, scratch)),
+        );
         let d_shift = layer.shift.map(|shift| {
             let mut d_shift = vec![0.0; shift.len()];
             for (token, row) in d_qkv.chunks(thrice).enumerate() {
@@ -86,12 +67,7 @@ struct Scratch {
 impl Scratch {
     fn new(layer: &Layer) -> Self {
         let square = || vec![0.0; layer.tokens * layer.tokens];
-        Self {
-            queries: vec![0.0; layer.tokens * layer.width],
-            weights: square(),
-            kept: square(),
-            gradient: square(),
-        }
+        Self { queries: vec![0.0; layer.tokens * layer.width], weights: square(), kept: square(), gradient: square() }
     }
 }
 
@@ -101,13 +77,7 @@ impl Layer {
         for head in 0..self.heads {
             self.weigh(sequence, head, scratch);
             let kept = Matrix::dense(&scratch.kept, self.tokens);
-            matmul(
-                &mut y[head * self.width..],
-                self.inner,
-                Write::Replace,
-                kept,
-                self.part(sequence, head, VALUES),
-            );
+            matmul(&mut y[head * self.width..], self.inner, Write::Replace, kept, self.part(sequence, head, VALUES));
         }
     }
 
@@ -118,25 +88,13 @@ impl Layer {
             self.weigh(sequence, head, scratch);
             let Scratch { queries, weights, kept, gradient } = scratch;
             let mut write = |third, left, right| {
-                matmul(
-                    &mut d_qkv[third * inner + head * width..],
-                    3 * inner,
-                    Write::Replace,
-                    left,
-                    right,
-                );
+                matmul(&mut d_qkv[third * inner + head * width..], 3 * inner, Write::Replace, left, right);
             };
             let dy = Matrix::strided(&dy[head * width..], tokens, width, inner);
             write(VALUES, Matrix::dense(kept, tokens).transposed(), dy);
 
             // Back through dropout and the softmax, to the scores.
-            matmul(
-                gradient,
-                tokens,
-                Write::Replace,
-                dy,
-                self.part(sequence, head, VALUES).transposed(),
-            );
+            matmul(gradient, tokens, Write::Replace, dy, self.part(sequence, head, VALUES).transposed());
             let rows = weights.chunks_exact(tokens).zip(kept.chunks_exact(tokens));
             for (gradient, (weights, kept)) in gradient.chunks_exact_mut(tokens).zip(rows) {
                 let expected = dot(gradient, kept);

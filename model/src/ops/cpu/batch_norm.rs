@@ -25,12 +25,9 @@ pub fn batch_norm(
         Some(Statistics { mean, variance }) => [to_host(mean), to_host(variance)],
         None => moments(&x, channels),
     };
-    let inverse_deviation: Vec<f32> =
-        variance.iter().map(|&v| (v + NORM_EPSILON as f32).sqrt().recip()).collect();
-    let scale: Vec<f32> =
-        gamma.iter().zip(&inverse_deviation).map(|(gamma, inverse)| gamma * inverse).collect();
-    let [mean_tensor, variance] =
-        [mean.clone(), variance].map(|values| floats(values, [channels], &Device::flex()));
+    let inverse_deviation: Vec<f32> = variance.iter().map(|&v| (v + NORM_EPSILON as f32).sqrt().recip()).collect();
+    let scale: Vec<f32> = gamma.iter().zip(&inverse_deviation).map(|(gamma, inverse)| gamma * inverse).collect();
+    let [mean_tensor, variance] = [mean.clone(), variance].map(|values| floats(values, [channels], &Device::flex()));
 
     let y = par_fill(rows, channels, |y, range| {
         let (x, skip) = (&x[range.clone()], &skip[range.clone()]);
@@ -53,29 +50,24 @@ pub fn batch_norm(
             Activation::Relu(mask) => (0.0, mask.map_or(1.0, |mask| mask.scale())),
         };
         // Each sum needs only this gradient and `x`, and it is the skip connection's as it stands.
-        let (gradient, mut d_beta) =
-            par_fill_and_sum(rows, channels, 2 * channels, |gradient, range, sums| {
-                vectorised!({
-                    let_through(gradient, &y[range.clone()], &dy[range.clone()], floor, gain);
-                    let (plain, centred) = sums.split_at_mut(channels);
-                    for (gradient, x) in
-                        gradient.chunks_exact(channels).zip(x[range].chunks_exact(channels))
-                    {
-                        add_sums(plain, centred, gradient, x, &mean);
-                    }
-                });
+        let (gradient, mut d_beta) = par_fill_and_sum(rows, channels, 2 * channels, |gradient, range, sums| {
+            vectorised!({
+                let_through(gradient, &y[range.clone()], &dy[range.clone()], floor, gain);
+                let (plain, centred) = sums.split_at_mut(channels);
+                for (gradient, x) in gradient.chunks_exact(channels).zip(x[range].chunks_exact(channels)) {
+                    add_sums(plain, centred, gradient, x, &mean);
+                }
             });
+        });
         let mut d_gamma = d_beta.split_off(channels);
         d_gamma.iter_mut().zip(&inverse_deviation).for_each(|(sum, inverse)| *sum *= inverse);
 
         // Each element also moves the batch's mean and variance, unless those are fixed.
         let share = if learns { (rows as f32).recip() } else { 0.0 };
         let offset: Vec<f32> = (0..channels).map(|c| -scale[c] * d_beta[c] * share).collect();
-        let slope: Vec<f32> =
-            (0..channels).map(|c| -scale[c] * d_gamma[c] * inverse_deviation[c] * share).collect();
+        let slope: Vec<f32> = (0..channels).map(|c| -scale[c] * d_gamma[c] * inverse_deviation[c] * share).collect();
         let dx = par_fill(rows, channels, |dx, range| {
-            let by_row =
-                x[range.clone()].chunks_exact(channels).zip(gradient[range].chunks_exact(channels));
+            let by_row = x[range.clone()].chunks_exact(channels).zip(gradient[range].chunks_exact(channels));
             vectorised!(for (dx, (x, gradient)) in dx.chunks_exact_mut(channels).zip(by_row) {
                 affine(dx, x, &mean, &slope, &offset);
                 add_product(dx, &scale, gradient);
@@ -139,9 +131,7 @@ fn add_moments(plain: &mut [f32], squared: &mut [f32], x: &[f32], origin: &[f32]
 
 #[inline(always)]
 fn add_sums(plain: &mut [f32], centred: &mut [f32], gradient: &[f32], x: &[f32], mean: &[f32]) {
-    for ((((plain, centred), gradient), x), mean) in
-        plain.iter_mut().zip(centred).zip(gradient).zip(x).zip(mean)
-    {
+    for ((((plain, centred), gradient), x), mean) in plain.iter_mut().zip(centred).zip(gradient).zip(x).zip(mean) {
         *plain += gradient;
         *centred += gradient * (x - mean);
     }

@@ -78,19 +78,13 @@ impl<const N: usize> Call<N> {
             Input::Plain(constant) => Tracking::from_inner(constant),
             Input::Tracked(tensor) => tensor,
         });
-        let step = Step {
-            shapes: inputs.each_ref().map(TensorMetadata::shape),
-            backward: Box::new(backward),
-        };
+        let step = Step { shapes: inputs.each_ref().map(TensorMetadata::shape), backward: Box::new(backward) };
         let nodes = inputs.map(|input| input.into_parts().1);
-        Tensor::from_primitive::<Tracking>(
-            step.prepare::<NoCheckpointing>(nodes).compute_bound().stateless(output),
-        )
+        Tensor::from_primitive::<Tracking>(step.prepare::<NoCheckpointing>(nodes).compute_bound().stateless(output))
     }
 }
 
-type Derivative<const N: usize> =
-    Box<dyn FnOnce(&[f32], [bool; N]) -> [Option<Vec<f32>>; N] + Send>;
+type Derivative<const N: usize> = Box<dyn FnOnce(&[f32], [bool; N]) -> [Option<Vec<f32>>; N] + Send>;
 
 struct Step<const N: usize> {
     shapes: [Shape; N],

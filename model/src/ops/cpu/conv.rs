@@ -22,11 +22,7 @@ const BOARDS_PER_SLAB: usize = 48;
 pub fn conv3x3(x: Tensor<3>, weight: Tensor<4>) -> Tensor<3> {
     let ([boards, _, inputs], [outputs, ..]) = (x.dims(), weight.dims());
     let (call, [x, weight]) = Call::begin([x.into(), weight.into()]);
-    let sizes = Sizes {
-        inputs,
-        outputs,
-        boards_per_slab: boards.div_ceil(boards.div_ceil(BOARDS_PER_SLAB)),
-    };
+    let sizes = Sizes { inputs, outputs, boards_per_slab: boards.div_ceil(boards.div_ceil(BOARDS_PER_SLAB)) };
     let y = sizes.forward(&x, &sizes.transform_filters(&weight));
     call.finish(Buffer::new(y, [boards, 64, outputs]), move |dy, [wants_x, wants_weight]| {
         sizes.backward(wants_weight.then_some(&x), wants_x.then_some(&weight), dy)
@@ -49,29 +45,18 @@ impl Sizes {
     fn forward(self, x: &[f32], filters: &Spectra) -> Vec<f32> {
         let mut y = vec![0.0; x.len() / self.inputs * self.outputs];
         let (mut of_x, mut of_y) = (self.slab(self.inputs), self.slab(self.outputs));
-        for (x, y) in x
-            .chunks(self.slab_length(self.inputs))
-            .zip(y.chunks_mut(self.slab_length(self.outputs)))
-        {
+        for (x, y) in x.chunks(self.slab_length(self.inputs)).zip(y.chunks_mut(self.slab_length(self.outputs))) {
             let tiles = of_x.fill_from::<winograd::Input, 6>(x);
-            of_y.multiply(Write::Replace, |at| {
-                (of_x.frequency(at).rows(0, tiles), filters.frequency(at))
-            });
+            of_y.multiply(Write::Replace, |at| (of_x.frequency(at).rows(0, tiles), filters.frequency(at)));
             of_y.restore_to::<winograd::Output, 4>(y);
         }
         y
     }
 
     /// The gradient of `x` if `weight` is given, and that of the weight if `x` is.
-    fn backward(
-        self,
-        x: Option<&Buffer>,
-        weight: Option<&Buffer>,
-        dy: &[f32],
-    ) -> [Option<Vec<f32>>; 2] {
-        let mut to_x = weight.map(|weight| {
-            (self.transform_filters(weight), vec![0.0; dy.len() / self.outputs * self.inputs])
-        });
+    fn backward(self, x: Option<&Buffer>, weight: Option<&Buffer>, dy: &[f32]) -> [Option<Vec<f32>>; 2] {
+        let mut to_x =
+            weight.map(|weight| (self.transform_filters(weight), vec![0.0; dy.len() / self.outputs * self.inputs]));
         let mut to_weight = x.map(|x| (x, Spectra::new(self.inputs, self.outputs)));
         let (mut of_x, mut of_dy) = (self.slab(self.inputs), self.slab(self.outputs));
         for (slab, dy) in dy.chunks(self.slab_length(self.outputs)).enumerate() {
@@ -81,9 +66,7 @@ impl Sizes {
             let of_dy = |at| of_dy.frequency(at).rows(0, tiles);
             if let Some((x, of_filters)) = &mut to_weight {
                 of_x.fill_from::<winograd::Input, 6>(&x[span.clone()]);
-                of_filters.multiply(Write::Add, |at| {
-                    (of_x.frequency(at).rows(0, tiles).transposed(), of_dy(at))
-                });
+                of_filters.multiply(Write::Add, |at| (of_x.frequency(at).rows(0, tiles).transposed(), of_dy(at)));
             }
             if let Some((filters, dx)) = &mut to_x {
                 of_x.multiply(Write::Replace, |at| (of_dy(at), filters.frequency(at).transposed()));
@@ -133,8 +116,7 @@ impl Sizes {
                     |row, column| of_filters.vectors(6 * row + column)[input * vectors + vector],
                     #[inline(always)]
                     |row, column, lanes| {
-                        for (filter, value) in filters.chunks_exact_mut(self.inputs * 9).zip(lanes)
-                        {
+                        for (filter, value) in filters.chunks_exact_mut(self.inputs * 9).zip(lanes) {
                             filter[9 * input + 3 * row + column] = value;
                         }
                     },
@@ -162,12 +144,7 @@ impl Spectra {
     }
 
     fn frequency(&self, at: usize) -> Matrix<'_> {
-        Matrix::strided(
-            &self.values[at * self.stride..],
-            self.rows,
-            self.channels,
-            padded(self.channels),
-        )
+        Matrix::strided(&self.values[at * self.stride..], self.rows, self.channels, padded(self.channels))
     }
 
     #[inline(always)]
@@ -179,18 +156,12 @@ impl Spectra {
     fn rows_by(&mut self, count: usize) -> Vec<[&mut [Lanes]; FREQUENCIES]> {
         let length = count * self.channels.div_ceil(LANES);
         let frequencies = self.values.chunks_mut(self.stride);
-        let mut groups: Vec<_> =
-            frequencies.map(|matrix| matrix.as_chunks_mut().0.chunks_mut(length)).collect();
-        let next =
-            |_| array::from_fn(|at| groups[at].next().expect("every frequency has every row"));
+        let mut groups: Vec<_> = frequencies.map(|matrix| matrix.as_chunks_mut().0.chunks_mut(length)).collect();
+        let next = |_| array::from_fn(|at| groups[at].next().expect("every frequency has every row"));
         (0..self.rows / count).map(next).collect()
     }
 
-    fn multiply<'a>(
-        &mut self,
-        write: Write,
-        factors: impl Fn(usize) -> (Matrix<'a>, Matrix<'a>) + Sync,
-    ) {
+    fn multiply<'a>(&mut self, write: Write, factors: impl Fn(usize) -> (Matrix<'a>, Matrix<'a>) + Sync) {
         let row_stride = padded(self.channels);
         self.values.par_chunks_mut(self.stride).enumerate().for_each(|(at, target)| {
             let (left, right) = factors(at);
@@ -202,26 +173,22 @@ impl Spectra {
     fn fill_from<M: Transform<6, SIDE>, const SIDE: usize>(&mut self, boards: &[f32]) -> usize {
         let channels = self.channels;
         let vectors = channels.div_ceil(LANES);
-        self.rows_by(TILES).into_par_iter().zip(boards.par_chunks(64 * channels)).for_each(
-            |(mut spectra, board)| {
-                vectorised!({
-                    let mut framed = Framed::default();
-                    for vector in 0..vectors {
-                        framed.load(board, channels, vector * LANES);
-                        for tile in 0..TILES {
-                            transform::<M, 6, SIDE>(
-                                #[inline(always)]
-                                |row, column| framed.0[Framed::place::<SIDE>(tile, row, column)],
-                                #[inline(always)]
-                                |row, column, lanes| {
-                                    spectra[6 * row + column][tile * vectors + vector] = lanes
-                                },
-                            );
-                        }
+        self.rows_by(TILES).into_par_iter().zip(boards.par_chunks(64 * channels)).for_each(|(mut spectra, board)| {
+            vectorised!({
+                let mut framed = Framed::default();
+                for vector in 0..vectors {
+                    framed.load(board, channels, vector * LANES);
+                    for tile in 0..TILES {
+                        transform::<M, 6, SIDE>(
+                            #[inline(always)]
+                            |row, column| framed.0[Framed::place::<SIDE>(tile, row, column)],
+                            #[inline(always)]
+                            |row, column, lanes| spectra[6 * row + column][tile * vectors + vector] = lanes,
+                        );
                     }
-                });
-            },
-        );
+                }
+            });
+        });
         boards.len() / (64 * channels) * TILES
     }
 
@@ -230,8 +197,7 @@ impl Spectra {
         let channels = self.channels;
         let vectors = channels.div_ceil(LANES);
         boards.par_chunks_mut(64 * channels).enumerate().for_each(|(number, board)| {
-            let spectra: [_; FREQUENCIES] =
-                array::from_fn(|at| &self.vectors(at)[number * TILES * vectors..]);
+            let spectra: [_; FREQUENCIES] = array::from_fn(|at| &self.vectors(at)[number * TILES * vectors..]);
             vectorised!(for vector in 0..vectors {
                 let mut framed = Framed::default();
                 for tile in 0..TILES {

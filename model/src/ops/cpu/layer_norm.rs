@@ -52,8 +52,7 @@ fn standardise(target: &mut [f32], x: &[f32]) -> f32 {
     for (target, x) in target.iter_mut().zip(x) {
         *target = x - mean;
     }
-    let inverse_deviation =
-        (dot(target, target) / x.len() as f32 + NORM_EPSILON as f32).sqrt().recip();
+    let inverse_deviation = (dot(target, target) / x.len() as f32 + NORM_EPSILON as f32).sqrt().recip();
     for target in target.iter_mut() {
         *target *= inverse_deviation;
     }

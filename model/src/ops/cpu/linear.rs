@@ -12,22 +12,14 @@ const MAX_ROWS_PER_TASK: usize = 256;
 /// Below this many multiplications, waking a second thread costs more than it saves.
 const MIN_SHARED_WORK: usize = 1 << 20;
 
-pub fn linear<const D: usize>(
-    x: Tensor<D>,
-    weight: Tensor<2>,
-    bias: Option<Tensor<1>>,
-) -> Tensor<D> {
+pub fn linear<const D: usize>(x: Tensor<D>, weight: Tensor<2>, bias: Option<Tensor<1>>) -> Tensor<D> {
     let (mut shape, [inputs, outputs]) = (x.dims(), weight.dims());
     shape[D - 1] = outputs;
     let (has_bias, weight) = (bias.is_some(), Input::from(weight));
     let bias = bias.map_or(weight.clone(), Input::from);
     let (call, [x, weight, bias]) = Call::begin([x.into(), weight, bias]);
 
-    let y = product(
-        Matrix::dense(&x, inputs),
-        Matrix::dense(&weight, outputs),
-        has_bias.then_some(&bias),
-    );
+    let y = product(Matrix::dense(&x, inputs), Matrix::dense(&weight, outputs), has_bias.then_some(&bias));
     call.finish(Buffer::new(y, shape), move |dy, [wants_x, wants_weight, wants_bias]| {
         let of_y = Matrix::dense(dy, outputs);
         let column_sums = || {

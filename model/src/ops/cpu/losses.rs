@@ -11,11 +11,8 @@ pub fn cross_entropy(logits: Tensor<2>, choices: &[Choice]) -> (Tensor<1>, Tenso
     let [rows, classes] = logits.dims();
     let (call, [logits]) = Call::begin([logits.into()]);
     let (gradient, sums) = par_fill_and_sum(rows, classes, 2, |gradient, range, sums| {
-        let by_row =
-            logits[range.clone()].chunks_exact(classes).zip(&choices[range.start / classes..]);
-        vectorised!(for (gradient, (logits, choice)) in
-            gradient.chunks_exact_mut(classes).zip(by_row)
-        {
+        let by_row = logits[range.clone()].chunks_exact(classes).zip(&choices[range.start / classes..]);
+        vectorised!(for (gradient, (logits, choice)) in gradient.chunks_exact_mut(classes).zip(by_row) {
             let log_total = match &choice.among {
                 None => {
                     gradient.copy_from_slice(logits);
@@ -24,10 +21,7 @@ pub fn cross_entropy(logits: Tensor<2>, choices: &[Choice]) -> (Tensor<1>, Tenso
                 Some(among) => {
                     let mut allowed: Vec<f32> = among.iter().map(|&class| logits[class]).collect();
                     let log_total = softmax(&mut allowed);
-                    among
-                        .iter()
-                        .zip(allowed)
-                        .for_each(|(&class, probability)| gradient[class] = probability);
+                    among.iter().zip(allowed).for_each(|(&class, probability)| gradient[class] = probability);
                     log_total
                 }
             };
@@ -47,22 +41,20 @@ pub fn binary_cross_entropy(logits: Tensor<2>, ones: &[Vec<usize>]) -> Tensor<1>
     let (call, [logits]) = Call::begin([logits.into()]);
     let (gradient, sums) = par_fill_and_sum(rows, labels, 1, |gradient, range, sums| {
         let by_row = logits[range.clone()].chunks_exact(labels).zip(&ones[range.start / labels..]);
-        vectorised!(
-            for (gradient, (logits, ones)) in gradient.chunks_exact_mut(labels).zip(by_row) {
-                // First as if every label were zero; the few ones are put right afterwards.
-                for (gradient, logit) in gradient.iter_mut().zip(logits) {
-                    *gradient = exp_of_negative(-logit.abs());
-                }
-                sums[0] += sum_of(logits, gradient, softplus);
-                for (gradient, &logit) in gradient.iter_mut().zip(logits) {
-                    *gradient = if logit < 0.0 { *gradient } else { 1.0 } / (1.0 + *gradient);
-                }
-                for &label in ones {
-                    sums[0] -= logits[label];
-                    gradient[label] -= 1.0;
-                }
+        vectorised!(for (gradient, (logits, ones)) in gradient.chunks_exact_mut(labels).zip(by_row) {
+            // First as if every label were zero; the few ones are put right afterwards.
+            for (gradient, logit) in gradient.iter_mut().zip(logits) {
+                *gradient = exp_of_negative(-logit.abs());
             }
-        );
+            sums[0] += sum_of(logits, gradient, softplus);
+            for (gradient, &logit) in gradient.iter_mut().zip(logits) {
+                *gradient = if logit < 0.0 { *gradient } else { 1.0 } / (1.0 + *gradient);
+            }
+            for &label in ones {
+                sums[0] -= logits[label];
+                gradient[label] -= 1.0;
+            }
+        });
     });
     mean(call, sums[0], gradient, rows * labels)
 }
@@ -72,10 +64,7 @@ pub fn binary_cross_entropy(logits: Tensor<2>, ones: &[Vec<usize>]) -> Tensor<1>
 fn softplus(x: f32, small: f32) -> f32 {
     // ln(1 + u) = 2 artanh(s), with s = u / (2 + u) at most a third.
     let s = small / (2.0 + small);
-    let series = polynomial(
-        s * s,
-        [1.0 / 13.0, 1.0 / 11.0, 1.0 / 9.0, 1.0 / 7.0, 1.0 / 5.0, 1.0 / 3.0, 1.0],
-    );
+    let series = polynomial(s * s, [1.0 / 13.0, 1.0 / 11.0, 1.0 / 9.0, 1.0 / 7.0, 1.0 / 5.0, 1.0 / 3.0, 1.0]);
     2.0 * s * series + if x < 0.0 { 0.0 } else { x }
 }
 

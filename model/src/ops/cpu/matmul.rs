@@ -35,11 +35,7 @@ impl<'a> Matrix<'a> {
     /// At most `count` rows, from `first` on.
     pub fn rows(self, first: usize, count: usize) -> Self {
         assert!(first < self.rows && count > 0);
-        Self {
-            values: &self.values[first * self.row_stride..],
-            rows: count.min(self.rows - first),
-            ..self
-        }
+        Self { values: &self.values[first * self.row_stride..], rows: count.min(self.rows - first), ..self }
     }
 
     pub fn shape(self) -> [usize; 2] {
@@ -57,10 +53,7 @@ pub enum Write {
 #[allow(unsafe_code)]
 pub fn matmul(target: &mut [f32], target_stride: usize, write: Write, left: Matrix, right: Matrix) {
     assert_eq!(left.columns, right.rows);
-    assert!(
-        right.columns <= target_stride
-            && (left.rows - 1) * target_stride + right.columns <= target.len()
-    );
+    assert!(right.columns <= target_stride && (left.rows - 1) * target_stride + right.columns <= target.len());
     // SAFETY: a `Matrix` lies within its slice by construction, and the assertions show the same
     // of the target, whose rows do not overlap. It is borrowed mutably, so it aliases neither input.
     unsafe {

@@ -46,11 +46,7 @@ pub fn rows_per_task(width: usize) -> usize {
 
 /// A new `[rows, width]` matrix, filled in parallel. `fill` gets each task's rows, and the range
 /// of elements that they cover.
-pub fn par_fill(
-    rows: usize,
-    width: usize,
-    fill: impl Fn(&mut [f32], Range<usize>) + Sync,
-) -> Vec<f32> {
+pub fn par_fill(rows: usize, width: usize, fill: impl Fn(&mut [f32], Range<usize>) + Sync) -> Vec<f32> {
     par_fill_and_sum(rows, width, 0, |values, range, _| fill(values, range)).0
 }
 
@@ -73,12 +69,7 @@ pub fn par_fill_and_sum(
 }
 
 /// Sums `totals` numbers over the rows of a matrix, in parallel.
-pub fn par_sum(
-    rows: usize,
-    width: usize,
-    totals: usize,
-    add: impl Fn(Range<usize>, &mut [f32]) + Sync,
-) -> Vec<f32> {
+pub fn par_sum(rows: usize, width: usize, totals: usize, add: impl Fn(Range<usize>, &mut [f32]) + Sync) -> Vec<f32> {
     let task = rows_per_task(width) * width;
     let partial = (0..(rows * width).div_ceil(task)).into_par_iter().map(|number| {
         let mut sums = vec![0.0; totals];
@@ -106,8 +97,7 @@ pub fn sum_of(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
             lanes[lane] += term(a[lane], b[lane]);
         }
     }
-    let mut sum = ((lanes[0] + lanes[4]) + (lanes[2] + lanes[6]))
-        + ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7]));
+    let mut sum = ((lanes[0] + lanes[4]) + (lanes[2] + lanes[6])) + ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7]));
     for (&a, &b) in a_rest.iter().zip(b_rest) {
         sum += term(a, b);
     }

@@ -111,9 +111,7 @@ pub fn transform<M: Transform<OUT, IN>, const OUT: usize, const IN: usize>(
 }
 
 #[inline(always)]
-fn multiply<M: Transform<OUT, IN>, const OUT: usize, const IN: usize>(
-    vector: [Lanes; IN],
-) -> [Lanes; OUT] {
+fn multiply<M: Transform<OUT, IN>, const OUT: usize, const IN: usize>(vector: [Lanes; IN]) -> [Lanes; OUT] {
     // Adding to -0.0 changes nothing, so the compiler drops each first addition.
     let mut product = [[-0.0; LANES]; OUT];
     // Unrolled by hand: only then are the coefficients constants, and their zeros free.
