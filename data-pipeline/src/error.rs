@@ -27,6 +27,8 @@ pub enum DataError {
     OtherRules { path: PathBuf, prepared: Rules, asked: Rules },
     #[error("{0} already holds files; give an empty or new folder for the dataset")]
     Occupied(PathBuf),
+    #[error("{0} holds the games that are being read; write to another file")]
+    OutputIsInput(PathBuf),
     #[error("no usable game in {games} has a player called {name:?}; the nearest names are {nearest:?}")]
     UnknownPlayer { name: String, games: String, nearest: Vec<String> },
     #[error(

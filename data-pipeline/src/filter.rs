@@ -54,6 +54,8 @@ impl Filter {
 
     fn is_unhurried(self, game: &Game, ply: usize) -> bool {
         match self {
+            // On chess.com, the clock of a daily game does not count down.
+            _ if game.speed == Some(Speed::Correspondence) => true,
             Self::Default | Self::Maia2 => game.clock(ply).is_none_or(|left| left > TIME_TROUBLE),
             // The opponent's clock stands where their last move left it.
             Self::Paper => [ply, ply.saturating_sub(1)]

@@ -62,7 +62,7 @@ impl FromStr for Speed {
 }
 
 /// The form in which players' names are compared.
-pub(crate) fn name_key(name: &str) -> String {
+pub fn name_key(name: &str) -> String {
     name.trim().to_lowercase()
 }
 

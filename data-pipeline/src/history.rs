@@ -1,5 +1,7 @@
 //! A player's games in date order, and the protocol's split into adapting and testing.
 
+use std::collections::HashSet;
+
 use playlike_encoding::Decision;
 use serde::{Deserialize, Serialize};
 use shakmaty::Color;
@@ -43,6 +45,9 @@ impl History {
     }
 
     fn in_date_order(mut games: Vec<(Game, Option<Color>)>, filter: Filter) -> Self {
+        // The `maia2` filter keeps duplicates, and a split must not fall between two copies.
+        let mut seen = HashSet::new();
+        games.retain(|(game, _)| seen.insert(game.id));
         // Games of one day often have no time. In a file that runs newest first, so do they.
         let steps = games.windows(2).map(|pair| pair[1].0.played_at.cmp(&pair[0].0.played_at) as i64);
         if steps.sum::<i64>() < 0 {

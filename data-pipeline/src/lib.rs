@@ -18,7 +18,7 @@ mod text;
 
 pub use error::DataError;
 pub use filter::{Filter, Rules};
-pub use game::{Clock, Game, PlayedAt, Speed};
+pub use game::{Clock, Game, PlayedAt, Speed, name_key};
 pub use history::{History, Window};
 pub use source::Games;
 pub use summary::{SkipCause, Summary};

@@ -52,13 +52,23 @@ impl Games {
         }
     }
 
-    /// Bytes on disk.
-    pub fn size(&self) -> u64 {
-        let files = match self {
+    fn files(&self) -> Vec<PathBuf> {
+        match self {
             Self::Pgn { files, .. } => files.clone(),
             Self::Dataset(dataset) => dataset.files().collect(),
-        };
-        files.iter().filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum()
+        }
+    }
+
+    /// Fails if writing to `output` would replace one of the files of games.
+    pub fn require_apart_from(&self, output: &Path) -> Result<(), DataError> {
+        let is_input =
+            |output: PathBuf| self.files().iter().any(|file| file.canonicalize().is_ok_and(|file| file == output));
+        if output.canonicalize().is_ok_and(is_input) { Err(DataError::OutputIsInput(output.into())) } else { Ok(()) }
+    }
+
+    /// Bytes on disk.
+    pub fn size(&self) -> u64 {
+        self.files().iter().filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum()
     }
 
     /// Streams every kept game to `visit`, in stored order.

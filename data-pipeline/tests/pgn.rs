@@ -121,6 +121,36 @@ fn archives_of_several_members_read_like_plain_text() {
 }
 
 #[test]
+fn odd_layouts_lose_no_tag_and_no_game() {
+    let clean = read(&awkward("clean.pgn"), Filter::Maia2).unwrap();
+    let layouts = [
+        ("1-0\n\n[", "1-0["),
+        ("\n", " "),
+        ("\"]\n[Result", "\"] ; a note\n[Result"),
+        ("\n[Site", "\n% escaped\n[Site"),
+    ];
+    for (from, to) in layouts {
+        assert_eq!(read_bytes(clean_text().replace(from, to).as_bytes(), Filter::Maia2).unwrap(), clean, "{to:?}");
+    }
+}
+
+#[test]
+fn moves_lost_behind_a_stray_brace_do_not_make_another_game() {
+    let text = fs::read_to_string(awkward("no-clocks.pgn"))
+        .unwrap()
+        .replace("8. a4 h5", "{ 8. a4 h5 { note }")
+        .replace("9. a5", "9. a4");
+    assert!(read_bytes(text.as_bytes(), Filter::Default).unwrap_err().to_string().contains("`move-number`"));
+}
+
+#[test]
+fn the_clocks_of_daily_games_drop_no_position() {
+    let text = clean_text().replace("180+0", "1/86400").replace("0:02:", "0:00:");
+    let game = read_bytes(text.replace(":4", ":1").as_bytes(), Filter::Default).unwrap().remove(0);
+    assert_eq!(Filter::Default.scored_plies(&game, None).count(), 18);
+}
+
+#[test]
 fn an_overlong_game_is_skipped_and_costs_no_other() {
     let text = clean_text().replacen("1. e4", &format!("1. e4 {{{}}}", "x".repeat(5 << 20)), 1);
     assert_eq!(

@@ -11,4 +11,4 @@ pub use bootstrap::{Difference, Interval, paired_difference};
 pub use method::Method;
 pub use scores::{Metrics, Scores, Tally};
 pub use spreadsheet::{PredictionSheet, rows_as_csv};
-pub use table::{Category, Group, PlayerScores, Row, rows};
+pub use table::{BASELINES, Category, Group, PlayerScores, Row, rows};

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Difference, Method, Metrics, Scores, Tally, paired_difference};
 
 /// What each row is compared with.
-pub(crate) const BASELINES: [Method; 2] = [Method::Population, Method::OtherPlayer];
+pub const BASELINES: [Method; 2] = [Method::Population, Method::OtherPlayer];
 
 /// The paper's three levels of play.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -59,6 +59,11 @@ impl Frozen {
         self
     }
 
+    /// How many positions the cache can hold.
+    pub fn capacity(&self) -> usize {
+        self.cache().recent.cap().get()
+    }
+
     /// How many positions have gone through the tower so far.
     pub fn positions_computed(&self) -> usize {
         self.cache().computed

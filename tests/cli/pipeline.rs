@@ -103,6 +103,13 @@ fn a_run_can_start_from_maia2_and_choose_its_own_players() {
     let predict = |model| workspace.json(&format!("predict --fen startpos --model {model}"));
     assert_eq!(predict("runs/own/population"), predict("maia2.pt"));
     assert_ne!(predict("runs/own"), predict("maia2.pt"));
+
+    // A model does not forget its prototypes when a later stage drops their embeddings.
+    workspace.json("train population own.toml --set population.init_from=runs/own --out second");
+    workspace.assert_fails(
+        "run own.toml --set population.init_from=second --set test.names=['simulated-prototype-01'] --out third",
+        "was trained on \"simulated-prototype-01\"",
+    );
 }
 
 #[test]
@@ -114,8 +121,8 @@ fn a_dry_run_and_a_wrong_path_write_nothing() {
     assert!(plan["parameters"] == 31_562_190 && plan["data"][0]["positions"] == 54, "{plan}");
     assert_eq!(plan["config"]["population"]["batch_size"], 8192);
 
-    workspace.assert_fails("run paper.toml", "paper.toml:13: `data.dir`: there is no folder data");
-    workspace.assert_fails("run paper.toml --set data.dir=.", "paper.toml:15: `data.population`: ");
+    workspace.assert_fails("run paper.toml", "paper.toml:14: `data.dir`: there is no folder data");
+    workspace.assert_fails("run paper.toml --set data.dir=.", "paper.toml:16: `data.population`: ");
     workspace.assert_fails("run tiny.toml --set enrich.init_from=nowhere", "--set enrich.init_from: ");
     workspace.expect(2, "run tiny.toml --set seed");
     assert!(!workspace.path("runs").exists());

@@ -65,6 +65,9 @@ fn changed_settings_reuse_what_they_do_not_touch_and_overwrite_nothing() {
         workspace.read("runs/tiny/results.1.json") == results && workspace.read("runs/tiny/results.json") != results
     );
 
+    workspace.json("sweep tiny.toml --set test.names=['Simulated-Player-02']");
+    workspace.assert_fails("sweep tiny.toml --set test.names=['simulated-prototype-01']", "`test.names` differs");
+
     let held = std::fs::File::open(workspace.path("runs/tiny/.lock")).unwrap();
     held.lock().unwrap();
     workspace.assert_fails("run tiny.toml", "another playlike is working in");

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use comfy_table::{CellAlignment, Table, presets::ASCII_MARKDOWN};
-use playlike_eval::{Category, Group, Interval, Method, Row};
+use playlike_eval::{BASELINES, Category, Group, Interval, Method, Row};
 use playlike_train::Results;
 
 /// The first column is set left, and the others right.
@@ -69,7 +69,7 @@ fn differences(rows: &[Row]) -> String {
         format!("{:+.digits$} [{:+.digits$}, {:+.digits$}]", scale * estimate, scale * low, scale * high)
     };
     let mut lines = Vec::new();
-    for baseline in [Method::Population, Method::OtherPlayer] {
+    for baseline in BASELINES {
         for row in rows.iter().filter(|row| Some(row.method) == shown) {
             lines.extend(row.versus.get(&baseline).map(|difference| {
                 let pair = format!("{} less {baseline}", row.method);

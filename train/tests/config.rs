@@ -15,7 +15,7 @@ fn shipped(name: &str) -> Config {
 
 #[test]
 fn a_resolved_config_resolves_to_itself() {
-    for config in ["demo.toml", "small.toml", "paper.toml"].map(shipped) {
+    for config in ["demo.toml", "small.toml", "own-games.toml", "paper.toml"].map(shipped) {
         assert_eq!(resolve(&config.to_toml(), &[]).unwrap(), config);
     }
 }
@@ -61,7 +61,8 @@ fn set_overrides_the_file_and_takes_the_blame_for_its_own_mistakes() {
     assert_eq!((config.data.dir, config.data.test), ("2024-01-02".into(), vec!["a b.pgn".into()]));
 
     assert!(resolve(text, &["population.step=7"]).unwrap_err().starts_with("--set population.step: "));
-    assert!(resolve("[population]\nsteps = -1", &["population.epochs=2"]).unwrap_err().starts_with("my.toml:2: "));
+    assert_eq!(resolve(text, &["population.epochs=2"]).unwrap().population.steps, None);
+    assert!(resolve("[population]\nsteps = -1", &["population.batch_size=2"]).unwrap_err().starts_with("my.toml:2: "));
 }
 
 #[test]

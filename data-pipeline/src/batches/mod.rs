@@ -24,6 +24,8 @@ use crate::dataset::{Block, Dataset};
 use crate::seed::Seed;
 
 const BATCHES_AHEAD: usize = 2;
+/// A few seconds of reading.
+const GAMES_COUNTED: usize = 500_000;
 
 /// A place in an endless run of epochs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -92,17 +94,20 @@ impl Stream {
         in_background(BATCHES_AHEAD, iter::repeat_with(next_batch))
     }
 
-    /// Training positions in an epoch: exact if one window holds the dataset, and otherwise
-    /// scaled up from the first, since balancing makes the count depend on the shuffle.
+    /// Training positions in an epoch. For a large dataset it is scaled up from a random part.
     pub fn epoch_size(&self) -> Result<usize, DataError> {
-        let blocks = self.shuffled_blocks(0);
-        let first = &blocks[..self.blocks_per_window().min(blocks.len())];
-        let window = Window::load(self, first, Split::Training, self.seed)?;
-        if window.len() == 0 && first.len() == blocks.len() {
-            return Err(DataError::NothingToTrainOn(self.dataset.folder().into()));
+        let (mut games, mut positions) = (0, 0);
+        for blocks in self.shuffled_blocks(0).chunks(self.blocks_per_window()) {
+            let window = Window::load(self, blocks, Split::Training, self.seed)?;
+            (games, positions) = (games + window.games_read(), positions + window.len());
+            if games >= GAMES_COUNTED && positions > 0 {
+                break;
+            }
         }
-        let share = window.games_read() as f64 / self.dataset.summary().games_kept.max(1) as f64;
-        Ok((window.len() as f64 / share).round() as usize)
+        match positions {
+            0 => Err(DataError::NothingToTrainOn(self.dataset.folder().into())),
+            _ => Ok((positions as f64 * self.dataset.summary().games_kept as f64 / games as f64).round() as usize),
+        }
     }
 
     /// Up to `positions` examples from the validation games, the same whatever the seed.

@@ -22,15 +22,32 @@ use crate::{DataError, Game, Rules, Summary};
 /// Bounds the memory of a shard's index, and the footer that each read of a block parses.
 const GAMES_PER_SHARD: usize = 256 * Dataset::GAMES_PER_BLOCK;
 const PLAYERS_PER_ROW_GROUP: usize = 4096;
+const SCRATCH_PREFIX: &str = ".preparing-";
 
-/// Builds the dataset in a hidden folder beside its destination, and renames it when whole.
+/// Builds the shards in a hidden folder, moves them up when they are whole, and writes the manifest
+/// last. The destination itself is never renamed, as it may be a link or a mount point.
 pub struct DatasetWriter {
-    destination: PathBuf,
+    // Dropped in this order, so that a failure leaves nothing behind.
     scratch: TempDir,
+    destination: Destination,
     rules: Rules,
     block: Vec<Game>,
     shard: Option<OpenShard>,
     shards: Vec<Shard>,
+}
+
+struct Destination {
+    folder: PathBuf,
+    is_new: bool,
+}
+
+impl Drop for Destination {
+    fn drop(&mut self) {
+        if self.is_new {
+            // Fails, as it should, if the folder holds a dataset.
+            let _ = std::fs::remove_dir(&self.folder);
+        }
+    }
 }
 
 struct OpenShard {
@@ -41,15 +58,17 @@ struct OpenShard {
 
 impl DatasetWriter {
     pub fn create(folder: &Path, rules: &Rules) -> Result<Self, DataError> {
-        if folder.exists() && fs_err::read_dir(folder)?.next().is_some() {
+        let is_new = !folder.exists();
+        fs_err::create_dir_all(folder)?;
+        let entries = fs_err::read_dir(folder)?.collect::<Result<Vec<_>, _>>()?;
+        if !entries.iter().all(|entry| entry.file_name().to_string_lossy().starts_with(SCRATCH_PREFIX)) {
             return Err(DataError::Occupied(folder.into()));
         }
-        let absolute = std::path::absolute(folder)?;
-        let parent = absolute.parent().unwrap_or(&absolute);
-        fs_err::create_dir_all(parent)?;
+        // What an interrupted `prepare` left.
+        entries.iter().try_for_each(|entry| fs_err::remove_dir_all(entry.path()))?;
         Ok(Self {
-            destination: folder.into(),
-            scratch: TempDir::with_prefix_in(".preparing-", parent)?,
+            scratch: TempDir::with_prefix_in(SCRATCH_PREFIX, folder)?,
+            destination: Destination { folder: folder.into(), is_new },
             rules: rules.clone(),
             block: Vec::new(),
             shard: None,
@@ -71,9 +90,12 @@ impl DatasetWriter {
         }
         self.close_shard()?;
         let manifest = Manifest { rules: self.rules, sources, summary, shards: self.shards };
-        FORMAT.write(&self.scratch.path().join(MANIFEST), &manifest)?;
-        fs_err::rename(self.scratch.path(), std::path::absolute(&self.destination)?)?;
-        Ok(Dataset { folder: self.destination, manifest })
+        let folder = self.destination.folder.clone();
+        for entry in fs_err::read_dir(self.scratch.path())?.collect::<Result<Vec<_>, _>>()? {
+            fs_err::rename(entry.path(), folder.join(entry.file_name()))?;
+        }
+        FORMAT.write(&folder.join(MANIFEST), &manifest)?;
+        Ok(Dataset { folder, manifest })
     }
 
     fn write_block(&mut self) -> io::Result<()> {

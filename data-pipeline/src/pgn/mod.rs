@@ -3,17 +3,18 @@
 
 mod movetext;
 mod open;
+mod recent;
 mod split;
 mod tags;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use playlike_encoding::GameId;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use shakmaty::ByColor;
 
+use self::recent::RecentGames;
 use self::split::{GameText, Splitter};
 pub(crate) use self::tags::Tags;
 use crate::game::{game_id, name_key};
@@ -23,6 +24,8 @@ use crate::{DataError, Game, Rules, SkipCause, Summary};
 
 /// Enough text to keep every core busy while the next piece is read.
 const BYTES_PER_ROUND: usize = 4 << 20;
+/// What fits a hash table of 2^26 slots, which takes 0.6 GB.
+const GAMES_REMEMBERED: usize = 58_000_000;
 /// Names remembered as suggestions for a misspelt one.
 const MAX_NAMES_SEEN: usize = 100_000;
 
@@ -50,7 +53,7 @@ pub(crate) struct Reader<'a> {
     rules: &'a Rules,
     /// Name keys of the players whose games are wanted; `None` for everyone's.
     players: Option<&'a HashSet<String>>,
-    seen: HashSet<GameId>,
+    seen: RecentGames,
     pub summary: Summary,
     pub sources: Vec<SourceFile>,
     /// Games by player, counted when only some players are wanted.
@@ -62,7 +65,7 @@ impl<'a> Reader<'a> {
         Self {
             rules,
             players,
-            seen: HashSet::new(),
+            seen: RecentGames::new(GAMES_REMEMBERED),
             summary: Summary::default(),
             sources: Vec::new(),
             other_players: HashMap::new(),

@@ -120,7 +120,9 @@ pub fn parse_result(token: &str) -> Option<Outcome> {
 fn parse_move(token: &str, position: &Chess) -> Result<Option<Move>, SkipCause> {
     let bare = token.trim_start_matches(['.', '…']).trim_end_matches(['+', '#', '!', '?']);
     if bare.trim_start_matches('$').bytes().all(|byte| byte.is_ascii_digit()) {
-        return Ok(None);
+        // A number that is out of step shows that moves were lost, as behind a stray `{`.
+        let in_step = bare.is_empty() || bare.starts_with('$') || bare.parse() == Ok(position.fullmoves());
+        return if in_step { Ok(None) } else { Err(SkipCause::MoveNumber) };
     }
     let san = match bare {
         "--" | "Z0" => return Err(SkipCause::NullMove),

@@ -1,11 +1,12 @@
 //! Cutting text into games, by lines alone.
 
 use std::io::{self, BufRead, ErrorKind};
-use std::mem;
 use std::ops::Range;
 use std::path::Path;
+use std::{iter, mem};
 
-use super::tags::{is_blank, tag_name};
+use super::movetext::parse_result;
+use super::tags::{after_tags, is_blank, tag_name};
 use crate::DataError;
 
 /// A hundred times a heavily annotated game. [`crate::SkipCause::TooLong`] quotes the figure.
@@ -68,12 +69,11 @@ impl<'a, R: BufRead> Splitter<'a, R> {
         let mut line = Vec::new();
         while taken < bytes && !self.ended {
             self.ended = !self.next_line(&mut line)?;
-            let finished = self.push(&String::from_utf8_lossy(&line));
-            let last = self.ended.then(|| self.finish()).flatten();
-            for game in finished.into_iter().chain(last) {
-                taken += game.text.len();
-                games.push(game);
-            }
+            let line = String::from_utf8_lossy(&line);
+            let before = games.len();
+            games.extend(cut_after_results(&line).filter_map(|part| self.push(part)));
+            games.extend(self.ended.then(|| self.finish()).flatten());
+            taken += games[before..].iter().map(|game| game.text.len()).sum::<usize>();
         }
         Ok(games)
     }
@@ -91,10 +91,8 @@ impl<'a, R: BufRead> Splitter<'a, R> {
             tag?;
             game.first_line = self.lines_read;
         }
-        self.in_moves |= match tag {
-            Some(_) => !line.trim_end().ends_with([']', '"']),
-            None => !line.is_empty() && !line.starts_with(['%', ';', '[']),
-        };
+        let rest = after_tags(line);
+        self.in_moves |= !rest.is_empty() && !rest.starts_with(['%', ';', '[']);
         game.too_long |= !game.text.is_empty() && game.text.len() + line.len() > MAX_GAME_BYTES;
         if !game.too_long {
             if let Some(tag) = tag.filter(|_| self.tag_names.len() < TAGS_REMEMBERED) {
@@ -151,4 +149,16 @@ impl<'a, R: BufRead> Splitter<'a, R> {
             }
         }
     }
+}
+
+/// Cuts a line where a tag follows a result, as when files without a final newline are joined.
+fn cut_after_results(line: &str) -> impl Iterator<Item = &str> {
+    // Lines of moves seldom have a quote, and are spared a look at each of their clocks.
+    let searched = if line.contains('"') { line } else { "" };
+    let cuts = searched.match_indices('[').map(|(at, _)| at).filter(|&at| {
+        let before = line[..at].trim_end_matches(is_blank).rsplit([' ', '}', ']', '[']).next();
+        before.and_then(parse_result).is_some() && tag_name(&line[at..]).is_some()
+    });
+    let mut start = 0;
+    cuts.chain(iter::once(line.len())).map(move |end| &line[mem::replace(&mut start, end)..end])
 }

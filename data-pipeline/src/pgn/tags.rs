@@ -46,6 +46,14 @@ pub fn tag_name(line: &str) -> Option<&str> {
     open_tag(line).map(|(name, _)| name)
 }
 
+/// What is left of a line after the whole tags that it begins with.
+pub fn after_tags(mut line: &str) -> &str {
+    while let Some((_, rest)) = open_tag(line).and_then(|(_, value)| close_tag(value)) {
+        line = rest.trim_start_matches(is_blank);
+    }
+    line
+}
+
 /// A tag's value, and what follows the tag. It ends at the first quote with a `]` after it, since
 /// many programs do not escape the quotes inside.
 fn close_tag(text: &str) -> Option<(Cow<'_, str>, &str)> {
@@ -54,7 +62,7 @@ fn close_tag(text: &str) -> Option<(Cow<'_, str>, &str)> {
         if byte == b'"'
             && let Some(rest) = text[at + 1..].trim_ascii_start().strip_prefix(']')
             // A lone backslash, as in a Windows path, may stand before the line's last quote.
-            && (!escaped || rest.starts_with('\n'))
+            && (!escaped || rest.is_empty() || rest.starts_with('\n'))
         {
             let value = text[..at].trim();
             let unescaped = match value.contains('\\') {

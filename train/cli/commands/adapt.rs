@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args, ValueEnum};
 use playlike_data::progress::{Progress, Unit};
-use playlike_data::{Window, read_text};
+use playlike_data::{Window, name_key, read_text};
 use playlike_model::{Frozen, PlayerFile};
 use playlike_train::config::{Assignment, Config};
 use playlike_train::personalise::{Init, Personaliser};
@@ -64,6 +64,7 @@ impl Adapt {
     pub fn run(self, progress: &dyn Progress) -> Result<Output> {
         let games = self.games.open()?;
         let names = self.players.as_deref().map_or(Ok(Vec::from_iter(self.player.clone())), read_names)?;
+        self.out.iter().try_for_each(|out| games.require_apart_from(out))?;
         let model = self.model.load()?;
         let mut config = Config::for_model(&model, &self.set)?;
         config.adapt.window = match self.window {
@@ -108,7 +109,7 @@ fn read_names(path: &Path) -> Result<Vec<String>> {
     let (text, mut seen) = (read_text(path)?, HashSet::new());
     let lines = text.split(['\n', '\r']).map(str::trim);
     let names: Vec<String> =
-        lines.filter(|name| !name.is_empty() && seen.insert(name.to_lowercase())).map(String::from).collect();
+        lines.filter(|name| !name.is_empty() && seen.insert(name_key(name))).map(String::from).collect();
     ensure!(!names.is_empty(), "{} names nobody; put one player's name on each line", path.display());
     Ok(names)
 }

@@ -21,15 +21,19 @@ impl Demo {
         let compute = device.open()?;
         let run = Run::open(Layers::new("demo.toml", CONFIG.into(), &set), out.as_deref(), &compute, progress)?;
         let mut output = super::sweep::output(&run, &run.complete()?)?;
-        output.text += "
-That model knows only simulated players. For your own games, train on real ones, then adapt:
+        output.text += &format!(
+            "
+Next, learn yourself from your own games, and score the result on your last 500 moves:
 
-  playlike run configs/small.toml --set data.dir=FOLDER_OF_GAMES
-  playlike adapt my-games.pgn --player me --model runs/small --hold-out 500 --out me.safetensors
-  playlike eval my-games.pgn --player me --model runs/small --last 500 --as me.safetensors
+  playlike adapt my-games.pgn --player me --model {model} --hold-out 500 --out me.safetensors
+  playlike eval my-games.pgn --player me --model {model} --last 500 --as me.safetensors
 
-configs/small.toml, in playlike's repository, says which games it needs. The `maia2` package's
-blitz_model.pt works as `--model` too, with no training.";
+That model has seen only simulated players. For one that knows people, give the `maia2` package's
+blitz_model.pt as `--model`, or train your own with a config from playlike's repository:
+
+  playlike run configs/own-games.toml --set data.population=lichess_db_standard_rated_2016-01.pgn.zst",
+            model = run.folder().display()
+        );
         Ok(output)
     }
 }

@@ -33,6 +33,7 @@ pub struct Eval {
 impl Eval {
     pub fn run(self, progress: &dyn Progress) -> Result<Output> {
         let games = self.games.open()?;
+        self.predictions.iter().try_for_each(|out| games.require_apart_from(out))?;
         // Positions seldom repeat within one pass, so nothing is cached.
         let frozen = Frozen::new(self.model.load()?, 0);
         let (player, embedding) = self.play_as.load(frozen.model())?;

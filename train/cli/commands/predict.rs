@@ -10,6 +10,8 @@ use super::Output;
 use crate::options::{ModelOptions, PlayAs};
 use crate::tables::table;
 
+const DEFAULT_RATING: Rating = Rating(1500);
+
 #[derive(Args)]
 pub struct Predict {
     /// The position, or `startpos`
@@ -20,11 +22,11 @@ pub struct Predict {
     moves: Vec<String>,
     #[command(flatten)]
     model: ModelOptions,
-    /// The mover's rating
-    #[arg(long, value_name = "R", default_value_t = 1500, conflicts_with = "player_file")]
-    rating: u16,
+    /// The mover's rating [default: 1500]
+    #[arg(long, value_name = "R")]
+    rating: Option<u16>,
     /// The opponent's rating [default: the mover's]
-    #[arg(long, value_name = "R", conflicts_with = "player_file")]
+    #[arg(long, value_name = "R")]
     opponent_rating: Option<u16>,
     #[command(flatten)]
     play_as: PlayAs,
@@ -61,8 +63,12 @@ impl Predict {
 
         let frozen = Frozen::new(self.model.load()?, 0);
         let (_, embedding) = self.play_as.load(frozen.model())?;
-        let opponent_rating = Rating(self.opponent_rating.unwrap_or(self.rating));
-        let situation = Situation { position: position.clone(), rating: Rating(self.rating), opponent_rating };
+        if embedding.is_some() && self.rating.or(self.opponent_rating).is_some() {
+            tracing::warn!("the ratings have no effect with `--as`: a player's embedding takes the place of both");
+        }
+        let rating = self.rating.map_or(DEFAULT_RATING, Rating);
+        let opponent_rating = self.opponent_rating.map_or(rating, Rating);
+        let situation = Situation { position: position.clone(), rating, opponent_rating };
         let prediction =
             frozen.predictor(embedding.as_ref()).predict(&[&situation]).pop().context("no prediction was made")?;
 

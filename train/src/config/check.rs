@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use playlike_data::name_key;
 use playlike_eval::Method;
 use playlike_model::Architecture;
 
@@ -9,6 +10,10 @@ use super::{Config, Optimisation};
 
 /// A hundred times the paper's batch.
 const MAX_BATCH_SIZE: usize = 1 << 20;
+/// Attention's memory grows with the square of this.
+const MAX_MOVES_IN_A_SET: usize = 4096;
+/// In a batch or the validation set, at 288 bytes each.
+const MAX_MOVES_HELD: usize = 1 << 22;
 const MAX_SIMULATED_GAMES: usize = 100_000_000;
 
 /// A key, and what is wrong with its value.
@@ -32,7 +37,7 @@ fn share(key: &str, value: f64) -> Result<(), Problem> {
 
 fn distinct(key: &str, names: &[String]) -> Result<(), Problem> {
     let mut seen = HashSet::new();
-    let repeated = names.iter().find(|name| !seen.insert(name.trim().to_lowercase()));
+    let repeated = names.iter().find(|name| !seen.insert(name_key(name)));
     repeated.map_or(Ok(()), |name| Err((key.into(), format!("has {name:?} twice; remove one"))))
 }
 
@@ -66,10 +71,26 @@ pub fn values(config: &Config) -> Result<(), Problem> {
     }
     positive("enrich.embedding_learning_rate", enrich.embedding_learning_rate.unwrap_or(1.0))?;
     share("matcher.dropout", matcher.dropout)?;
+    let moves = matcher.moves.get();
+    require("matcher.moves", moves <= MAX_MOVES_IN_A_SET, &format!("must be at most {MAX_MOVES_IN_A_SET}"))?;
+    for (key, sets) in
+        [("matcher.batch_size", matcher.batch_size.get()), ("matcher.validation.size", matcher.validation.size)]
+    {
+        let most = MAX_MOVES_HELD / moves;
+        require(key, sets <= most, &format!("must be at most {most} with sets of {moves} moves"))?;
+    }
     positive("adapt.temperature", adapt.temperature)?;
 
     require("sweep.budgets", !sweep.budgets.is_empty(), "needs at least one budget, such as [800]")?;
     require("sweep.methods", !sweep.methods.is_empty(), "needs at least one method, such as [\"prototype\"]")?;
+    let runs = |&method: &Method| {
+        method != Method::PrototypeUnfrozen || sweep.budgets.iter().any(|b| unfrozen.runs_at(b.get()))
+    };
+    require(
+        "unfrozen.budgets",
+        sweep.methods.iter().any(runs),
+        "has none of `sweep.budgets`, which leaves nothing to run",
+    )?;
     let can_lend = !sweep.methods.contains(&Method::OtherPlayer) || sweep.methods.contains(&Method::Prototype);
     require("sweep.methods", can_lend, "has `other-player`, which borrows the embeddings of `prototype`; add that too")
 }

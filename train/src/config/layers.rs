@@ -100,6 +100,10 @@ impl Layers {
 
 /// Tables merge key by key; any other value replaces what was there.
 fn merge(below: &mut Table, above: Table) {
+    // Both give a stage's length, and `steps` would win even from a lower layer.
+    if above.contains_key("epochs") {
+        below.remove("steps");
+    }
     for (key, value) in above {
         match (below.get_mut(&key), value) {
             (Some(Value::Table(below)), Value::Table(above)) => merge(below, above),

@@ -157,3 +157,9 @@ impl MatcherConfig {
         MatcherArchitecture { moves: self.moves, transformer: self.transformer.clone() }
     }
 }
+
+impl UnfrozenConfig {
+    pub fn runs_at(&self, budget: usize) -> bool {
+        self.budgets.as_ref().is_none_or(|budgets| budgets.iter().any(|each| each.get() == budget))
+    }
+}

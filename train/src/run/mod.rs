@@ -1,10 +1,12 @@
 //! A run: one config, one folder, and every stage that is not done in it yet.
 
 mod data;
+mod finishing;
 mod plan;
 mod players;
 mod results;
 mod settings;
+mod starting_models;
 mod sweep;
 mod training;
 
@@ -16,13 +18,14 @@ use playlike_data::progress::Progress;
 use playlike_data::seed::Seed;
 use playlike_encoding::stored::write_whole;
 use playlike_eval::Method;
-use playlike_model::{Frozen, Model};
+use playlike_model::Frozen;
 use serde::{Deserialize, Serialize};
 
 use self::data::{Datasets, Sources};
 pub use self::plan::Plan;
 use self::players::Players;
 pub use self::results::Results;
+use self::starting_models::StartingModels;
 use crate::TrainError;
 use crate::config::{Config, Layers};
 use crate::device::Compute;
@@ -94,19 +97,6 @@ fn run_folder(layers: &Layers, config: &Config, out: Option<&Path>) -> PathBuf {
     out.or(config.out.as_deref()).map_or_else(|| Path::new("runs").join(layers.stem()), PathBuf::from)
 }
 
-/// Loads each `init_from` once, so that a bad one shows now and not hours into the run.
-fn check_starting_models(layers: &Layers, config: &Config) -> Result<(), TrainError> {
-    for stage in Stage::ALL {
-        let Some(path) = stage.init_from(config) else { continue };
-        let error = |problem: &dyn fmt::Display| layers.error(&format!("{stage}.init_from"), problem);
-        let model = Model::load(path, &burn::tensor::Device::flex()).map_err(|problem| error(&problem))?;
-        if stage == Stage::Matcher && model.prototypes.is_empty() {
-            return Err(error(&"this model has no prototypes; give an enriched one"));
-        }
-    }
-    Ok(())
-}
-
 impl<'a> Run<'a> {
     /// Checks the config and its paths, then prepares the games and chooses the players.
     pub fn open(
@@ -117,7 +107,7 @@ impl<'a> Run<'a> {
     ) -> Result<Self, TrainError> {
         let config = Config::resolve(&layers)?;
         let sources = Sources::find(&layers, &config)?;
-        check_starting_models(&layers, &config)?;
+        let starting_models = StartingModels::inspect(&layers, &config)?;
 
         let folder = run_folder(&layers, &config, out);
         fs_err::create_dir_all(&folder)?;
@@ -128,6 +118,7 @@ impl<'a> Run<'a> {
         }
         let datasets = sources.prepare(&config, &folder.join("data"), progress)?;
         let players = Players::choose(&layers, &config, &datasets, &folder.join("data"))?;
+        starting_models.check_against(&layers, &players)?;
         Ok(Self { config, layers, folder, compute, progress, datasets, players, _lock: lock })
     }
 

@@ -9,7 +9,8 @@ use playlike_model::Model;
 use serde::Serialize;
 
 use super::data::{ROLES, Sources};
-use super::{Stage, check_starting_models, run_folder};
+use super::starting_models::StartingModels;
+use super::{Stage, run_folder};
 use crate::TrainError;
 use crate::config::{Config, Layers};
 
@@ -41,7 +42,7 @@ impl Plan {
     pub fn new(layers: &Layers, out: Option<&Path>, progress: &dyn Progress) -> Result<Self, TrainError> {
         let config = Config::resolve(layers)?;
         let sources = Sources::find(layers, &config)?;
-        check_starting_models(layers, &config)?;
+        StartingModels::inspect(layers, &config)?;
 
         let model = match &config.population.init_from {
             Some(path) => Model::load(path, &Device::flex())?.with_prototypes(Vec::new()),

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use playlike_data::players::Roster;
 use playlike_encoding::Rating;
 use playlike_encoding::stored::{Format, write_whole};
 use playlike_eval::{Method, Metrics, PlayerScores, Row, rows, rows_as_csv};
@@ -62,13 +61,6 @@ impl Run<'_> {
         enriched: Option<&Frozen>,
     ) -> Result<Results, TrainError> {
         let Self { config, players, .. } = self;
-        let test_players = Roster::new(&players.test);
-        let mut prototypes = enriched.iter().flat_map(|frozen| &frozen.model().prototypes);
-        if let Some(seen) = prototypes.find(|prototype| test_players.place_of(&prototype.name).is_some()) {
-            return Err(self
-                .layers
-                .error("test.names", format!("the model was trained on {:?}; test on someone else", seen.name)));
-        }
         let matcher = enriched.and_then(|frozen| frozen.model().matcher.as_ref());
         let settings = json!({
             "seed": config.seed,

@@ -76,8 +76,6 @@ impl Sweep<'_> {
     fn score_at(&self, budget: usize, earlier: &History, subject: &mut Subject) -> Result<(), TrainError> {
         let config = &self.run.config;
         let decisions = earlier.decisions(config.adapt.window, budget);
-        let runs_unfrozen =
-            config.unfrozen.budgets.as_ref().is_none_or(|some| some.iter().any(|each| each.get() == budget));
         let mut prototype_start: Option<Embedding> = None;
 
         for method in BTreeSet::from_iter(config.sweep.methods.iter().copied()) {
@@ -103,7 +101,7 @@ impl Sweep<'_> {
                     let fitted = adapter.fit(&by_prototypes()?, &decisions)?;
                     score(frozen, Some(subject.fitted.entry(budget).or_insert(fitted)))
                 }
-                Method::PrototypeUnfrozen if runs_unfrozen => {
+                Method::PrototypeUnfrozen if config.unfrozen.runs_at(budget) => {
                     let personal = adapter.fit_unfrozen(&by_prototypes()?, &decisions, &config.unfrozen)?;
                     let embedding = personal.prototype_embeddings().swap_remove(0);
                     score(&Frozen::new(personal, 0), Some(&embedding))

@@ -55,6 +55,14 @@ impl<'a> Matching<'a> {
                 pools.extend((!moves.is_empty()).then_some(MoveSet { prototype, moves }));
             }
         }
+        let boards = 2 * matching.training.iter().map(|pool| pool.moves.len()).sum::<usize>();
+        if boards > frozen.capacity() {
+            tracing::warn!(
+                "matcher: {boards} positions, and the cache holds {}, so the tower will repeat its work; \
+                 raise `cache_mib`, or lower `matcher.positions`",
+                frozen.capacity()
+            );
+        }
         Ok(matching)
     }
 

@@ -78,7 +78,11 @@ impl<'a, O: Objective> Trainer<'a, O> {
     pub fn new(objective: &'a O, module: O::Module, settings: Optimisation, seed: Seed) -> Result<Self, TrainError> {
         let steps = match settings.steps {
             Some(steps) => steps,
-            None => (settings.epochs * objective.epoch_size()? as f64 / settings.batch_size.get() as f64).ceil() as u64,
+            None => {
+                let batches = objective.epoch_size()? as f64 / settings.batch_size.get() as f64;
+                // A batch larger than the data is cut down to it, and makes one epoch.
+                (settings.epochs * batches.max(1.0)).ceil() as u64
+            }
         };
         let optimiser = Optimiser::new(settings.weight_decay);
         Ok(Self {

@@ -1,0 +1,69 @@
+//! The checks on each `init_from`, made before any work so that a bad one does not show hours in.
+
+use std::collections::BTreeSet;
+
+use burn::tensor::Device;
+use playlike_data::players::Roster;
+use playlike_model::Model;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::Stage;
+use super::players::Players;
+use crate::TrainError;
+use crate::config::{Config, Layers};
+
+/// The key in a model's provenance for everyone who was a prototype of it or of its ancestors.
+const ENRICHED_ON: &str = "enriched_on";
+
+fn enriched_on(model: &Model) -> BTreeSet<String> {
+    let earlier = model.provenance.get(ENRICHED_ON).and_then(|names| BTreeSet::deserialize(names).ok());
+    earlier.into_iter().flatten().chain(model.prototypes.iter().map(|prototype| prototype.name.clone())).collect()
+}
+
+/// Call before a stage replaces the model's prototypes, whose games stay in its weights.
+pub fn remember_prototypes(model: &mut Model) {
+    model.provenance.insert(ENRICHED_ON.into(), json!(enriched_on(model)));
+}
+
+#[derive(Default)]
+pub struct StartingModels {
+    /// Each name, with the stage whose starting model has learned from that player.
+    known_players: Vec<(Stage, String)>,
+    /// The prototypes of `matcher.init_from`, whose games the matcher will need.
+    to_be_matched: Vec<String>,
+}
+
+impl StartingModels {
+    pub fn inspect(layers: &Layers, config: &Config) -> Result<Self, TrainError> {
+        let mut found = Self::default();
+        for stage in Stage::ALL {
+            let Some(path) = stage.init_from(config) else { continue };
+            let key = format!("{stage}.init_from");
+            let model = Model::load(path, &Device::flex()).map_err(|problem| layers.error(&key, problem))?;
+            found.known_players.extend(enriched_on(&model).into_iter().map(|name| (stage, name)));
+            if stage == Stage::Matcher {
+                if model.prototypes.is_empty() {
+                    return Err(layers.error(&key, "this model has no prototypes; give an enriched one"));
+                }
+                found.to_be_matched = model.prototypes.into_iter().map(|prototype| prototype.name).collect();
+            }
+        }
+        Ok(found)
+    }
+
+    pub fn check_against(&self, layers: &Layers, players: &Players) -> Result<(), TrainError> {
+        let tested = Roster::new(&players.test);
+        if let Some((stage, name)) = self.known_players.iter().find(|(_, name)| tested.place_of(name).is_some()) {
+            let problem = format!("this model was trained on {name:?}, who is a test player; test on someone else");
+            return Err(layers.error(&format!("{stage}.init_from"), problem));
+        }
+        let chosen = Roster::new(players.prototypes.iter().map(|prototype| &prototype.name));
+        self.to_be_matched.iter().find(|name| chosen.place_of(name).is_none()).map_or(Ok(()), |name| {
+            Err(layers.error(
+                "matcher.init_from",
+                format!("its prototype {name:?} is not in this run; add them to `prototypes.names`"),
+            ))
+        })
+    }
+}
