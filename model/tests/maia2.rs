@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use burn::tensor::Device;
-use playlike_encoding::shakmaty::{CastlingMode, Chess, Position, fen::Fen, uci::UciMove};
+use playlike_encoding::shakmaty::{CastlingMode, Chess, Position, PositionError, fen::Fen, uci::UciMove};
 use playlike_encoding::{Planes, Predictor, Rating, SideInfo, Situation};
 use playlike_model::inputs::{self, to_host};
 use playlike_model::{Architecture, Frozen, Model, Pass, Size};
@@ -21,8 +21,8 @@ fn golden_rows() -> Vec<Value> {
 
 fn position(row: &Value) -> Chess {
     let fen: Fen = row["fen"].as_str().unwrap().parse().unwrap();
-    let position = fen.into_position(CastlingMode::Standard).or_else(|error| error.ignore_invalid_castling_rights());
-    position.or_else(|error| error.ignore_too_much_material()).unwrap()
+    let position = fen.into_position(CastlingMode::Standard).or_else(PositionError::ignore_invalid_castling_rights);
+    position.or_else(PositionError::ignore_too_much_material).unwrap()
 }
 
 #[track_caller]

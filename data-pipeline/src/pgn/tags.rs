@@ -243,9 +243,9 @@ mod tests {
     #[test]
     fn dates_are_read_unless_ambiguous() {
         for spelling in ["2024.02.01", "2024-02-01", "2024/2/1", "01.02.2024"] {
-            assert_eq!(parse_date(spelling), Some(2024_02_01), "{spelling}");
+            assert_eq!(parse_date(spelling), Some(20240201), "{spelling}");
         }
-        assert_eq!(parse_date("1992.??.??"), Some(1992_00_00));
+        assert_eq!(parse_date("1992.??.??"), Some(19920000));
         for unknown in ["01/02/2024", "????.??.??", "2024.13.01", ""] {
             assert_eq!(parse_date(unknown), None, "{unknown}");
         }

@@ -1,6 +1,8 @@
 //! The encoding against the `maia2` package's, and its properties on random games.
 
-use playlike_encoding::shakmaty::{CastlingMode, Chess, Color, Position, fen::Fen, uci::UciMove};
+use playlike_encoding::shakmaty::{
+    CastlingMode, Chess, Color, EnPassantMode, Position, PositionError, Role, fen::Fen, uci::UciMove,
+};
 use playlike_encoding::{MoveIndex, Planes, Rating, SideInfo};
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -25,8 +27,8 @@ fn planes_bins_and_labels_are_those_of_maia2() {
         let fen: Fen = row["fen"].as_str().unwrap().parse().unwrap();
         let position: Chess = fen
             .into_position(CastlingMode::Standard)
-            .or_else(|error| error.ignore_invalid_castling_rights())
-            .or_else(|error| error.ignore_too_much_material())
+            .or_else(PositionError::ignore_invalid_castling_rights)
+            .or_else(PositionError::ignore_too_much_material)
             .unwrap();
         let cells: Vec<usize> = Planes::new(&position).ones().map(|(plane, square)| 64 * plane + square).collect();
         assert_eq!(cells, numbers(&row["input_cells_training"]), "row {id}");
@@ -40,7 +42,7 @@ fn planes_bins_and_labels_are_those_of_maia2() {
         if (16..20).contains(&id) {
             // The package labels any move from e1 to g1 or c1 as castling, with the rook's journey.
             let rook_squares = [13, 13 + 7, 77 + 3, 77 + 5];
-            let is_rook = played.role() == playlike_encoding::shakmaty::Role::Rook;
+            let is_rook = played.role() == Role::Rook;
             expected.retain(|label| !rook_squares.contains(label) && (*label != 3 || is_rook));
         }
         assert_eq!(Vec::from_iter(SideInfo::new(&position, played).ones()), expected, "row {id}");
@@ -70,7 +72,7 @@ proptest! {
 
     #[test]
     fn a_position_and_its_mirror_image_have_the_same_planes(position in positions()) {
-        let setup = position.to_setup(playlike_encoding::shakmaty::EnPassantMode::Always).into_mirrored();
+        let setup = position.to_setup(EnPassantMode::Always).into_mirrored();
         prop_assert_eq!(Planes::new(&setup.position(CastlingMode::Standard).unwrap()), Planes::new(&position));
     }
 }

@@ -88,9 +88,9 @@ impl Sizes {
     fn transform_filters(self, weight: &[f32]) -> Spectra {
         let mut filters = Spectra::new(self.inputs, self.outputs);
         filters.rows_by(1).into_par_iter().enumerate().for_each(|(input, mut spectrum)| {
-            vectorised!(for vector in 0..self.outputs.div_ceil(LANES) {
+            vectorised!(for (vector, first) in (0..self.outputs).step_by(LANES).enumerate() {
                 let mut taps = [[0.0; LANES]; 9];
-                for (lane, output) in (vector * LANES..self.outputs).take(LANES).enumerate() {
+                for (lane, output) in (first..self.outputs).take(LANES).enumerate() {
                     let filter = &weight[(output * self.inputs + input) * 9..][..9];
                     taps.iter_mut().zip(filter).for_each(|(tap, &value)| tap[lane] = value);
                 }
