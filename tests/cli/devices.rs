@@ -27,8 +27,14 @@ fn every_stage_on_wgpu_matches_the_cpu() {
     assert!(number(&workspace.json("doctor --device wgpu")["check"]["difference"]) < 1e-3);
 
     // Devices draw different dropout masks.
-    let run = "run tiny.toml --set population.dropout={tower=0,transformer=0} --set matcher.dropout=0 --set sweep.budgets=[32]";
-    let [cpu, gpu] = ["cpu", "wgpu"].map(|device| workspace.json(&format!("{run} --device {device} --out {device}")));
+    let tiny =
+        "tiny.toml --set population.dropout={tower=0,transformer=0} --set matcher.dropout=0 --set sweep.budgets=[32]";
+    let cpu = workspace.json(&format!("run {tiny} --device cpu --out cpu"));
+    // Each stage starts from the CPU's model. Some weights, such as the middle one for the constant
+    // plane, have a gradient that is only rounding, and Adam takes full steps along it.
+    let from_cpu = "--set enrich.init_from=cpu/population --set matcher.init_from=cpu/enrich";
+    let [.., gpu] = ["train population", "train enrich", "run"]
+        .map(|command| workspace.json(&format!("{command} {tiny} {from_cpu} --device wgpu --out wgpu")));
     let compare = |cpu: &[serde_json::Value], gpu: &[serde_json::Value], key: &str| {
         assert!(!cpu.is_empty() && cpu.len() == gpu.len());
         for (cpu, gpu) in cpu.iter().zip(gpu).filter(|(cpu, _)| cpu.get(key).is_some()) {
