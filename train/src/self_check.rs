@@ -1,13 +1,13 @@
 //! A quick proof that a device computes what the CPU does: one small network's loss, outputs and
 //! gradients on a whole batch.
 
-use burn::tensor::Device;
+use burn::tensor::{Device, Tensor};
 use playlike_data::batches::Example;
 use playlike_data::seed::Seed;
 use playlike_encoding::shakmaty::{Chess, Position};
 use playlike_encoding::{Decision, GameId, Rating, Situation};
-use playlike_model::inputs::to_host;
-use playlike_model::{Dropout, Network};
+use playlike_model::inputs::{floats, to_host};
+use playlike_model::{Dropout, Network, ops};
 use rand::seq::IndexedRandom;
 use serde::Serialize;
 
@@ -36,7 +36,10 @@ pub struct SelfCheck {
 }
 
 pub fn self_check(device: &Device) -> Result<SelfCheck, TrainError> {
-    let [found, expected] = [figures(device)?, figures(&Device::flex())?];
+    let [mut found, mut expected] = [figures(device)?, figures(&Device::flex())?];
+    // Puts the CPU's vector kernels to the test as well, which would otherwise only meet themselves.
+    found.push(convolution(ops::conv3x3, device));
+    expected.push(convolution(ops::stock::conv3x3, &Device::flex()));
     let norm = |values: &mut dyn Iterator<Item = f32>| values.map(|value| f64::from(value).powi(2)).sum::<f64>().sqrt();
     let relative = |(found, expected): (&Vec<f32>, &Vec<f32>)| {
         norm(&mut found.iter().zip(expected).map(|(a, b)| a - b)) / norm(&mut expected.iter().copied()).max(1e-6)
@@ -61,6 +64,11 @@ fn figures(device: &Device) -> Result<Vec<Vec<f32>>, TrainError> {
         Trainer::new(&objective, network, config.population.optimisation(), Seed(0))?.gradients(&examples);
     let losses = readings.read().into_iter().filter(|&(name, _)| name != "top1").map(|(_, loss)| vec![loss as f32]);
     Ok(losses.chain(gradients.0.into_values().map(to_host)).collect())
+}
+
+fn convolution(operation: fn(Tensor<3>, Tensor<4>) -> Tensor<3>, device: &Device) -> Vec<f32> {
+    let wave = |length: usize| (0..length).map(|index| (index as f32).sin()).collect();
+    to_host(operation(floats(wave(64 * 20), [1, 64, 20], device), floats(wave(12 * 20 * 9), [12, 20, 3, 3], device)))
 }
 
 fn random_game() -> Vec<Example> {
