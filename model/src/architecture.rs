@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU16;
 
+use playlike_encoding::{MoveIndex, Planes, SideInfo};
 use serde::{Deserialize, Serialize};
 
 /// Forty times the released Maia-2. Past this, a size is a slip of the finger.
@@ -123,6 +124,33 @@ impl Architecture {
         within_limit(tower + heads + self.transformer.matrix_entries(2 * self.embedding.wide()))
     }
 
+    /// The multiplications of one position's forward pass, with each convolution done directly.
+    pub fn multiplications(&self) -> u128 {
+        let tokens = self.tower.output_channels;
+        let TransformerSizes { width, blocks, heads, head_width, .. } = self.transformer;
+        let inner = blocks.wide() * heads.wide() * head_width.wide();
+        let per_token = 64 * width.wide() + self.transformer.matrix_entries(0) + 2 * tokens.wide() * inner;
+        let outputs = (MoveIndex::COUNT + SideInfo::COUNT) as u128 + self.value_hidden.wide();
+        self.tower_multiplications()
+            + tokens.wide() * per_token
+            + 2 * self.embedding.wide() * inner
+            + width.wide() * outputs
+    }
+
+    /// How many of [`Self::multiplications`] are the tower's.
+    pub fn tower_multiplications(&self) -> u128 {
+        let TowerSizes { channels, blocks, output_channels, .. } = self.tower;
+        64 * 9
+            * channels.wide()
+            * (Planes::COUNT as u128 + 2 * blocks.wide() * channels.wide() + output_channels.wide())
+    }
+
+    /// At least this many numbers are kept from one position's forward pass for its backward pass.
+    pub fn activations(&self) -> u128 {
+        let TowerSizes { channels, blocks, output_channels, .. } = self.tower;
+        2 * 64 * channels.wide() * (2 * blocks.wide() + 1) + output_channels.wide() * self.transformer.activations()
+    }
+
     /// How many numbers the tower gives for a position.
     pub fn feature_width(&self) -> usize {
         64 * self.tower.output_channels.get()
@@ -133,11 +161,22 @@ impl MatcherArchitecture {
     pub fn check(&self) -> Result<(), String> {
         within_limit(self.transformer.matrix_entries(0))
     }
+
+    /// As [`Architecture::activations`], for one set of moves.
+    pub fn activations(&self, feature_width: usize) -> u128 {
+        self.moves.wide() * (2 * feature_width as u128 + self.transformer.activations())
+    }
 }
 
 impl TransformerSizes {
     pub(crate) fn hidden_width(&self) -> Size {
         self.feed_forward.unwrap_or(self.width)
+    }
+
+    /// For one token.
+    fn activations(&self) -> u128 {
+        let inner = self.heads.wide() * self.head_width.wide();
+        self.blocks.wide() * (4 * self.width.wide() + 4 * inner + 2 * self.hidden_width().wide())
     }
 
     fn matrix_entries(&self, skill_width: u128) -> u128 {

@@ -5,12 +5,14 @@ use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use burn::module::Module;
+use burn::tensor::Device;
 use lru::LruCache;
 use playlike_encoding::shakmaty::Position;
 use playlike_encoding::{MoveIndex, Planes, Prediction, Predictor, Rating, Situation};
 
 use crate::inputs::{self, to_host};
-use crate::{Model, Network, Pass};
+use crate::prepared::Prepared;
+use crate::{Model, Network, Pass, ops};
 
 const BOARDS_PER_PASS: usize = 256;
 /// A cache entry's key, links and allocation headers.
@@ -32,6 +34,7 @@ pub struct Embedding(pub Vec<f32>);
 
 pub struct Frozen {
     model: Model,
+    prepared: Option<Arc<Prepared>>,
     cache: Mutex<Cache>,
 }
 
@@ -46,11 +49,17 @@ impl Frozen {
         model.network = model.network.valid();
         let entry_bytes = model.architecture.feature_width() * size_of::<f32>() + ENTRY_OVERHEAD_BYTES;
         let capacity = NonZeroUsize::new(cache_bytes / entry_bytes).unwrap_or(NonZeroUsize::MIN);
-        Self { model, cache: Mutex::new(Cache { recent: LruCache::sparse(capacity), computed: 0 }) }
+        let prepared = (model.network.device() == Device::flex()).then(Arc::default);
+        Self { model, prepared, cache: Mutex::new(Cache { recent: LruCache::sparse(capacity), computed: 0 }) }
     }
 
     pub fn model(&self) -> &Model {
         &self.model
+    }
+
+    /// Inference with this model's network, and with no other.
+    pub fn pass(&self) -> Pass {
+        Pass::frozen(self.prepared.clone())
     }
 
     /// The same network and cache, with a matcher beside them.
@@ -82,20 +91,24 @@ impl Frozen {
         let missing = boards.iter().zip(&cached).filter(|&(board, found)| found.is_none() && distinct.insert(board));
         let missing: Vec<Planes> = missing.map(|(board, _)| *board).collect();
 
-        let network = &self.model.network;
         let mut computed = HashMap::new();
         for boards in missing.chunks(BOARDS_PER_PASS) {
-            let output =
-                to_host(network.features(inputs::planes(boards.iter(), &network.device()), &Pass::inference()));
+            let output = self.run_tower(boards);
             let mut cache = self.cache();
             cache.computed += boards.len();
-            for (board, features) in boards.iter().zip(output.chunks(output.len() / boards.len())) {
+            for (board, features) in boards.iter().zip(output.chunks(self.model.architecture.feature_width())) {
                 let features = Features::from(features);
                 cache.recent.put(*board, features.clone());
                 computed.insert(board, features);
             }
         }
         boards.iter().zip(cached).map(|(board, found)| found.unwrap_or_else(|| computed[board].clone())).collect()
+    }
+
+    fn run_tower(&self, boards: &[Planes]) -> Vec<f32> {
+        let (network, device) = (&self.model.network, self.model.network.device());
+        let planes = inputs::planes(inputs::padded(boards, &device).iter(), &device);
+        ops::chain(&device, || to_host(network.features(planes, &self.pass())))
     }
 
     pub fn features_of<'a>(&self, situations: impl Iterator<Item = &'a Situation>) -> Vec<Features> {
@@ -126,17 +139,24 @@ struct PlayingAs<'a> {
 
 impl Predictor for PlayingAs<'_> {
     fn predict(&self, situations: &[&Situation]) -> Vec<Prediction> {
-        situations.chunks(BOARDS_PER_PASS).flat_map(|situations| self.predict_in_one_pass(situations)).collect()
+        let device = self.frozen.model.network.device();
+        let in_one_pass = |situations: &[&Situation]| {
+            let mut predictions =
+                ops::chain(&device, || self.predict_in_one_pass(&inputs::padded(situations, &device)));
+            predictions.truncate(situations.len());
+            predictions
+        };
+        situations.chunks(BOARDS_PER_PASS).flat_map(in_one_pass).collect()
     }
 }
 
 impl PlayingAs<'_> {
     fn predict_in_one_pass(&self, situations: &[&Situation]) -> Vec<Prediction> {
-        let (network, pass) = (&self.frozen.model.network, Pass::inference());
+        let (network, pass) = (&self.frozen.model.network, self.frozen.pass());
         let device = network.device();
         let skill = match self.player {
             Some(Embedding(values)) => {
-                Network::skill_of_player(inputs::floats(values.clone(), [values.len()], &device))
+                Network::skill_of_players(inputs::floats(values.clone(), [1, values.len()], &device))
             }
             None => {
                 let bins = situations.iter().map(|each| [each.rating, each.opponent_rating].map(|r| r.bin().index()));
@@ -145,7 +165,7 @@ impl PlayingAs<'_> {
         };
         let features = self.frozen.features_of(situations.iter().copied());
         let summary = network.summary(inputs::features(features.iter(), &device), skill, &pass);
-        let logits = to_host(network.heads.policy(summary.clone()));
+        let logits = to_host(network.heads.policy(summary.clone(), &pass));
         let values = to_host(network.heads.value(summary, &pass));
 
         let prediction = |((situation, logits), value): ((&&Situation, &[f32]), f32)| {

@@ -16,26 +16,56 @@ pub fn indices<const N: usize>(rows: impl Iterator<Item = [usize; N]>, device: &
     Tensor::from_data(TensorData::new(values, shape), device)
 }
 
-/// `[rows, width]`, with `marked` at each row's listed columns and `unmarked` elsewhere.
-pub fn marks(
-    rows: impl ExactSizeIterator<Item = impl IntoIterator<Item = usize>>,
+/// Rows of bits as zeros and ones, `[rows, 64 words]`. A GPU is sent the bits, and spells them out.
+fn unpack(words: &[u64], rows: usize, device: &Device) -> Tensor<2> {
+    let halves: Vec<i32> = words.iter().flat_map(|&word| [word as i32, (word >> 32) as i32]).collect();
+    let shape = [halves.len(), 32];
+    let halves = Tensor::<2, Int>::from_data(TensorData::new(halves, [shape[0], 1]), device).expand(shape);
+    let places = Tensor::<1, Int>::arange(0..32, device).unsqueeze::<2>().expand(shape);
+    halves.bitwise_right_shift(places).bitwise_and_scalar(1).float().reshape([rows, 64 * words.len() / rows])
+}
+
+/// `[rows, width]`, with ones at each row's listed columns and zeros elsewhere.
+pub(crate) fn marks<'a>(
+    rows: impl ExactSizeIterator<Item = &'a Vec<usize>>,
     width: usize,
-    [unmarked, marked]: [f32; 2],
     device: &Device,
 ) -> Tensor<2> {
-    let shape = [rows.len(), width];
-    let mut values = vec![unmarked; rows.len() * width];
-    for (row, columns) in values.chunks_mut(width).zip(rows) {
-        columns.into_iter().for_each(|column| row[column] = marked);
+    let (count, words_per_row) = (rows.len(), width.div_ceil(64));
+    let mut words = vec![0; count * words_per_row];
+    for (words, columns) in words.chunks_mut(words_per_row).zip(rows) {
+        columns.iter().for_each(|column| words[column / 64] |= 1 << (column % 64));
     }
-    floats(values, shape, device)
+    unpack(&words, count, device).narrow(1, 0, width)
 }
 
 /// `[B, 64, 18]`.
 pub fn planes<'a>(boards: impl ExactSizeIterator<Item = &'a Planes>, device: &Device) -> Tensor<3> {
-    let shape = [boards.len(), 64, Planes::COUNT];
-    let cells = boards.map(|board| board.ones().map(|(plane, square)| square * Planes::COUNT + plane));
-    marks(cells, 64 * Planes::COUNT, [0.0, 1.0], device).reshape(shape)
+    let count = boards.len();
+    if *device != Device::flex() {
+        return planes_from_bits(boards, device);
+    }
+    let mut values = vec![0.0; count * 64 * Planes::COUNT];
+    for (values, board) in values.chunks_mut(64 * Planes::COUNT).zip(boards) {
+        board.ones().for_each(|(plane, square)| values[square * Planes::COUNT + plane] = 1.0);
+    }
+    floats(values, [count, 64, Planes::COUNT], device)
+}
+
+fn planes_from_bits<'a>(boards: impl ExactSizeIterator<Item = &'a Planes>, device: &Device) -> Tensor<3> {
+    let count = boards.len();
+    let words: Vec<u64> = boards.flat_map(|board| board.0).collect();
+    unpack(&words, count, device).reshape([count, Planes::COUNT, 64]).swap_dims(1, 2)
+}
+
+/// `items`, and for a GPU its last one repeated up to a power of 16. Each new shape would have its
+/// kernels tuned afresh, which takes far longer than the rows that are wasted.
+pub fn padded<T: Clone>(items: &[T], device: &Device) -> Vec<T> {
+    let mut padded = items.to_vec();
+    if let Some(last) = items.last().filter(|_| *device != Device::flex()) {
+        padded.resize(1 << items.len().next_power_of_two().ilog2().next_multiple_of(4), last.clone());
+    }
+    padded
 }
 
 /// `[B, 64, C]`.
@@ -58,4 +88,18 @@ pub(crate) fn move_sets(sets: &[&[MoveFeatures]], device: &Device) -> Tensor<3> 
 /// Row-major.
 pub fn to_host<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
     tensor.into_data().try_into_vec().expect("playlike's float tensors are f32")
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn planes_that_are_sent_as_bits_come_out_the_same() {
+        let (mut rng, device) = (rand_chacha::ChaCha8Rng::seed_from_u64(0), Device::flex());
+        let boards: Vec<Planes> = (0..5).map(|_| Planes(rng.random())).collect();
+        assert_eq!(to_host(planes_from_bits(boards.iter(), &device)), to_host(planes(boards.iter(), &device)));
+    }
 }

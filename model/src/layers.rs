@@ -8,6 +8,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
 use crate::Pass;
+use crate::ops::cpu::FoldedConv;
 use crate::ops::{self, Activation, NORM_EPSILON, Statistics};
 
 const NORM_MOMENTUM: f64 = 0.1;
@@ -75,18 +76,27 @@ pub struct ConvNorm {
 impl ConvNorm {
     /// `[B, 64, C in]` to `[B, 64, C out]`. `skip` is added between the norm and the activation.
     pub fn forward(&self, x: Tensor<3>, skip: Option<Tensor<3>>, activation: Activation, pass: &Pass) -> Tensor<3> {
-        let x = ops::conv3x3(x, self.weight.val());
+        let running = Statistics { mean: self.running_mean.value(), variance: self.running_var.value() };
+        if let Some(prepared) = &pass.prepared {
+            let fold = || FoldedConv::new(self.weight.val(), self.gamma.val(), self.beta.val(), running);
+            return prepared.convolutions.get(self.weight.id, fold).forward(x, skip, activation);
+        }
+        let x = ops::conv3x3(x, self.weight.val(), pass);
         let [boards, squares, _] = x.dims();
-        let running = Statistics { mean: self.running_mean.value_sync(), variance: self.running_var.value_sync() };
         let fixed = (!pass.batch_statistics).then(|| running.clone());
         let (y, used) = ops::batch_norm(x, self.gamma.val(), self.beta.val(), fixed, skip, activation);
         if pass.batch_statistics {
             // PyTorch keeps the unbiased variance, which Burn's own layer does not.
             let count = (boards * squares) as f64;
-            let blend = |old: Tensor<1>, new: Tensor<1>| old * (1.0 - NORM_MOMENTUM) + new * NORM_MOMENTUM;
-            self.running_mean.update(blend(running.mean, used.mean));
-            self.running_var.update(blend(running.variance, used.variance * (count / (count - 1.0))));
+            move_towards(&self.running_mean, used.mean);
+            move_towards(&self.running_var, used.variance * (count / (count - 1.0)));
         }
         y
     }
+}
+
+fn move_towards(statistic: &RunningState<Tensor<1>>, seen: Tensor<1>) {
+    statistic.update(statistic.value() * (1.0 - NORM_MOMENTUM) + seen * NORM_MOMENTUM);
+    // Burn holds an update back for the thread that made it, and the next step may run on another.
+    statistic.value_sync();
 }

@@ -12,6 +12,7 @@ mod matcher;
 mod network;
 pub mod ops;
 mod pass;
+mod prepared;
 mod weights;
 
 pub use architecture::{Architecture, MatcherArchitecture, Size, TransformerSizes};
@@ -20,5 +21,5 @@ pub use files::{Model, PlayerFile, Prototype, PrototypeShare, tensor_file};
 pub use frozen::{Embedding, Features, Frozen, MoveFeatures};
 pub use matcher::Matcher;
 pub use network::Network;
-pub use pass::{Dropout, Pass};
+pub use pass::{Dropout, Pass, Precision};
 pub use weights::{Array, Weights, map_parameters, visit_parameters};

@@ -9,7 +9,7 @@ use crate::layers::Init;
 use crate::network::transformer::Transformer;
 use crate::{MatcherArchitecture, MoveFeatures, Pass, inputs, ops};
 
-const SETS_PER_PASS: usize = 32;
+const SETS_PER_PASS: usize = 16;
 
 #[derive(Module, Debug)]
 pub struct Matcher {
@@ -44,11 +44,15 @@ impl Matcher {
         &self.architecture
     }
 
+    fn device(&self) -> Device {
+        self.classes.weight.val().device()
+    }
+
     /// `[B, I]` logits for B sets of equally many moves. Order within a set does not matter.
     pub fn forward(&self, sets: &[&[MoveFeatures]], pass: &Pass) -> Tensor<2> {
-        let moves = inputs::move_sets(sets, &self.classes.weight.val().device()); // [B, H, 2F]
-        let tokens = ops::layer_norm(ops::linear(moves, &self.project), &self.norm);
-        ops::linear(self.transformer.pooled(pass.drop(tokens), None, pass), &self.classes)
+        let moves = inputs::move_sets(sets, &self.device()); // [B, H, 2F]
+        let tokens = ops::layer_norm(ops::linear(moves, &self.project, pass), &self.norm);
+        ops::linear(self.transformer.pooled(pass.drop(tokens), None, None, pass), &self.classes, pass)
     }
 
     /// `[I]` logits for a history of any length. The classifier is linear, so the mean of the
@@ -61,7 +65,8 @@ impl Matcher {
         let sets: Vec<&[MoveFeatures]> = sets.iter().map(Vec::as_slice).collect();
 
         let weighted = |sets: &[&[MoveFeatures]]| {
-            self.forward(sets, &Pass::inference()).sum_dim(0) * (sets[0].len() as f64 / history.len() as f64)
+            let logits = self.forward(&inputs::padded(sets, &self.device()), &Pass::inference());
+            logits.narrow(0, 0, sets.len()).sum_dim(0) * (sets[0].len() as f64 / history.len() as f64)
         };
         let passes = sets.chunk_by(|a, b| a.len() == b.len()).flat_map(|equal| equal.chunks(SETS_PER_PASS));
         passes.map(weighted).reduce(|sum, more| sum + more).map(inputs::to_host).unwrap_or_default()

@@ -1,13 +1,60 @@
 //! What distinguishes a training pass through a network from inference.
 
 use std::cell::RefCell;
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
 
-use burn::tensor::Tensor;
+use burn::tensor::{DType, Tensor};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use serde::de::{IntoDeserializer, value};
 use serde::{Deserialize, Serialize};
 
 use crate::ops::{self, DropMask};
+use crate::prepared::Prepared;
+
+/// The type of the factors of matrix products and convolutions. Weights, their gradients, norms,
+/// softmaxes and losses are always f32.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Precision {
+    #[default]
+    F32,
+    Bf16,
+}
+
+impl Precision {
+    pub fn dtype(self) -> DType {
+        match self {
+            Self::F32 => DType::F32,
+            Self::Bf16 => DType::BF16,
+        }
+    }
+
+    pub(crate) fn of<const D: usize>(self, x: Tensor<D>) -> Tensor<D> {
+        cast(x, self.dtype())
+    }
+}
+
+/// Adds no step to the graph if `x` has that type.
+pub(crate) fn cast<const D: usize>(x: Tensor<D>, dtype: DType) -> Tensor<D> {
+    if x.dtype() == dtype { x } else { x.cast(dtype) }
+}
+
+impl fmt::Display for Precision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl FromStr for Precision {
+    type Err = value::Error;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        Self::deserialize(name.into_deserializer())
+    }
+}
 
 /// The share of activations that training zeroes. Maia-2 uses 0.5 and 0.1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,6 +68,9 @@ pub struct Dropout {
 pub struct Pass {
     /// Whether batch norm uses, and learns from, the batch's own statistics.
     pub(crate) batch_statistics: bool,
+    pub(crate) precision: Precision,
+    /// Present when a frozen network runs on the CPU.
+    pub(crate) prepared: Option<Arc<Prepared>>,
     dropout: Dropout,
     rng: RefCell<ChaCha8Rng>,
 }
@@ -31,11 +81,20 @@ impl Pass {
     }
 
     pub fn training(dropout: Dropout, seed: u64) -> Self {
-        Self { batch_statistics: true, dropout, rng: RefCell::new(ChaCha8Rng::seed_from_u64(seed)) }
+        let rng = RefCell::new(ChaCha8Rng::seed_from_u64(seed));
+        Self { batch_statistics: true, precision: Precision::F32, prepared: None, dropout, rng }
     }
 
     pub fn with_fixed_statistics(self) -> Self {
         Self { batch_statistics: false, ..self }
+    }
+
+    pub fn with_precision(self, precision: Precision) -> Self {
+        Self { precision, ..self }
+    }
+
+    pub(crate) fn frozen(prepared: Option<Arc<Prepared>>) -> Self {
+        Self { prepared, ..Self::inference() }
     }
 
     pub(crate) fn tower_mask(&self) -> Option<DropMask> {

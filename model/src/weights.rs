@@ -28,8 +28,7 @@ pub struct Weights(pub BTreeMap<String, Array>);
 impl Weights {
     pub fn of(module: &impl Module) -> Self {
         let mut weights = Self::default();
-        // `valid` brings batch norm's statistics up to date; until then they lag by a step.
-        visit_parameters(&module.valid(), |name, parameter| {
+        visit_parameters(module, |name, parameter| {
             let shape = parameter.shape.to_vec();
             weights.0.insert(name.into(), Array { shape, values: to_host(parameter.flat) });
         });

@@ -2,8 +2,8 @@
 //! that do and do not fill whole vectors, tasks and slabs.
 
 use burn::tensor::{Device, Tensor};
-use playlike_model::inputs::{floats, to_host};
-use playlike_model::ops::{Activation, Choice, DropMask, Statistics, cpu, stock};
+use playlike_model::inputs::{floats, indices, to_host};
+use playlike_model::ops::{Activation, AdamStep, Choice, DropMask, Moments, Statistics, cpu, stock};
 use rand::seq::{IndexedRandom, index};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -15,6 +15,10 @@ struct Inputs {
 }
 
 impl Inputs {
+    fn new() -> Self {
+        Self { rng: ChaCha8Rng::seed_from_u64(7), leaves: Vec::new() }
+    }
+
     fn constant<const D: usize>(&mut self, shape: [usize; D]) -> Tensor<D> {
         let values = (0..shape.iter().product()).map(|_| self.rng.random_range(-2.0..2.0)).collect();
         floats(values, shape, &Device::flex())
@@ -29,7 +33,7 @@ impl Inputs {
 
 /// The output, then the gradient of each input.
 fn results<const D: usize>(operation: impl Fn(&mut Inputs) -> Tensor<D>) -> Vec<Vec<f32>> {
-    let mut inputs = Inputs { rng: ChaCha8Rng::seed_from_u64(7), leaves: Vec::new() };
+    let mut inputs = Inputs::new();
     let output = operation(&mut inputs);
     let gradients = (output.clone() * inputs.constant(output.dims())).sum().backward();
     let gradients = inputs.leaves.iter().map(|leaf| to_host(leaf.grad(&gradients).unwrap()));
@@ -71,7 +75,9 @@ fn mask() -> DropMask {
 
 #[test]
 fn convolution() {
-    for case @ (boards, inputs, outputs) in [(1, 1, 1), (3, 18, 12), (2, 32, 8), (101, 9, 16)] {
+    for case @ (boards, inputs, outputs) in
+        [(1, 1, 1), (3, 18, 12), (2, 32, 8), (101, 9, 16), (1, 70, 67), (53, 66, 72)]
+    {
         assert_agree!(case, |ops, new| ops::conv3x3(
             new.tracked([boards, 64, inputs]),
             new.tracked([outputs, inputs, 3, 3])
@@ -103,13 +109,74 @@ fn batch_norm_with_skip_relu_and_dropout() {
 
 #[test]
 fn linear_layer() {
-    for case @ (rows, inputs, outputs) in [(1, 1, 1), (5, 20, 33), (301, 70, 130)] {
+    for case @ (rows, inputs, outputs) in [(1, 1, 1), (5, 20, 33), (301, 70, 130), (3, 1100, 270), (420, 17, 9)] {
         for bias in [false, true] {
             assert_agree!((case, bias), |ops, new| {
                 let x = new.tracked([2, inputs, rows]).swap_dims(1, 2);
                 ops::linear(x, new.tracked([inputs, outputs]), bias.then(|| new.tracked([outputs])))
             });
         }
+    }
+}
+
+#[test]
+fn a_convolution_with_its_norm_folded_in() {
+    for case @ (boards, inputs, outputs) in [(1, 18, 5), (1, 70, 67), (2, 70, 67), (41, 20, 33), (53, 66, 72)] {
+        for (skip, activation) in [(false, Activation::Identity), (true, Activation::Relu(None))] {
+            let new = &mut Inputs::new();
+            let (x, weight) = (new.constant([boards, 64, inputs]), new.constant([outputs, inputs, 3, 3]));
+            let [gamma, beta, mean, variance] = [(); 4].map(|()| new.constant([outputs]));
+            let statistics = Statistics { mean, variance: variance + 2.1 };
+            let skip = skip.then(|| new.constant([boards, 64, outputs]));
+            let folded = cpu::FoldedConv::new(weight.clone(), gamma.clone(), beta.clone(), statistics.clone());
+            let fused = folded.forward(x.clone(), skip.clone(), activation);
+            let (plain, _) =
+                stock::batch_norm(stock::conv3x3(x, weight), gamma, beta, Some(statistics), skip, activation);
+            assert_close(&format!("{case:?}"), &[to_host(fused)], &[to_host(plain)]);
+        }
+    }
+}
+
+#[test]
+fn a_linear_layer_with_packed_weights() {
+    for case @ (rows, inputs, outputs) in [(1, 1, 1), (8, 1100, 270), (801, 70, 33)] {
+        let parts = |new: &mut Inputs| {
+            (new.tracked([rows, inputs]), new.constant([inputs, outputs]), Some(new.constant([outputs])))
+        };
+        let packed = results(|new| {
+            let (x, weight, bias) = parts(new);
+            cpu::PackedLinear::new(weight, bias).forward(x)
+        });
+        let plain = results(|new| {
+            let (x, weight, bias) = parts(new);
+            stock::linear(x, weight, bias)
+        });
+        assert_close(&format!("{case:?}"), &packed, &plain);
+    }
+}
+
+#[test]
+fn a_lookup_by_one_hot_rows_is_an_indexed_one() {
+    let rows = || indices([[0, 4], [4, 4], [2, 0]].into_iter(), &Device::flex());
+    let indexed = results(|new| burn::tensor::module::embedding(new.tracked([5, 3]), rows()));
+    assert_close("lookup", &results(|new| stock::lookup(new.tracked([5, 3]), rows())), &indexed);
+}
+
+#[test]
+fn adamw_and_the_gradients_norm() {
+    for length in [1, 40_003] {
+        let outcomes = [
+            (cpu::adamw as fn(_, _, _, _) -> _, cpu::sum_of_squares as fn(_) -> _),
+            (stock::adamw, stock::sum_of_squares),
+        ]
+        .map(|(adamw, sum_of_squares)| {
+            let new = &mut Inputs::new();
+            let [parameter, gradient, first, second] = [(); 4].map(|()| new.constant([length]));
+            let (norm, moments) = (sum_of_squares(gradient.clone()), Moments { first, second: second + 2.0 });
+            let (parameter, moments) = adamw(parameter, gradient, moments, AdamStep::new(3, 0.1, 0.2));
+            [parameter, moments.first, moments.second, norm].map(to_host)
+        });
+        assert_close(&length.to_string(), &outcomes[0], &outcomes[1]);
     }
 }
 
@@ -159,6 +226,7 @@ fn cross_entropies() {
             let (loss, hits) = ops::cross_entropy(new.tracked([rows, classes]) * 10.0, &choices);
             Tensor::cat(vec![loss, hits], 0)
         });
+        assert_agree!(masked, |ops, new| ops::surprisals(new.tracked([rows, classes]) * 10.0, &choices));
     }
     assert_agree!("binary", |ops, new| ops::binary_cross_entropy(new.tracked([rows, classes]) * 5.0, &subsets));
 }

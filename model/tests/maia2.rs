@@ -6,7 +6,9 @@ use burn::tensor::Device;
 use playlike_encoding::shakmaty::{CastlingMode, Chess, Position, PositionError, fen::Fen, uci::UciMove};
 use playlike_encoding::{Planes, Predictor, Rating, SideInfo, Situation};
 use playlike_model::inputs::{self, to_host};
-use playlike_model::{Architecture, Frozen, Model, Pass, Size};
+use playlike_model::{Architecture, Frozen, Model, Pass, Size, map_parameters};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 use serde_json::Value;
 
 const TOLERANCE: f64 = 2e-5;
@@ -45,8 +47,8 @@ fn all_three_heads_match() {
     let bins = rows.iter().map(|row| ["bin_self", "bin_oppo"].map(|key| row[key].as_u64().unwrap() as usize));
     let features = network.features(inputs::planes(boards.iter(), &device), &pass);
     let summary = network.summary(features, network.skill_of_ratings(inputs::indices(bins, &device)), &pass);
-    let policy = to_host(network.heads.policy(summary.clone()));
-    let side_info = to_host(network.heads.side_info(summary.clone()));
+    let policy = to_host(network.heads.policy(summary.clone(), &pass));
+    let side_info = to_host(network.heads.side_info(summary.clone(), &pass));
     let values = to_host(network.heads.value(summary, &pass));
 
     for (((row, policy), side_info), value) in
@@ -104,4 +106,35 @@ fn a_checkpoint_from_several_gpus_loads_alike() {
     let reference = PathBuf::from(std::env::var_os("PLAYLIKE_REFERENCE_DATA").expect("PLAYLIKE_REFERENCE_DATA"));
     let legacy = Model::load(&reference.join("golden/maia2/model_legacy.pt"), &Device::flex()).unwrap();
     assert_eq!(legacy.checksum(), golden_model().checksum());
+}
+
+/// Wide enough for every shortcut that a frozen network takes, which the golden one is not.
+#[test]
+fn a_frozen_network_gives_what_the_plain_one_does_whatever_the_batch() {
+    let sizes = serde_json::json!({
+        "embedding": 4,
+        "tower": { "channels": 70, "blocks": 1, "output_channels": 5 },
+        "transformer": { "width": 230, "blocks": 2, "heads": 2, "head_width": 9 },
+    });
+    let (device, mut rng) = (Device::flex(), ChaCha8Rng::seed_from_u64(0));
+    let mut model = Model::random(&serde_json::from_value(sizes).unwrap(), 0, &device);
+    // Untrained norms change nothing, and would hide a mistake in folding them.
+    model.network = map_parameters(model.network, |_, parameter| {
+        let [length] = parameter.flat.dims();
+        let noise = (0..length).map(|_| rng.random_range(-0.05..0.05)).collect();
+        Some(parameter.flat + inputs::floats(noise, [length], &device))
+    });
+    let frozen = Frozen::new(model, 0);
+    let (network, boards) = (&frozen.model().network, golden_rows().iter().map(position).collect::<Vec<_>>());
+    let logits = |count: usize, pass: &Pass| {
+        let planes: Vec<Planes> = boards[..count].iter().map(Planes::new).collect();
+        let features = network.features(inputs::planes(planes.iter(), &device), pass);
+        let skill = network.skill_of_ratings(inputs::indices([[3, 7]].into_iter(), &device));
+        to_host(network.heads.policy(network.summary(features, skill, pass), pass))
+    };
+    let (plain, fast) = (logits(64, &Pass::inference()), logits(64, &frozen.pass()));
+    assert!(plain != fast && plain.iter().zip(&fast).all(|(a, b)| f64::from(a - b).abs() < TOLERANCE));
+    for count in [1, 2, 3] {
+        assert!(logits(count, &frozen.pass()) == fast[..count * 1880], "{count} positions");
+    }
 }

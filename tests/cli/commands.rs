@@ -96,3 +96,22 @@ fn predict_gives_what_the_maia2_package_does() {
     workspace.expect(2, "predict --model maia2.pt --fen 8/8/8");
     workspace.expect(2, "predict --fen startpos");
 }
+
+#[test]
+fn bench_times_every_step_and_saves_what_it_worked_on() {
+    let workspace = Workspace::new();
+    workspace.copy(&in_repository("tests/data/awkward/clean.pgn"), "clean.pgn");
+    let tiny = "--set model.tower={channels=8,blocks=1} --set model.transformer={width=16,heads=1,head_width=8}";
+    let options = format!("--device cpu --seconds 0 --games clean.pgn --set population.batch_size=8 {tiny}");
+    let report = workspace.json(&format!("bench {options} --save-inputs saved"));
+    let steps = report["steps"].as_array().unwrap();
+    let names = ["prepare", "batches", "train_small", "train_paper", "predict_batch", "predict_one", "adapt", "gemm"];
+    assert_eq!(Vec::from_iter(steps.iter().map(|step| &step["step"])), names);
+    assert!(steps.iter().all(|step| number(&step["rate"]) > 0.0), "{report}");
+    assert!(steps[0]["games"] == 3 && steps[0]["positions"] == 54);
+    let saved = String::from_utf8(workspace.read("saved/positions.csv")).unwrap();
+    assert_eq!(steps[6]["positions"], saved.lines().count() - 1);
+
+    workspace.expect(2, "bench trian_small");
+    workspace.expect(2, "bench --seconds nan");
+}

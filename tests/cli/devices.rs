@@ -1,6 +1,6 @@
 //! Choosing a device, and wgpu against the CPU.
 
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, number};
 
 #[test]
 fn a_missing_device_is_an_error_and_auto_says_what_it_took() {
@@ -18,13 +18,37 @@ fn a_missing_device_is_an_error_and_auto_says_what_it_took() {
     assert!(log.contains(&format!("device: {}", report["device"].as_str().unwrap())), "{log}");
 }
 
+#[test]
+fn bf16_is_close_to_f32_and_trains_weights_that_stay_f32() {
+    let workspace = Workspace::new();
+    let check = &workspace.json("doctor --device cpu --set precision=bf16")["check"];
+    assert!(check["passed"] == true && number(&check["outputs"]) > 1e-4, "{check}");
+
+    let [single, half] = ["f32", "bf16"].map(|precision| {
+        let options = format!("--device cpu --out {precision} --set precision={precision} --set population.steps=2");
+        number(&workspace.json(&format!("train population tiny.toml {options}"))["loss"])
+    });
+    assert!(single != half && (single / half - 1.0).abs() < 1e-2, "{single} against {half}");
+    let file = workspace.read("bf16/population/model.safetensors");
+    let tensors = safetensors::SafeTensors::deserialize(&file).unwrap();
+    assert!(tensors.iter().all(|(_, tensor)| tensor.dtype() == safetensors::Dtype::F32));
+}
+
+#[test]
+fn a_step_that_cannot_fit_in_memory_names_the_setting_to_lower() {
+    let huge = "--set population.batch_size=1000000 --set population.micro_batch_size=1000000";
+    Workspace::new().assert_fails(
+        &format!("train population tiny.toml --device cpu {huge} --set model.tower={{channels=256,blocks=40}}"),
+        "`population.micro_batch_size`",
+    );
+}
+
 #[cfg(feature = "wgpu")]
 #[test]
 fn every_stage_on_wgpu_matches_the_cpu() {
-    use crate::workspace::number;
-
     let workspace = Workspace::new();
-    assert!(number(&workspace.json("doctor --device wgpu")["check"]["difference"]) < 1e-3);
+    let check = &workspace.json("doctor --device wgpu")["check"];
+    assert!(number(&check["outputs"]) < 1e-4 && number(&check["gradients"]) < 1e-3, "{check}");
 
     // Devices draw different dropout masks.
     let tiny =
@@ -44,6 +68,15 @@ fn every_stage_on_wgpu_matches_the_cpu() {
     compare(&workspace.metrics("cpu"), &workspace.metrics("wgpu"), "loss");
     compare(&workspace.metrics("cpu"), &workspace.metrics("wgpu"), "gradient_norm");
     compare(cpu["rows"].as_array().unwrap(), gpu["rows"].as_array().unwrap(), "perplexity");
+
+    // The sweep has adapted by Adam. A goal out of reach makes Newton's method take every step.
+    let [cpu, gpu] = ["cpu", "wgpu"].map(|device| {
+        let options = "--model cpu/enrich --until-loss 0 --seconds 0 --set adapt.steps=2 --games test.pgn";
+        workspace.take_games_of("cpu");
+        let fit = &workspace.json(&format!("bench adapt {options} --device {device}"))["steps"][0];
+        number(&fit["starting_loss"]) - number(&fit["loss"])
+    });
+    assert!(cpu > 1e-4 && (gpu / cpu - 1.0).abs() < 0.02, "{gpu} against {cpu}");
 
     let with_dropout = workspace.json("train population tiny.toml --device wgpu --set population.steps=2");
     assert!(number(&with_dropout["loss"]).is_finite());

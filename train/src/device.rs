@@ -5,6 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use burn::tensor::Device;
+use playlike_model::Precision;
 
 use crate::TrainError;
 
@@ -57,6 +58,24 @@ pub struct Compute {
     pub software: bool,
 }
 
+impl Compute {
+    /// Fails unless the device can multiply in `precision`.
+    pub fn require(&self, precision: Precision) -> Result<(), TrainError> {
+        if self.kind == DeviceChoice::Cpu && precision != Precision::F32 {
+            tracing::warn!("the CPU only imitates {precision}, and far more slowly than it runs f32");
+        }
+        match self.device.supports_dtype(precision.dtype()) {
+            true => Ok(()),
+            false => Err(TrainError::Device(format!("{self} has no {precision}; set `precision = \"f32\"`"))),
+        }
+    }
+
+    /// Returns once all work so far is done. A kernel's failure shows only when its result is read.
+    pub fn wait(&self) {
+        self.device.sync().unwrap_or_else(|error| panic!("{error}"));
+    }
+}
+
 impl fmt::Display for Compute {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ({}{})", self.kind, self.name, if self.software { ", in software" } else { "" })
@@ -70,6 +89,8 @@ impl DeviceChoice {
 
     /// The device, or why there is none and what would help.
     pub fn probe(self) -> Result<Compute, String> {
+        #[cfg(feature = "autotune")]
+        keep_tuned_kernels();
         match self {
             Self::Cpu => {
                 let name = format!("{} threads", rayon::current_num_threads());
@@ -92,6 +113,24 @@ impl DeviceChoice {
     }
 }
 
+/// Compiling and tuning take minutes, so their results are kept under `PLAYLIKE_HOME`. A `cubecl.toml`
+/// can name another place.
+#[cfg(feature = "autotune")]
+fn keep_tuned_kernels() {
+    use cubecl_runtime::config::{CubeClRuntimeConfig, RuntimeConfig, cache::CacheConfig};
+    use etcetera::BaseStrategy;
+
+    let mut config = CubeClRuntimeConfig::from_current_dir().override_from_env();
+    config.compilation.cache = true;
+    let chosen = std::env::var_os("PLAYLIKE_HOME").filter(|home| !home.is_empty()).map(std::path::PathBuf::from);
+    let home = chosen.or_else(|| Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("playlike")));
+    if let (Some(home), CacheConfig::Target) = (home, &config.environment.path) {
+        config.environment.path = CacheConfig::Directory(home.join("kernels"));
+    }
+    // Only the first call counts.
+    CubeClRuntimeConfig::try_set(config);
+}
+
 #[cfg(not(feature = "cuda"))]
 fn cuda(_: usize) -> Result<Compute, String> {
     Err("this build has no CUDA; build with `--features cuda`".into())
@@ -109,7 +148,8 @@ fn cuda(index: usize) -> Result<Compute, String> {
         0 => "no CUDA device was found; check that `nvidia-smi` works".to_string(),
         count => format!("there are only {count} CUDA devices; number them from cuda:0"),
     })?;
-    gpu::run_a_kernel(device).map_err(|cause| {
+    // A kernel on f16 needs one of CUDA's headers, and so shows whether those are there.
+    gpu::run_a_kernel(device, burn::tensor::DType::F16).map_err(|cause| {
         format!("a first kernel failed ({cause}); install CUDA 13's NVRTC and headers, and set CUDA_PATH")
     })?;
     let name = device.identity().map(|identity| identity.name).unwrap_or_default();
@@ -123,7 +163,7 @@ fn wgpu() -> Result<Compute, String> {
         let set_up = gpu::quietly(|| Device::wgpu_options().init_with_setup().map_err(|error| error.to_string()));
         let advice = |cause| format!("no adapter works ({cause}); install a Vulkan, Metal or DirectX 12 driver");
         let (device, setup) = set_up.flatten().map_err(advice)?;
-        gpu::run_a_kernel(&device).map_err(advice)?;
+        gpu::run_a_kernel(&device, burn::tensor::DType::F32).map_err(advice)?;
         let adapter = setup.adapter.get_info();
         let software = adapter.device_type == burn::tensor::wgpu::wgpu::DeviceType::Cpu;
         Ok(Compute { device, kind: DeviceChoice::Wgpu, name: adapter.name, software })
@@ -135,7 +175,7 @@ fn wgpu() -> Result<Compute, String> {
 mod gpu {
     use std::panic::{self, AssertUnwindSafe};
 
-    use burn::tensor::{Device, Tensor};
+    use burn::tensor::{DType, Device, Tensor};
 
     /// The GPU libraries report a missing driver or compiler by panicking.
     pub fn quietly<T>(probe: impl FnOnce() -> T) -> Result<T, String> {
@@ -149,7 +189,7 @@ mod gpu {
         })
     }
 
-    pub fn run_a_kernel(device: &Device) -> Result<(), String> {
-        quietly(|| drop((Tensor::<1>::ones([4], device) * 2.0).into_data()))
+    pub fn run_a_kernel(device: &Device, dtype: DType) -> Result<(), String> {
+        quietly(|| drop((Tensor::<1>::ones([4], device) * 2.0).cast(dtype).into_data()))
     }
 }

@@ -22,6 +22,12 @@ pub enum TrainError {
     Config { place: String, problem: String },
     #[error("{0}")]
     Device(String),
+    #[error("{problem}; lower `{setting}`, which leaves the size of a step as it is")]
+    OutOfMemory { problem: String, setting: String },
+    #[error("this model's loss on these positions is not a number; use another model")]
+    NoLoss,
+    #[error("an embedding of {0} numbers is too wide for Newton's method; set `adapt.optimiser = \"adam\"`")]
+    TooWideForNewton(usize),
     #[error("another playlike is working in {0}; wait for it, or give another `--out`")]
     Busy(PathBuf),
     #[error(

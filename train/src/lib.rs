@@ -1,10 +1,12 @@
 //! From a config to the paper's table: devices, the one training loop, the four stages, sweeps,
 //! and the run folder that holds their results.
 
+pub mod bench;
 pub mod config;
 pub mod device;
 mod error;
 pub mod evaluate;
+mod memory;
 pub mod personalise;
 mod run;
 pub mod self_check;

@@ -11,6 +11,8 @@ use crate::stages::Adapter;
 
 /// The paper's largest low-resource budget.
 const DEFAULT_POSITIONS: usize = 20_000;
+/// Enough to fill a GPU's batches, and few enough that files appear as the work goes on.
+const LARGEST_GROUP: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Init {
@@ -51,12 +53,30 @@ impl<'a> Personaliser<'a> {
         Ok(())
     }
 
-    /// `history` must have passed [`Self::hold_out`].
+    /// How many players [`Self::adapt`] should be given at once: as many as the tower's cache has room for.
+    pub fn group_size(&self, positions: Option<NonZeroUsize>) -> usize {
+        let each = positions.map_or(DEFAULT_POSITIONS, NonZeroUsize::get);
+        (self.adapter.frozen.capacity() / each.saturating_mul(2)).clamp(1, LARGEST_GROUP)
+    }
+
+    /// Each history must have passed [`Self::hold_out`].
     pub fn adapt(
+        &self,
+        histories: &[History],
+        positions: Option<NonZeroUsize>,
+    ) -> Result<Vec<(PlayerFile, Embedding)>, TrainError> {
+        let begun: Vec<_> = histories.iter().map(|history| self.begin(history, positions)).collect::<Result<_, _>>()?;
+        let players: Vec<_> = begun.iter().map(|(_, start, decisions)| (start, decisions.as_slice())).collect();
+        let fitted = self.adapter.fit_all(&players)?;
+        Ok(begun.into_iter().map(|(player, ..)| player).zip(fitted).collect())
+    }
+
+    /// The player's file, their starting embedding, and what it is to be fitted to.
+    fn begin(
         &self,
         history: &History,
         positions: Option<NonZeroUsize>,
-    ) -> Result<(PlayerFile, Embedding), TrainError> {
+    ) -> Result<(PlayerFile, Embedding, Vec<Decision>), TrainError> {
         let decisions =
             history.decisions(self.adapter.config.window, positions.map_or(DEFAULT_POSITIONS, NonZeroUsize::get));
         if let Some(asked) = positions.filter(|asked| asked.get() > decisions.len()) {
@@ -66,7 +86,6 @@ impl<'a> Personaliser<'a> {
             Init::Prototype => self.adapter.prototype_start(&decisions)?,
             Init::Strength => self.adapter.strength_start(&decisions),
         };
-        let embedding = self.adapter.fit(&start.embedding, &decisions)?;
         let mut games: Vec<_> = decisions.iter().map(|decision| decision.game).collect();
         games.dedup();
         let player = PlayerFile {
@@ -77,6 +96,6 @@ impl<'a> Personaliser<'a> {
             prototypes: start.prototypes,
             games,
         };
-        Ok((player, embedding))
+        Ok((player, start.embedding, decisions))
     }
 }

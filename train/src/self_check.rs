@@ -1,4 +1,4 @@
-//! A quick proof that a device computes what the CPU does: one small network's loss, outputs and
+//! A quick proof that a device computes what the CPU does: one network's outputs, losses and
 //! gradients on a whole batch.
 
 use burn::tensor::{Device, Tensor};
@@ -6,20 +6,20 @@ use playlike_data::batches::Example;
 use playlike_data::seed::Seed;
 use playlike_encoding::shakmaty::{Chess, Position};
 use playlike_encoding::{Decision, GameId, Rating, Situation};
-use playlike_model::inputs::{floats, to_host};
-use playlike_model::{Dropout, Network, ops};
+use playlike_model::inputs::{self, floats, to_host};
+use playlike_model::{Dropout, Network, Pass, Precision, ops};
 use rand::seq::IndexedRandom;
 use serde::Serialize;
 
-use crate::TrainError;
-use crate::config::{Config, Layers};
+use crate::config::{Assignment, Config, Layers};
+use crate::device::Compute;
 use crate::stages::{Examples, Imitation};
 use crate::trainer::Trainer;
+use crate::{TrainError, memory};
 
-/// CUDA may multiply in TF32, which keeps three digits.
-const TOLERANCE: f64 = 2e-2;
-const POSITIONS: u16 = 32;
-const SMALL_NETWORK: &str = "
+const SETTINGS: &str = "
+population.batch_size = 32
+
 [model]
 embedding = 8
 tower = { channels = 16, blocks = 1 }
@@ -30,40 +30,88 @@ transformer = { width = 32, blocks = 1, heads = 2, head_width = 16 }
 pub struct SelfCheck {
     /// Of an untrained network, on the device.
     pub loss: f64,
-    /// The largest relative difference from the CPU, among the losses and the gradient tensors.
-    pub difference: f64,
+    /// The largest relative difference from the CPU in f32, among the heads and the losses.
+    pub outputs: f64,
+    /// The same among the parameters' gradients.
+    pub gradients: f64,
     pub passed: bool,
 }
 
-pub fn self_check(device: &Device) -> Result<SelfCheck, TrainError> {
-    let [mut found, mut expected] = [figures(device)?, figures(&Device::flex())?];
+/// The most that outputs and gradients may differ. CUDA may multiply f32 in TF32, which keeps three
+/// digits, and bf16 keeps two. Gradients differ more, because rounding switches some ReLUs.
+fn tolerances(precision: Precision) -> [f64; 2] {
+    match precision {
+        Precision::F32 => [0.01, 0.15],
+        Precision::Bf16 => [0.05, 0.4],
+    }
+}
+
+/// `assignments` can change the model, its `precision`, and the population stage's batch.
+pub fn self_check(compute: &Compute, assignments: &[Assignment]) -> Result<SelfCheck, TrainError> {
+    let config = Config::resolve(&Layers::new("the self-check", SETTINGS.into(), assignments))?;
+    compute.require(config.precision)?;
+    let mut found = Figures::on(&compute.device, config.precision, &config)?;
+    let mut expected = Figures::on(&Device::flex(), Precision::F32, &config)?;
     // Puts the CPU's vector kernels to the test as well, which would otherwise only meet themselves.
-    found.push(convolution(ops::conv3x3, device));
-    expected.push(convolution(ops::stock::conv3x3, &Device::flex()));
+    found.outputs.push(convolution(|x, weight| ops::conv3x3(x, weight, &Pass::inference()), &compute.device));
+    expected.outputs.push(convolution(ops::stock::conv3x3, &Device::flex()));
+
+    let outputs = largest_difference(&found.outputs, &expected.outputs);
+    let gradients = largest_difference(&found.gradients, &expected.gradients);
+    let passed = [outputs, gradients].into_iter().zip(tolerances(config.precision)).all(|(each, most)| each <= most);
+    Ok(SelfCheck { loss: found.outputs[0][0].into(), outputs, gradients, passed })
+}
+
+struct Figures {
+    /// Each loss, then each head's output for every position.
+    outputs: Vec<Vec<f32>>,
+    gradients: Vec<Vec<f32>>,
+}
+
+impl Figures {
+    fn on(device: &Device, precision: Precision, config: &Config) -> Result<Self, TrainError> {
+        let (architecture, settings) = (config.model.clone().unwrap_or_default(), config.population.optimisation());
+        memory::guard("population", device, architecture.activations() * settings.examples_at_once() as u128, || {
+            let examples = random_games(settings.batch_size.get());
+            let objective = Imitation {
+                examples: Examples::InMemory(examples.clone(), Seed(0)),
+                weights: config.population.loss,
+                dropout: Dropout::default(),
+                embedding_rate_factor: 1.0,
+            };
+            let network = Network::new(&architecture, 0, device);
+            let pass = Pass::inference().with_precision(precision);
+            let heads = heads(&network, &examples[..settings.examples_at_once()], &pass);
+            let trainer = Trainer::new(&objective, network, settings, Seed(0))?.in_precision(precision);
+            let (gradients, readings) = trainer.gradients(&examples);
+            let losses = readings.read().into_iter().filter(|&(name, _)| name != "top1");
+            Ok(Self {
+                outputs: losses.map(|(_, loss)| vec![loss as f32]).chain(heads).collect(),
+                gradients: gradients.0.into_values().map(to_host).collect(),
+            })
+        })
+    }
+}
+
+fn heads(network: &Network, examples: &[Example], pass: &Pass) -> [Vec<f32>; 3] {
+    let (device, heads) = (network.device(), &network.heads);
+    let features = network.features(inputs::planes(examples.iter().map(|each| &each.planes), &device), pass);
+    let bins = inputs::indices(examples.iter().map(|each| each.slots.map(|bin| bin as usize)), &device);
+    let summary = network.summary(features, network.skill_of_ratings(bins), pass);
+    [
+        to_host(heads.policy(summary.clone(), pass)),
+        to_host(heads.side_info(summary.clone(), pass)),
+        to_host(heads.value(summary, pass)),
+    ]
+}
+
+fn largest_difference(found: &[Vec<f32>], expected: &[Vec<f32>]) -> f64 {
     let norm = |values: &mut dyn Iterator<Item = f32>| values.map(|value| f64::from(value).powi(2)).sum::<f64>().sqrt();
     let relative = |(found, expected): (&Vec<f32>, &Vec<f32>)| {
         norm(&mut found.iter().zip(expected).map(|(a, b)| a - b)) / norm(&mut expected.iter().copied()).max(1e-6)
     };
     // `abs` puts every NaN above the numbers, so that one cannot be passed over.
-    let difference = found.iter().zip(&expected).map(relative).map(f64::abs).max_by(f64::total_cmp).unwrap_or(f64::NAN);
-    Ok(SelfCheck { loss: found[0][0].into(), difference, passed: difference <= TOLERANCE })
-}
-
-/// Each loss, then each gradient.
-fn figures(device: &Device) -> Result<Vec<Vec<f32>>, TrainError> {
-    let config = Config::resolve(&Layers::new("the self-check", SMALL_NETWORK.into(), &[]))?;
-    let examples = random_game();
-    let objective = Imitation {
-        examples: Examples::InMemory(examples.clone(), Seed(0)),
-        weights: config.population.loss,
-        dropout: Dropout::default(),
-        embedding_rate_factor: 1.0,
-    };
-    let network = Network::new(&config.model.unwrap_or_default(), 0, device);
-    let (gradients, readings) =
-        Trainer::new(&objective, network, config.population.optimisation(), Seed(0))?.gradients(&examples);
-    let losses = readings.read().into_iter().filter(|&(name, _)| name != "top1").map(|(_, loss)| vec![loss as f32]);
-    Ok(losses.chain(gradients.0.into_values().map(to_host)).collect())
+    found.iter().zip(expected).map(relative).map(f64::abs).max_by(f64::total_cmp).unwrap_or(f64::NAN)
 }
 
 fn convolution(operation: fn(Tensor<3>, Tensor<4>) -> Tensor<3>, device: &Device) -> Vec<f32> {
@@ -71,14 +119,17 @@ fn convolution(operation: fn(Tensor<3>, Tensor<4>) -> Tensor<3>, device: &Device
     to_host(operation(floats(wave(64 * 20), [1, 64, 20], device), floats(wave(12 * 20 * 9), [12, 20, 3, 3], device)))
 }
 
-fn random_game() -> Vec<Example> {
+fn random_games(positions: usize) -> Vec<Example> {
     let (mut position, mut rng) = (Chess::default(), Seed(0).rng());
-    let example = |ply: u16| {
-        let played = *position.legal_moves().choose(&mut rng)?;
+    let example = |number: usize| {
+        if position.is_game_over() {
+            position = Chess::default();
+        }
+        let played = *position.legal_moves().choose(&mut rng).expect("the game is not over");
         let situation = Situation { position: position.clone(), rating: Rating(1500), opponent_rating: Rating(1500) };
         position.play_unchecked(played);
-        let decision = Decision { situation, played, outcome: Some((ply % 3) as i8 - 1), game: GameId(0), ply };
-        Some(Example::new(&decision, [u32::from(ply % 11), 5]))
+        let decision = Decision { situation, played, outcome: Some((number % 3) as i8 - 1), game: GameId(0), ply: 0 };
+        Example::new(&decision, [number as u32 % 11, 5])
     };
-    (0..POSITIONS).map_while(example).collect()
+    (0..positions).map(example).collect()
 }

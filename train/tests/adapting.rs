@@ -11,9 +11,13 @@ use playlike_model::{Embedding, Frozen, Model, Weights};
 use playlike_train::config::{Config, Layers};
 use playlike_train::stages::Adapter;
 
+fn config(text: &str) -> Config {
+    Config::resolve(&Layers::new("test", text.into(), &[])).unwrap()
+}
+
 fn setting() -> (Frozen, Config, Vec<Decision>) {
     let model = Model::load(Path::new("../tests/data/maia2/model.pt"), &Device::flex()).unwrap();
-    let config = Config::resolve(&Layers::new("test", "adapt.steps = 10\nunfrozen.steps = 3".into(), &[])).unwrap();
+    let config = config("adapt.steps = 10\nunfrozen.steps = 3");
     let games = Games::open(&["../tests/data/awkward/clean.pgn".into()], None, &[]).unwrap();
     let history: History = games.histories(&["white1".into()], &Silent).unwrap().remove(0);
     (Frozen::new(model, 1 << 20), config, history.decisions(Window::Recent, 100))
@@ -35,6 +39,45 @@ fn fitting_an_embedding_lowers_the_loss_changes_no_shared_weight_and_runs_the_to
     assert!(perplexity(&frozen, &fitted, &decisions) < 0.99 * perplexity(&frozen, &start, &decisions));
     assert!(Weights::of(&frozen.model().network) == before);
     assert_eq!(frozen.positions_computed(), decisions.len());
+}
+
+#[test]
+fn newtons_method_gets_lower_in_15_steps_than_adam_in_100_and_a_prior_holds_it_back() {
+    let (frozen, _, decisions) = setting();
+    let after = |settings: &str| {
+        let config = config(&format!("[adapt]\n{settings}"));
+        let adapter = Adapter::new(&frozen, &config);
+        let fitted = adapter.fit(&adapter.strength_start(&decisions).embedding, &decisions).unwrap();
+        perplexity(&frozen, &fitted, &decisions)
+    };
+    let [newton, held_back, adam, unfitted] =
+        ["steps = 15\nprior = 0", "prior = 0.1", "optimiser = 'adam'\nsteps = 100", "steps = 0"].map(after);
+    assert!(newton < adam && adam < unfitted, "{newton}, {adam}, {unfitted}");
+    assert!(newton < held_back && held_back < unfitted, "{newton}, {held_back}, {unfitted}");
+}
+
+#[test]
+fn players_who_share_batches_get_what_each_would_alone() {
+    let (frozen, _, decisions) = setting();
+    let config = config("[adapt]\nprior = 0.01\nmicro_batch_size = 4");
+    let adapter = Adapter::new(&frozen, &config);
+    let starts = frozen.model().rating_embeddings();
+    let players = [(&starts[0], &decisions[..3]), (&starts[5], &decisions[3..]), (&starts[9], &decisions[..])];
+    let alone = players.map(|(start, decisions)| adapter.fit(start, decisions).unwrap());
+    assert_eq!(adapter.fit_all(&players).unwrap(), alone);
+    assert!(alone.iter().zip(players).all(|(fitted, (start, _))| fitted != start));
+}
+
+#[test]
+fn a_long_history_is_fitted_whole_though_the_search_begins_on_a_sample() {
+    let (frozen, config, decisions) = setting();
+    let adapter = Adapter::new(&frozen, &config);
+    let start = adapter.strength_start(&decisions).embedding;
+    // The first sample is every fourth, and so sees only one of these.
+    let history = Vec::from_iter(decisions[..4].iter().cycle().take(4000).cloned());
+    let [of_all, of_sample] = [&history[..], &vec![history[0].clone(); 1000]]
+        .map(|decisions| perplexity(&frozen, &adapter.fit(&start, decisions).unwrap(), &history[..4]));
+    assert!(of_all < of_sample && of_all < perplexity(&frozen, &start, &history[..4]), "{of_all}, {of_sample}");
 }
 
 #[test]

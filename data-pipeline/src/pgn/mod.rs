@@ -22,8 +22,8 @@ use crate::progress::{Progress, Task, Unit};
 use crate::summary::SkipExample;
 use crate::{DataError, Game, Rules, SkipCause, Summary};
 
-/// Enough text to keep every core busy while the next piece is read.
-const BYTES_PER_ROUND: usize = 4 << 20;
+/// Text for each thread to parse while the next piece is read. So much stays in its cache.
+const BYTES_PER_THREAD: usize = 128 << 10;
 /// What fits a hash table of 2^26 slots, which takes 0.6 GB.
 const GAMES_REMEMBERED: usize = 58_000_000;
 /// Names remembered as suggestions for a misspelt one.
@@ -103,11 +103,12 @@ impl<'a> Reader<'a> {
     ) -> Result<bool, DataError> {
         let mut file = open::Tallied::open(path, task)?;
         let mut splitter = Splitter::new(open::text(&mut file)?, path);
-        let mut texts = splitter.take(BYTES_PER_ROUND)?;
+        let round = BYTES_PER_THREAD * rayon::current_num_threads();
+        let mut texts = splitter.take(round)?;
         let has_games = !texts.is_empty();
         while !texts.is_empty() {
             let (next, parsed) = rayon::join(
-                || splitter.take(BYTES_PER_ROUND),
+                || splitter.take(round),
                 || texts.par_iter().map(|text| self.parse(text)).collect::<Vec<_>>(),
             );
             for (text, parsed) in texts.iter().zip(parsed) {

@@ -28,6 +28,13 @@ pub(super) fn main_line(mut text: &str) -> Result<MainLine, Fault<'_>> {
         let here = |cause| Fault { cause, at: text };
         let length = match text.as_bytes().first() {
             None => break false,
+            Some(b'{')
+                if variation_depth == 0
+                    && let Some(clock) = lichess_clock(text) =>
+            {
+                line.set_clock(Some(clock)).map_err(here)?;
+                LICHESS_CLOCK.len()
+            }
             Some(b'{') => {
                 let end = text.find('}').ok_or(here(SkipCause::UnclosedComment))?;
                 if variation_depth == 0 {
@@ -84,7 +91,11 @@ impl MainLine {
         let Some(argument) = commands.find_map(|command| command.strip_prefix("clk")) else {
             return Ok(());
         };
-        let clock = argument.split_once(']').and_then(|(time, _)| parse_clock(time.trim()));
+        self.set_clock(argument.split_once(']').and_then(|(time, _)| parse_clock(time.trim())))
+    }
+
+    /// `None` is a clock that could not be read.
+    fn set_clock(&mut self, clock: Option<Clock>) -> Result<(), SkipCause> {
         self.clocks.resize(self.moves.len(), None);
         if let Some(latest) = self.clocks.last_mut() {
             *latest = Some(clock.ok_or(SkipCause::BadClock)?);
@@ -148,6 +159,19 @@ fn with_equals_sign(promotion: &str) -> Option<String> {
     Some(format!("{square}={}", &promotion[square.len()..]))
 }
 
+/// Each 0 stands for any digit.
+const LICHESS_CLOCK: &[u8; 18] = b"{ [%clk 0:00:00] }";
+
+/// A short cut for the comment that makes up most of a Lichess archive, if `text` begins with it.
+fn lichess_clock(text: &str) -> Option<Clock> {
+    let comment: &[u8; LICHESS_CLOCK.len()] = text.as_bytes().first_chunk()?;
+    let fits =
+        |(found, &expected): (&u8, &u8)| if expected == b'0' { found.is_ascii_digit() } else { *found == expected };
+    let milliseconds = |(place, seconds): (usize, u32)| u32::from(comment[place] - b'0') * seconds * 1000;
+    let places = [(8, 3600), (10, 600), (11, 60), (13, 10), (14, 1)];
+    comment.iter().zip(LICHESS_CLOCK).all(fits).then(|| Clock(places.map(milliseconds).iter().sum()))
+}
+
 /// `H:MM:SS` or `M:SS`, with optional decimals. A flag that has fallen may be written negative.
 fn parse_clock(text: &str) -> Option<Clock> {
     let unsigned = text.trim_start_matches('-');
@@ -180,6 +204,18 @@ mod tests {
         ];
         for (text, milliseconds) in cases {
             assert_eq!(parse_clock(text), milliseconds.map(Clock), "{text}");
+        }
+    }
+
+    #[test]
+    fn the_short_cut_for_lichess_clocks_agrees_with_the_general_way() {
+        for digits in (0..100_000).step_by(7) {
+            let time = format!("{}:{:02}:{:02}", digits / 10_000, digits / 100 % 100, digits % 100);
+            assert_eq!(lichess_clock(&format!("{{ [%clk {time}] }} e5")), Some(parse_clock(&time).unwrap()));
+        }
+        for other in ["{ [%clk 0:02:59.9] }", "{ [%emt 0:02:59] }", "{ [%clk 0:x2:59] }", "{ [%clk 0:02:59] ok }", "{"]
+        {
+            assert_eq!(lichess_clock(other), None, "{other}");
         }
     }
 

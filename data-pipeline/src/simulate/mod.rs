@@ -1,6 +1,7 @@
 //! Simulated players with planted styles, so that the whole pipeline can run, and be checked,
 //! with no real games. They say nothing about how well the method works on people.
 
+mod archive;
 mod player;
 
 use std::fmt::Write as _;
@@ -14,8 +15,9 @@ use rand::RngExt;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use shakmaty::san::SanPlus;
-use shakmaty::{ByColor, Chess, Color, Position};
+use shakmaty::{ByColor, Chess, Color, KnownOutcome, Position};
 
+pub use self::archive::write_archive;
 use self::player::Player;
 use crate::seed::Seed;
 
@@ -56,7 +58,7 @@ impl Simulation {
     pub fn write(&self, folder: &Path, seed: Seed) -> io::Result<()> {
         let seed = seed.named("simulation");
         let [population, prototypes, test] = Self::FILES;
-        write_games(&folder.join(population), self.population_games.get(), |number| {
+        write_file(&folder.join(population), self.population_games.get(), |number| {
             let seed = seed.named("population").nth(number as u64);
             let rating = Rating(seed.rng().random_range(RATINGS) as u16);
             game(&Player::guest(rating, seed.named("host")), number, seed)
@@ -66,7 +68,7 @@ impl Simulation {
             (test, self.test_names(), self.games_per_test_player.get()),
         ];
         for (file, names, games_each) in regulars {
-            write_games(&folder.join(file), names.len() * games_each, |number| {
+            write_file(&folder.join(file), names.len() * games_each, |number| {
                 let (place, round) = (number / games_each, number % games_each);
                 // Evenly spread over the range of ratings.
                 let rating = RATINGS.start + RATINGS.len() * (2 * place + 1) / (2 * names.len());
@@ -82,37 +84,63 @@ fn names(role: &str, count: NonZeroUsize) -> Vec<String> {
     (1..=count.get()).map(|number| format!("simulated-{role}-{number:02}")).collect()
 }
 
-fn write_games(path: &Path, count: usize, game: impl Fn(usize) -> String + Sync) -> io::Result<()> {
+fn write_file(path: &Path, count: usize, game: impl Fn(usize) -> String + Sync) -> io::Result<()> {
     let mut file = PendingFile::create(path)?;
+    write_games(&mut file, count, game)?;
+    file.commit()
+}
+
+fn write_games(file: &mut impl Write, count: usize, game: impl Fn(usize) -> String + Sync) -> io::Result<()> {
     for start in (0..count).step_by(GAMES_PER_ROUND) {
         let text: String = (start..count.min(start + GAMES_PER_ROUND)).into_par_iter().map(&game).collect();
         file.write_all(text.as_bytes())?;
     }
-    file.commit()
+    Ok(())
 }
 
-/// The PGN of `host`'s game number `round`, against a newcomer of about their rating.
-fn game(host: &Player, round: usize, seed: Seed) -> String {
-    let mut rng = seed.named("moves").rng();
-    let guest = Player::guest(Rating(host.rating.0 + rng.random_range(0..200) - 100), seed.named("guest"));
-    let host_side = Color::from_white(round.is_multiple_of(2));
-    let players = ByColor::new_with(|side| if side == host_side { host } else { &guest });
+struct Played {
+    names: ByColor<String>,
+    ratings: ByColor<Rating>,
+    moves: Vec<SanPlus>,
+    result: KnownOutcome,
+}
 
-    let mut position = Chess::default();
+impl Played {
+    /// `host`'s game number `round`, against a newcomer of about their rating.
+    fn new(host: &Player, round: usize, seed: Seed) -> Self {
+        let mut rng = seed.named("moves").rng();
+        let guest = Player::guest(Rating(host.rating.0 + rng.random_range(0..200) - 100), seed.named("guest"));
+        let host_side = Color::from_white(round.is_multiple_of(2));
+        let players = ByColor::new_with(|side| if side == host_side { host } else { &guest });
+
+        let mut position = Chess::default();
+        let play = |_| {
+            let chosen = players[position.turn()].choose(&position, &mut rng)?;
+            Some(SanPlus::from_move_and_play_unchecked(&mut position, chosen))
+        };
+        Self {
+            names: players.map(|player| player.name.clone()),
+            ratings: players.map(|player| player.rating),
+            moves: (0..MAX_PLIES).map_while(play).collect(),
+            result: position.outcome().known().unwrap_or_else(|| player::adjudicate(&position)),
+        }
+    }
+}
+
+/// The PGN of [`Played::new`].
+fn game(host: &Player, round: usize, seed: Seed) -> String {
+    let Played { names, ratings, moves, result } = Played::new(host, round, seed);
     let mut movetext = String::new();
-    for ply in 0..MAX_PLIES {
-        let Some(chosen) = players[position.turn()].choose(&position, &mut rng) else { break };
+    for (ply, san) in moves.iter().enumerate() {
         let number = if ply % 2 == 0 { format!("{}. ", ply / 2 + 1) } else { String::new() };
-        let san = SanPlus::from_move_and_play_unchecked(&mut position, chosen);
         write!(movetext, "{number}{san} ").expect("a String takes any text");
     }
-    let result = position.outcome().known().unwrap_or_else(|| player::adjudicate(&position));
     // A game a day, in months of 28 days.
     let (year, month, day) = (2020 + round / 336, round / 28 % 12 + 1, round % 28 + 1);
     format!(
         "[Event \"Simulated game\"]\n[Site \"playlike simulator\"]\n[Date \"{year}.{month:02}.{day:02}\"]\n\
          [White \"{}\"]\n[Black \"{}\"]\n[Result \"{result}\"]\n[WhiteElo \"{}\"]\n[BlackElo \"{}\"]\n\
          [TimeControl \"180+0\"]\n\n{movetext}{result}\n\n",
-        players.white.name, players.black.name, players.white.rating.0, players.black.rating.0,
+        names.white, names.black, ratings.white.0, ratings.black.0,
     )
 }

@@ -28,18 +28,18 @@ impl Heads {
     }
 
     /// `[B, 1880]` logits, of legal and illegal moves alike.
-    pub fn policy(&self, summary: Tensor<2>) -> Tensor<2> {
-        ops::linear(summary, &self.policy)
+    pub fn policy(&self, summary: Tensor<2>, pass: &Pass) -> Tensor<2> {
+        ops::linear(summary, &self.policy, pass)
     }
 
     /// `[B, 2021]` logits.
-    pub fn side_info(&self, summary: Tensor<2>) -> Tensor<2> {
-        ops::linear(summary, &self.side_info)
+    pub fn side_info(&self, summary: Tensor<2>, pass: &Pass) -> Tensor<2> {
+        ops::linear(summary, &self.side_info, pass)
     }
 
     /// `[B]`: the mover's expected result, from about -1 to 1.
     pub fn value(&self, summary: Tensor<2>, pass: &Pass) -> Tensor<1> {
-        let hidden = pass.drop(relu(ops::linear(summary, &self.value_hidden)));
+        let hidden = pass.drop(relu(ops::linear(summary, &self.value_hidden, pass)));
         // Written as a sum: with CUDA fusion, a matrix product of one column is reported to be
         // wrong after the first row (tracel-ai/burn#5122).
         let value = (hidden * self.value.weight.val().transpose()).sum_dim(1).squeeze_dim(1);

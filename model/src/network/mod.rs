@@ -4,22 +4,25 @@
 //! halves, [`Network::features`] and [`Network::summary`], and the first is the same for everyone.
 
 mod heads;
+pub(crate) mod shortcut;
 mod tokens;
 mod tower;
 pub(crate) mod transformer;
 
+use std::sync::Arc;
+
 use burn::module::{Module, Param};
 use burn::nn::LayerNorm;
-use burn::tensor::module::embedding;
 use burn::tensor::{Device, Int, Tensor};
 use playlike_encoding::RatingBin;
 
 use self::heads::Heads;
+use self::shortcut::Shortcut;
 use self::tokens::Tokenizer;
 use self::tower::Tower;
 use self::transformer::Transformer;
 use crate::layers::Init;
-use crate::{Architecture, Pass, ops};
+use crate::{Architecture, Pass, Precision, ops};
 
 #[derive(Module, Debug)]
 pub struct Network {
@@ -57,28 +60,35 @@ impl Network {
 
     /// `[B, 64, 18]` planes to `[B, 64, C]`.
     pub fn features(&self, planes: Tensor<3>, pass: &Pass) -> Tensor<3> {
-        self.tower.forward(planes, pass)
+        Precision::F32.of(self.tower.forward(planes, pass))
     }
 
     /// What the heads read, `[B, D]`, from the features and the `[B, 2E]` or `[1, 2E]` skill.
     pub fn summary(&self, features: Tensor<3>, skill: Tensor<2>, pass: &Pass) -> Tensor<2> {
+        let first_qkv = self.shortcut(pass).map(|shortcut| shortcut.qkv(features.clone()));
         let tokens = self.tokens.forward(features, pass); // [B, T, D]
-        ops::layer_norm(self.transformer.pooled(tokens, Some(skill), pass), &self.summary_norm)
+        ops::layer_norm(self.transformer.pooled(tokens, first_qkv, Some(skill), pass), &self.summary_norm)
+    }
+
+    fn shortcut(&self, pass: &Pass) -> Option<Arc<Shortcut>> {
+        let (Tokenizer::Channels(patches), (norm, qkv)) = (&self.tokens, self.transformer.entrance());
+        let prepared = pass.prepared.as_ref().filter(|_| Shortcut::pays(patches))?;
+        Some(prepared.shortcuts.get(qkv.weight.id, || Shortcut::new(patches, norm, qkv)))
     }
 
     /// The `[B, 2E]` skill for the mover's and the opponent's rating bins, `[B, 2]`.
     pub fn skill_of_ratings(&self, bins: Tensor<2, Int>) -> Tensor<2> {
-        embedding(self.ratings.val(), bins).flatten(1, 2)
+        ops::lookup(self.ratings.val(), bins).flatten(1, 2)
     }
 
     /// The same for rows of the individuals' table, if there is one, and else for rating bins.
     pub fn skill_of_rows(&self, rows: Tensor<2, Int>) -> Tensor<2> {
-        embedding(self.individuals.as_ref().unwrap_or(&self.ratings).val(), rows).flatten(1, 2)
+        ops::lookup(self.individuals.as_ref().unwrap_or(&self.ratings).val(), rows).flatten(1, 2)
     }
 
-    /// The `[1, 2E]` skill of one player, whose embedding fills both slots.
-    pub fn skill_of_player(embedding: Tensor<1>) -> Tensor<2> {
-        Tensor::cat(vec![embedding.clone(), embedding], 0).unsqueeze()
+    /// The `[B, 2E]` skill of players' `[B, E]` embeddings, each of which fills both slots.
+    pub fn skill_of_players(embeddings: Tensor<2>) -> Tensor<2> {
+        Tensor::cat(vec![embeddings.clone(), embeddings], 1)
     }
 
     pub fn device(&self) -> Device {

@@ -27,7 +27,7 @@ impl Tokenizer {
 
     pub fn forward(&self, features: Tensor<3>, pass: &Pass) -> Tensor<3> {
         match self {
-            Self::Channels(patches) => pass.drop(patches.forward(features)),
+            Self::Channels(patches) => pass.drop(patches.forward(features, pass)),
         }
     }
 }
@@ -35,14 +35,14 @@ impl Tokenizer {
 /// Channel-wise patching: a token is one channel over the whole board, not one square.
 #[derive(Module, Debug)]
 pub struct ChannelPatches {
-    project: Linear,
-    norm: LayerNorm,
-    positions: Param<Tensor<3>>,
+    pub(super) project: Linear,
+    pub(super) norm: LayerNorm,
+    pub(super) positions: Param<Tensor<3>>,
 }
 
 impl ChannelPatches {
-    fn forward(&self, features: Tensor<3>) -> Tensor<3> {
+    fn forward(&self, features: Tensor<3>, pass: &Pass) -> Tensor<3> {
         let patches = features.swap_dims(1, 2); // [B, T, 64]
-        ops::layer_norm(ops::linear(patches, &self.project), &self.norm) + self.positions.val()
+        ops::layer_norm(ops::linear(patches, &self.project, pass), &self.norm) + self.positions.val()
     }
 }

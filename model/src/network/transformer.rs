@@ -56,10 +56,23 @@ impl Transformer {
         Self { blocks: (0..sizes.blocks.get()).map(block).collect(), norm: init.layer_norm(width) }
     }
 
-    /// `[B, T, D]` to `[B, D]`.
-    pub fn pooled(&self, mut x: Tensor<3>, skill: Option<Tensor<2>>, pass: &Pass) -> Tensor<2> {
+    /// The norm and the projection that the tokens meet first.
+    pub(super) fn entrance(&self) -> (&LayerNorm, &Linear) {
+        let Attention { norm, qkv, .. } = &self.blocks[0].attention;
+        (norm, qkv)
+    }
+
+    /// `[B, T, D]` to `[B, D]`. `first_qkv` is what [`Self::entrance`] gives for `x`, if that is known.
+    pub fn pooled(
+        &self,
+        mut x: Tensor<3>,
+        mut first_qkv: Option<Tensor<3>>,
+        skill: Option<Tensor<2>>,
+        pass: &Pass,
+    ) -> Tensor<2> {
         for block in &self.blocks {
-            x = x.clone() + block.attention.forward(x, skill.clone(), pass);
+            let qkv = first_qkv.take().unwrap_or_else(|| block.attention.qkv(x.clone(), pass));
+            x = x + block.attention.forward(qkv, skill.clone(), pass);
             x = x.clone() + block.feed_forward.forward(x, pass);
         }
         ops::layer_norm(x, &self.norm).mean_dim(1).squeeze_dim(1)
@@ -67,18 +80,22 @@ impl Transformer {
 }
 
 impl Attention {
-    fn forward(&self, x: Tensor<3>, skill: Option<Tensor<2>>, pass: &Pass) -> Tensor<3> {
-        let qkv = ops::linear(ops::layer_norm(x, &self.norm), &self.qkv); // [B, T, 3 inner]
+    /// `[B, T, 3 inner]`.
+    fn qkv(&self, x: Tensor<3>, pass: &Pass) -> Tensor<3> {
+        ops::linear(ops::layer_norm(x, &self.norm), &self.qkv, pass)
+    }
+
+    fn forward(&self, qkv: Tensor<3>, skill: Option<Tensor<2>>, pass: &Pass) -> Tensor<3> {
         // Skill-aware attention: the player shifts every token's query, and nothing else.
-        let shift = self.skill_query.as_ref().zip(skill).map(|(layer, skill)| ops::linear(skill, layer));
-        let attended = ops::attention(qkv, shift, self.heads, pass.transformer_mask()); // [B, T, inner]
-        pass.drop(ops::linear(attended, &self.output))
+        let shift = self.skill_query.as_ref().zip(skill).map(|(layer, skill)| ops::linear(skill, layer, pass));
+        let attended = ops::attention(qkv, shift, self.heads, pass); // [B, T, inner]
+        pass.drop(ops::linear(attended, &self.output, pass))
     }
 }
 
 impl FeedForward {
     fn forward(&self, x: Tensor<3>, pass: &Pass) -> Tensor<3> {
-        let hidden = ops::gelu(ops::linear(ops::layer_norm(x, &self.norm), &self.hidden));
-        pass.drop(ops::linear(pass.drop(hidden), &self.output))
+        let hidden = ops::gelu(ops::linear(ops::layer_norm(x, &self.norm), &self.hidden, pass));
+        pass.drop(ops::linear(pass.drop(hidden), &self.output, pass))
     }
 }

@@ -7,9 +7,10 @@ mod mask;
 pub mod stock;
 
 use burn::nn::{LayerNorm, Linear};
-use burn::tensor::{Device, Tensor};
+use burn::tensor::{DType, Device, Int, Tensor};
 
 pub use self::mask::DropMask;
+use crate::Pass;
 
 pub(crate) const NORM_EPSILON: f64 = 1e-5;
 
@@ -28,24 +29,37 @@ pub enum Activation {
     Relu(Option<DropMask>),
 }
 
-/// Calls the operation of that name for the device that its first argument is on.
+/// Whether the fused kernels can take this tensor.
+pub(crate) fn is_fused<const D: usize>(tensor: &Tensor<D>) -> bool {
+    tensor.device() == Device::flex() && tensor.dtype() == DType::F32
+}
+
+/// Calls the operation of that name for the device and type of its first argument.
 macro_rules! on_device {
     ($operation:ident($first:ident $(, $rest:expr)*)) => {
-        match $first.device() == Device::flex() {
+        match is_fused(&$first) {
             true => cpu::$operation($first $(, $rest)*),
             false => stock::$operation($first $(, $rest)*),
         }
     };
 }
 
+/// Runs a chain of operations from one of the CPU's worker threads. From any other thread, each
+/// operation would put the caller to sleep and wake it again. A GPU's queue belongs to the caller.
+pub fn chain<T: Send>(device: &Device, operations: impl FnOnce() -> T + Send) -> T {
+    if *device == Device::flex() { rayon::scope(|_| operations()) } else { operations() }
+}
+
 /// A 3x3 convolution over 8x8 boards, padded with zeros: `[B, 64, C in]` and
-/// `[C out, C in, 3, 3]` give `[B, 64, C out]`.
-pub fn conv3x3(x: Tensor<3>, weight: Tensor<4>) -> Tensor<3> {
-    on_device!(conv3x3(x, weight))
+/// `[C out, C in, 3, 3]` give `[B, 64, C out]`. The result stays in the pass's precision, since the
+/// tower's activations are most of a step's memory.
+pub fn conv3x3(x: Tensor<3>, weight: Tensor<4>, pass: &Pass) -> Tensor<3> {
+    let x = pass.precision.of(x);
+    on_device!(conv3x3(x, pass.precision.of(weight)))
 }
 
 /// `activation(norm(x) + skip)` on `[B, 64, C]`, with the `fixed` statistics or else the batch's
-/// own. Also gives the statistics used.
+/// own. Also gives the statistics used. The arithmetic is f32, and the result has the type of `x`.
 pub fn batch_norm(
     x: Tensor<3>,
     gamma: Tensor<1>,
@@ -62,8 +76,19 @@ pub fn dropout<const D: usize>(x: Tensor<D>, mask: Option<DropMask>) -> Tensor<D
     on_device!(dropout(x, mask))
 }
 
-pub fn linear<const D: usize>(x: Tensor<D>, layer: &Linear) -> Tensor<D> {
-    on_device!(linear(x, layer.weight.val(), layer.bias.as_ref().map(|bias| bias.val())))
+/// The product is in the pass's precision, and the result f32.
+pub fn linear<const D: usize>(x: Tensor<D>, layer: &Linear, pass: &Pass) -> Tensor<D> {
+    let (weight, bias) = (layer.weight.val(), layer.bias.as_ref().map(|bias| bias.val()));
+    if let Some(prepared) = &pass.prepared {
+        return prepared.linear_layers.get(layer.weight.id, || cpu::PackedLinear::new(weight, bias)).forward(x);
+    }
+    let x = pass.precision.of(x);
+    on_device!(linear(x, pass.precision.of(weight), bias))
+}
+
+/// The `[B, N, E]` rows of a `[rows, E]` table at `[B, N]` indices.
+pub fn lookup(table: Tensor<2>, indices: Tensor<2, Int>) -> Tensor<3> {
+    if is_fused(&table) { burn::tensor::module::embedding(table, indices) } else { stock::lookup(table, indices) }
 }
 
 pub fn layer_norm<const D: usize>(x: Tensor<D>, layer: &LayerNorm) -> Tensor<D> {
@@ -77,9 +102,10 @@ pub fn gelu<const D: usize>(x: Tensor<D>) -> Tensor<D> {
 }
 
 /// Multi-head self-attention, from `[B, T, 3 inner]` queries, keys and values to `[B, T, inner]`.
-/// `shift`, `[B, inner]` or `[1, inner]`, is added to every query. `mask` drops attention weights.
-pub fn attention(qkv: Tensor<3>, shift: Option<Tensor<2>>, heads: usize, mask: Option<DropMask>) -> Tensor<3> {
-    on_device!(attention(qkv, shift, heads, mask))
+/// `shift`, `[B, inner]` or `[1, inner]`, is added to every query. The result is f32.
+pub fn attention(qkv: Tensor<3>, shift: Option<Tensor<2>>, heads: usize, pass: &Pass) -> Tensor<3> {
+    let qkv = pass.precision.of(qkv);
+    on_device!(attention(qkv, shift, heads, pass.transformer_mask()))
 }
 
 /// What a cross-entropy is told about each row of logits.
@@ -99,4 +125,48 @@ pub fn cross_entropy(logits: Tensor<2>, choices: &[Choice]) -> (Tensor<1>, Tenso
 /// The `[1]` mean binary cross-entropy of `[B, labels]` logits, given each row's true labels.
 pub fn binary_cross_entropy(logits: Tensor<2>, ones: &[Vec<usize>]) -> Tensor<1> {
     on_device!(binary_cross_entropy(logits, ones))
+}
+
+/// Each row's own cross-entropy, `[B]`.
+pub fn surprisals(logits: Tensor<2>, choices: &[Choice]) -> Tensor<1> {
+    on_device!(surprisals(logits, choices))
+}
+
+/// `[1]`, outside any autodiff graph.
+pub fn sum_of_squares(x: Tensor<1>) -> Tensor<1> {
+    on_device!(sum_of_squares(x))
+}
+
+/// Adam's running means of a flat parameter's gradient, and of its square.
+#[derive(Clone, Debug)]
+pub struct Moments {
+    pub first: Tensor<1>,
+    pub second: Tensor<1>,
+}
+
+/// The constants of one step of AdamW, with PyTorch's betas and epsilon.
+#[derive(Clone, Copy, Debug)]
+pub struct AdamStep {
+    decay: f32,
+    rate: f32,
+    epsilon: f32,
+}
+
+impl AdamStep {
+    const BETAS: [f64; 2] = [0.9, 0.999];
+
+    /// Steps are numbered from 1. The moments' bias is corrected in the rate and in epsilon.
+    pub fn new(number: u64, learning_rate: f64, weight_decay: f64) -> Self {
+        let [first, second] = Self::BETAS.map(|beta| 1.0 - beta.powf(number as f64));
+        Self {
+            decay: (1.0 - learning_rate * weight_decay) as f32,
+            rate: (learning_rate * second.sqrt() / first) as f32,
+            epsilon: (1e-8 * second.sqrt()) as f32,
+        }
+    }
+}
+
+/// The flat parameter and its moments after one step.
+pub fn adamw(parameter: Tensor<1>, gradient: Tensor<1>, moments: Moments, step: AdamStep) -> (Tensor<1>, Moments) {
+    on_device!(adamw(parameter, gradient, moments, step))
 }

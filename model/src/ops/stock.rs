@@ -2,10 +2,11 @@
 
 use burn::tensor::activation::{self, log_sigmoid, log_softmax, relu, softmax};
 use burn::tensor::ops::ConvOptions;
-use burn::tensor::{Device, Distribution, Tensor, module};
+use burn::tensor::{Device, Distribution, Int, Tensor, module};
 
-use super::{Activation, Choice, DropMask, NORM_EPSILON, Statistics};
+use super::{Activation, AdamStep, Choice, DropMask, Moments, NORM_EPSILON, Statistics};
 use crate::inputs;
+use crate::pass::{Precision, cast};
 
 /// Added to the logit of a class that is ruled out. An infinity would make NaN gradients.
 const RULED_OUT: f32 = -1e9;
@@ -25,24 +26,22 @@ pub fn batch_norm(
     skip: Option<Tensor<3>>,
     activation: Activation,
 ) -> (Tensor<3>, Statistics) {
-    let shape = x.dims();
-    let rows: Tensor<2> = x.flatten(0, 1);
-    let (y, used) = match fixed {
-        Some(fixed) => {
-            let Statistics { mean, variance } = fixed.clone();
-            (module::batch_norm(rows, gamma, beta, mean, variance, NORM_EPSILON), fixed)
-        }
-        None => {
-            let norm = module::batch_norm_train(rows, gamma, beta, NORM_EPSILON);
-            (norm.output, Statistics { mean: norm.mean.without_autodiff(), variance: norm.variance.without_autodiff() })
-        }
-    };
-    let y = skip.into_iter().fold(y.reshape(shape), |y, skip| y + skip);
+    let (stored, x) = (x.dtype(), Precision::F32.of(x));
+    // Boards first, then squares. Summed at once, each channel would be one long task, and there are
+    // too few channels to fill a GPU.
+    let channel_mean = |x: Tensor<3>| x.mean_dim(0).mean_dim(1); // [1, 1, C]
+    let (mean, variance) = fixed.map(|fixed| (fixed.mean.unsqueeze(), fixed.variance.unsqueeze())).unzip();
+    let mean = mean.unwrap_or_else(|| channel_mean(x.clone()));
+    let centred = x - mean.clone();
+    let variance = variance.unwrap_or_else(|| channel_mean(centred.clone().square()));
+    let y = centred * (gamma.unsqueeze() / (variance.clone() + NORM_EPSILON).sqrt()) + beta.unsqueeze();
+    let y = cast(skip.into_iter().fold(y, |y, skip| y + Precision::F32.of(skip)), stored);
     let y = match activation {
         Activation::Identity => y,
         Activation::Relu(mask) => mask.into_iter().fold(relu(y), dropout),
     };
-    (y, used)
+    let [mean, variance] = [mean, variance].map(|statistic| statistic.without_autodiff().flatten(0, 2));
+    (y, Statistics { mean, variance })
 }
 
 /// A GPU draws its own mask, from the device's generator, since sending one would cost more than
@@ -51,7 +50,7 @@ pub fn dropout<const D: usize>(x: Tensor<D>, mask: DropMask) -> Tensor<D> {
     let factors = match x.device() == Device::flex() {
         true => {
             let factors = (0..x.shape().num_elements()).map(|index| mask.factor(index));
-            inputs::floats(factors.collect(), x.dims(), &x.device())
+            cast(inputs::floats(factors.collect(), x.dims(), &x.device()), x.dtype())
         }
         false => x.random_like(Distribution::Bernoulli(1.0 - mask.rate())) * mask.scale(),
     };
@@ -59,7 +58,25 @@ pub fn dropout<const D: usize>(x: Tensor<D>, mask: DropMask) -> Tensor<D> {
 }
 
 pub fn linear<const D: usize>(x: Tensor<D>, weight: Tensor<2>, bias: Option<Tensor<1>>) -> Tensor<D> {
-    module::linear(x, weight, bias)
+    let (mut shape, [inputs, outputs]) = (x.dims(), weight.dims());
+    shape[D - 1] = outputs;
+    // One large product, not a small one for each position.
+    let rows = x.shape().num_elements() / inputs;
+    let y = Precision::F32.of(x.reshape([rows, inputs]).matmul(weight));
+    bias.into_iter().fold(y, |y, bias| y + bias.unsqueeze()).reshape(shape)
+}
+
+/// As a product with one-hot rows. The gradient of an indexed lookup is added up row after row, which
+/// a GPU does slowly when thousands of positions share eleven ratings.
+pub fn lookup(table: Tensor<2>, indices: Tensor<2, Int>) -> Tensor<3> {
+    let ([batch, slots], [rows, width]) = (indices.dims(), table.dims());
+    one_hot(indices.reshape([batch * slots, 1]), rows).matmul(table).reshape([batch, slots, width])
+}
+
+/// `[B, 1]` to `[B, classes]`. Burn's own reads the indices back to the host to check them.
+fn one_hot(indices: Tensor<2, Int>, classes: usize) -> Tensor<2> {
+    let all = Tensor::arange(0..classes as i64, &indices.device()).unsqueeze();
+    (indices - all).equal_elem(0).float()
 }
 
 pub fn layer_norm<const D: usize>(x: Tensor<D>, gamma: Tensor<1>, beta: Tensor<1>) -> Tensor<D> {
@@ -74,28 +91,58 @@ pub fn attention(qkv: Tensor<3>, shift: Option<Tensor<2>>, heads: usize, mask: O
     let [batch, tokens, thrice] = qkv.dims();
     let (inner, head_width) = (thrice / 3, thrice / 3 / heads);
     let [queries, keys, values] = [0, 1, 2].map(|third| qkv.clone().narrow(2, third * inner, inner));
-    let queries = shift.into_iter().fold(queries, |queries, shift| queries + shift.unsqueeze_dim(1));
+    let stored = qkv.dtype();
+    let queries = shift.into_iter().fold(queries, |queries, shift| queries + cast(shift, stored).unsqueeze_dim(1));
     let [queries, keys, values] =
         [queries, keys, values].map(|x| x.reshape([batch, tokens, heads, head_width]).swap_dims(1, 2)); // [B, heads, T, width]
 
-    let weights = softmax(queries.matmul(keys.transpose()) / (head_width as f64).sqrt(), 3);
+    let weights = softmax(Precision::F32.of(queries.matmul(keys.transpose())) / (head_width as f64).sqrt(), 3);
     let weights = mask.into_iter().fold(weights, dropout); // [B, heads, T, T]
-    weights.matmul(values).swap_dims(1, 2).flatten(2, 3)
+    Precision::F32.of(cast(weights, stored).matmul(values)).swap_dims(1, 2).flatten(2, 3)
 }
 
-pub fn cross_entropy(mut logits: Tensor<2>, choices: &[Choice]) -> (Tensor<1>, Tensor<1>) {
+pub fn cross_entropy(logits: Tensor<2>, choices: &[Choice]) -> (Tensor<1>, Tensor<1>) {
+    let (logits, chosen) = with_choices(logits, choices);
+    let hits = logits.clone().detach().argmax(1).equal(chosen.clone()).float().mean();
+    (surprisals_of(logits, chosen).mean(), hits)
+}
+
+pub fn surprisals(logits: Tensor<2>, choices: &[Choice]) -> Tensor<1> {
+    let (logits, chosen) = with_choices(logits, choices);
+    surprisals_of(logits, chosen)
+}
+
+/// The logits less what is ruled out, and the `[B, 1]` classes chosen.
+fn with_choices(mut logits: Tensor<2>, choices: &[Choice]) -> (Tensor<2>, Tensor<2, Int>) {
     let ([_, classes], device) = (logits.dims(), logits.device());
     if choices.iter().any(|choice| choice.among.is_some()) {
-        let allowed = choices.iter().map(|choice| choice.among.clone().unwrap_or_else(|| (0..classes).collect()));
-        logits = logits + inputs::marks(allowed, classes, [RULED_OUT, 0.0], &device);
+        let all: Vec<usize> = (0..classes).collect();
+        let allowed =
+            inputs::marks(choices.iter().map(|choice| choice.among.as_ref().unwrap_or(&all)), classes, &device);
+        logits = logits + (1.0 - allowed) * RULED_OUT;
     }
-    let chosen = inputs::indices(choices.iter().map(|choice| [choice.chosen]), &device); // [B, 1]
-    let hits = logits.clone().detach().argmax(1).equal(chosen.clone()).float().mean();
-    (-log_softmax(logits, 1).gather(1, chosen).mean(), hits)
+    (logits, inputs::indices(choices.iter().map(|choice| [choice.chosen]), &device))
+}
+
+fn surprisals_of(logits: Tensor<2>, chosen: Tensor<2, Int>) -> Tensor<1> {
+    -log_softmax(logits, 1).gather(1, chosen).squeeze_dim(1)
 }
 
 pub fn binary_cross_entropy(logits: Tensor<2>, ones: &[Vec<usize>]) -> Tensor<1> {
     let [_, labels] = logits.dims();
-    let signs = inputs::marks(ones.iter().map(|row| row.iter().copied()), labels, [-1.0, 1.0], &logits.device());
+    let signs = inputs::marks(ones.iter(), labels, &logits.device()) * 2.0 - 1.0;
     -log_sigmoid(logits * signs).mean()
+}
+
+pub fn sum_of_squares(x: Tensor<1>) -> Tensor<1> {
+    x.square().sum()
+}
+
+/// Elementwise throughout, so that a GPU runs it as one fused kernel.
+pub fn adamw(parameter: Tensor<1>, gradient: Tensor<1>, moments: Moments, step: AdamStep) -> (Tensor<1>, Moments) {
+    let [beta_1, beta_2] = AdamStep::BETAS;
+    let first = moments.first * beta_1 + gradient.clone() * (1.0 - beta_1);
+    let second = moments.second * beta_2 + gradient.clone() * gradient * (1.0 - beta_2);
+    let change = first.clone() * step.rate / (second.clone().sqrt() + step.epsilon);
+    (parameter * step.decay - change, Moments { first, second })
 }

@@ -43,7 +43,7 @@ pub struct Adapt {
     /// Where the embedding starts [default: prototype, if the model has a matcher]
     #[arg(long)]
     init: Option<InitName>,
-    /// Change a setting that the model came with, as in --set adapt.epochs=5
+    /// Change a setting that the model came with, as in --set adapt.top_k=4
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<Assignment>,
 }
@@ -83,16 +83,17 @@ impl Adapt {
         histories.iter_mut().try_for_each(|history| Personaliser::hold_out(history, self.hold_out))?;
         let task = progress.start("adapting", Unit::Items("players"), 0, Some(histories.len() as u64));
         let (mut entries, mut text) = (Vec::new(), String::new());
-        for history in &histories {
-            let (player, embedding) = personaliser.adapt(history, self.positions)?;
-            let path = self.path_for(&player.name);
-            player.save(&embedding, &path)?;
-            text += &describe(&player, &path);
-            entries.push(json!({
-                "name": player.name, "positions": player.positions, "games": player.games.len(),
-                "rating": player.rating, "prototypes": player.prototypes, "path": path.to_string_lossy(),
-            }));
-            task.advance(1);
+        for group in histories.chunks(personaliser.group_size(self.positions)) {
+            for (player, embedding) in personaliser.adapt(group, self.positions)? {
+                let path = self.path_for(&player.name);
+                player.save(&embedding, &path)?;
+                text += &describe(&player, &path);
+                entries.push(json!({
+                    "name": player.name, "positions": player.positions, "games": player.games.len(),
+                    "rating": player.rating, "prototypes": player.prototypes, "path": path.to_string_lossy(),
+                }));
+                task.advance(1);
+            }
         }
         Output::new(if self.players.is_some() { json!({ "players": entries }) } else { entries.swap_remove(0) }, text)
     }

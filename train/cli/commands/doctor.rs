@@ -1,6 +1,7 @@
 use anyhow::Result;
 use clap::Args;
 use playlike_model::ops::cpu::vector_instructions;
+use playlike_train::config::Assignment;
 use playlike_train::device::DeviceChoice;
 use playlike_train::self_check::self_check;
 use serde_json::json;
@@ -10,6 +11,9 @@ use crate::options::DeviceOption;
 
 #[derive(Args)]
 pub struct Doctor {
+    /// Change the test, as in --set precision=bf16 or --set model.tower.channels=256
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<Assignment>,
     #[command(flatten)]
     device: DeviceOption,
 }
@@ -28,11 +32,12 @@ impl Doctor {
         }
 
         let compute = self.device.open()?;
-        let check = self_check(&compute.device)?;
+        let check = self_check(&compute, &self.set)?;
         let verdict = if check.passed { "passed" } else { "FAILED; use `--device cpu`, and please report this" };
         text += &format!("A training step on {compute} {verdict}");
         if compute.kind != DeviceChoice::Cpu {
-            text += &format!("\nIts losses and gradients differ from the CPU's by at most {:.1e}", check.difference);
+            let (outputs, gradients) = (check.outputs, check.gradients);
+            text += &format!("\nIts outputs are within {outputs:.1e} of the CPU's, and its gradients {gradients:.1e}");
         }
         let json = json!({
             "version": version, "vector_instructions": vectors, "threads": rayon::current_num_threads(),

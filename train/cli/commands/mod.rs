@@ -1,6 +1,7 @@
 //! One file for each command. A command turns arguments into a call, and its result into output.
 
 mod adapt;
+mod bench;
 mod demo;
 mod doctor;
 mod eval;
@@ -33,6 +34,8 @@ pub enum Command {
     Eval(eval::Eval),
     /// Give the probability of each move in a position
     Predict(predict::Predict),
+    /// Time each step of the pipeline on this machine
+    Bench(bench::Bench),
     /// Show what this build can run on, and check that it works
     Doctor(doctor::Doctor),
 }
@@ -62,6 +65,7 @@ impl Command {
             Self::Adapt(command) => command.run(progress),
             Self::Eval(command) => command.run(progress),
             Self::Predict(command) => command.run(),
+            Self::Bench(command) => command.run(progress),
             Self::Doctor(command) => command.run(),
         }
     }

@@ -79,6 +79,8 @@ pub fn values(config: &Config) -> Result<(), Problem> {
         let most = MAX_MOVES_HELD / moves;
         require(key, sets <= most, &format!("must be at most {most} with sets of {moves} moves"))?;
     }
+    not_negative("adapt.prior", adapt.prior)?;
+    positive("unfrozen.embedding_learning_rate", unfrozen.embedding_learning_rate)?;
     positive("adapt.temperature", adapt.temperature)?;
 
     require("sweep.budgets", !sweep.budgets.is_empty(), "needs at least one budget, such as [800]")?;

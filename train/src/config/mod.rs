@@ -9,10 +9,11 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use playlike_data::simulate::Simulation;
-use playlike_data::{Filter, Speed, Window};
+use playlike_data::{Filter, Speed};
 use playlike_eval::Method;
-use playlike_model::{Architecture, Model};
+use playlike_model::{Architecture, Model, Precision};
 use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Value, json};
 
 pub use self::layers::{Assignment, Layers};
 pub use self::stages::*;
@@ -22,6 +23,7 @@ use crate::TrainError;
 #[serde(deny_unknown_fields)]
 pub struct Config {
     pub seed: u64,
+    pub precision: Precision,
     /// The run folder, if not `runs/` and the config file's name.
     pub out: Option<PathBuf>,
     /// Memory for a frozen tower's outputs.
@@ -97,17 +99,35 @@ impl Config {
     pub fn resolve(layers: &Layers) -> Result<Self, TrainError> {
         let config: Self = layers.deserialize()?;
         check::values(&config).map_err(|(key, problem)| layers.error(&key, problem))?;
+        config.warn_of_idle_settings(&Layers::new("", String::new(), &[]).deserialize()?);
         Ok(config)
+    }
+
+    fn warn_of_idle_settings(&self, defaults: &Self) {
+        let AdaptConfig { optimiser, prior, steps, micro_batch_size, .. } = self.adapt;
+        let unset = Optimisation { steps, micro_batch_size, ..defaults.adapt.optimisation() };
+        match optimiser {
+            AdaptOptimiser::Newton if self.adapt.optimisation() != unset => tracing::warn!(
+                "Newton's method ignores `adapt.learning_rate`, `adapt.epochs` and the like, \
+                 which are for `adapt.optimiser = \"adam\"`"
+            ),
+            AdaptOptimiser::Adam if prior != defaults.adapt.prior => {
+                tracing::warn!("Adam ignores `adapt.prior`, which is for `adapt.optimiser = \"newton\"`");
+            }
+            _ => {}
+        }
     }
 
     /// The settings for using `model` outside a run: the defaults, then the `[adapt]` table of
     /// the run that trained it, then `assignments`. The window is a matter of that run's protocol, and
     /// is not taken over.
     pub fn for_model(model: &Model, assignments: &[Assignment]) -> Result<Self, TrainError> {
-        let recorded = model.provenance.get("adapt").and_then(|adapt| AdaptConfig::deserialize(adapt).ok());
-        let table =
-            recorded.map(|adapt| format!("[adapt]\n{}", to_toml(&AdaptConfig { window: Window::Recent, ..adapt })));
-        Self::resolve(&Layers::new("the model's config.json", table.unwrap_or_default(), assignments))
+        let mut recorded = model.provenance.get("adapt").and_then(Value::as_object).cloned().unwrap_or_default();
+        recorded.retain(|key, value| key != "window" && !value.is_null());
+        let place = "the model's config.json";
+        let text = toml::to_string(&json!({ "adapt": recorded }))
+            .map_err(|error| TrainError::Config { place: place.into(), problem: format!("`adapt`: {error}") })?;
+        Self::resolve(&Layers::new(place, text, assignments))
     }
 
     pub fn cache_bytes(&self) -> usize {
@@ -115,12 +135,8 @@ impl Config {
     }
 
     pub fn to_toml(&self) -> String {
-        to_toml(self)
+        toml::to_string(self).expect("settings that were read from TOML can be written as TOML")
     }
-}
-
-fn to_toml(settings: &impl Serialize) -> String {
-    toml::to_string(settings).expect("settings that were read from TOML can be written as TOML")
 }
 
 fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<PathBuf>, D::Error> {

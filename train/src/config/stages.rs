@@ -98,7 +98,11 @@ with_optimiser_keys! {
 }
 
 with_optimiser_keys! {
+    /// Of the optimiser's keys, Newton's method reads only `steps`, as a limit, and `micro_batch_size`.
     AdaptConfig {
+        pub optimiser: AdaptOptimiser,
+        /// For Newton's method: the precision of a Gaussian prior around the start.
+        pub prior: f64,
         pub window: Window,
         /// How many prototypes the start is blended from.
         pub top_k: NonZeroUsize,
@@ -108,11 +112,19 @@ with_optimiser_keys! {
 }
 
 with_optimiser_keys! {
-    /// `learning_rate` is that of the shared weights; the embedding keeps `[adapt]`'s.
+    /// `learning_rate` is that of the shared weights.
     UnfrozenConfig {
+        pub embedding_learning_rate: f64,
         /// The sweep's budgets at which this costly method runs, if not all.
         pub budgets: Option<Vec<NonZeroUsize>>,
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum AdaptOptimiser {
+    Newton,
+    Adam,
 }
 
 /// How the learning rate goes on after the warm-up.
@@ -150,6 +162,13 @@ pub struct Validation {
 pub enum Keep {
     Best,
     Last,
+}
+
+impl Optimisation {
+    /// At least this many examples are on the device together, since a batch is cut into equal parts.
+    pub fn examples_at_once(&self) -> usize {
+        self.batch_size.get() / self.batch_size.get().div_ceil(self.micro_batch_size.get())
+    }
 }
 
 impl MatcherConfig {

@@ -106,6 +106,7 @@ impl<'a> Run<'a> {
         progress: &'a dyn Progress,
     ) -> Result<Self, TrainError> {
         let config = Config::resolve(&layers)?;
+        compute.require(config.precision)?;
         let sources = Sources::find(&layers, &config)?;
         let starting_models = StartingModels::inspect(&layers, &config)?;
 

@@ -4,15 +4,15 @@ use playlike_data::DataError;
 use playlike_data::batches::{Movers, Stream};
 use playlike_data::dataset::Dataset;
 use playlike_data::seed::Seed;
-use playlike_model::{Dropout, Frozen, Matcher, Model, Prototype};
+use playlike_model::{Frozen, Matcher, Model, Prototype};
 use serde_json::Value;
 
 use super::settings::require_unchanged;
 use super::{Run, Stage};
-use crate::TrainError;
-use crate::config::{Config, LossWeights};
-use crate::stages::{Examples, Imitation, Matching};
+use crate::config::Config;
+use crate::stages::{Imitation, Matching};
 use crate::trainer::{Checkpoints, Objective, Supervisor, Trained, Trainer};
+use crate::{TrainError, memory};
 
 impl Run<'_> {
     pub(super) fn train_population(&self, start: Model, settings: &Value) -> Result<Trained, TrainError> {
@@ -21,7 +21,7 @@ impl Run<'_> {
             Stream { balance: config.balance, ..self.stream(stage, &self.datasets.population, Movers::Population) };
         let validation_set = stream.validation(config.validation.size)?;
         let start = start.with_prototypes(Vec::new());
-        let objective = imitation(stream, config.loss, config.dropout);
+        let objective = Imitation::of_stream(stream, config.loss, config.dropout);
         let as_model = |network| Model { network, ..start.clone() };
         self.supervise(stage, settings, &objective, start.network.clone(), validation_set, &as_model)
     }
@@ -34,7 +34,7 @@ impl Run<'_> {
         let start = with_starting_embeddings(start, &self.players.prototypes);
         let objective = Imitation {
             embedding_rate_factor: config.embedding_learning_rate.map_or(1.0, |rate| rate / config.learning_rate),
-            ..imitation(stream, config.loss, config.dropout)
+            ..Imitation::of_stream(stream, config.loss, config.dropout)
         };
         let as_model = |network| Model { network, ..start.clone() };
         self.supervise(stage, settings, &objective, start.network.clone(), validation_set, &as_model)
@@ -49,6 +49,7 @@ impl Run<'_> {
         if !objective.has_examples() {
             return Err(DataError::NothingToTrainOn(self.players.prototype_games.folder().into()).into());
         }
+        objective.fill_cache(self.progress);
         let sizes = config.architecture();
         let matcher = start.matcher.clone().filter(|old| *old.architecture() == sizes).unwrap_or_else(|| {
             let (features, classes) = (start.architecture.feature_width(), start.prototypes.len());
@@ -106,12 +107,16 @@ impl Run<'_> {
             as_model,
             progress: self.progress,
         };
-        supervisor.train(Trainer::new(objective, module, optimisation, self.seed_of(stage))?, saved)
+        let model = as_model(module.clone());
+        let floats_each = match model.matcher.filter(|_| stage == Stage::Matcher) {
+            Some(matcher) => matcher.architecture().activations(model.architecture.feature_width()),
+            None => model.architecture.activations(),
+        };
+        let floats = floats_each * optimisation.examples_at_once() as u128;
+        let trainer =
+            Trainer::new(objective, module, optimisation, self.seed_of(stage))?.in_precision(self.config.precision);
+        memory::guard(&stage.to_string(), &self.compute.device, floats, || supervisor.train(trainer, saved))
     }
-}
-
-fn imitation(stream: Stream, weights: LossWeights, dropout: Dropout) -> Imitation {
-    Imitation { examples: Examples::Streamed(Box::new(stream)), weights, dropout, embedding_rate_factor: 1.0 }
 }
 
 /// Each prototype starts at their rating's embedding (equation 4), unless the model knows them.

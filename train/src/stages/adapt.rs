@@ -8,13 +8,17 @@ use playlike_encoding::shakmaty::Position;
 use playlike_encoding::{Decision, MoveIndex, Planes};
 use playlike_model::inputs::{floats, to_host};
 use playlike_model::ops::Choice;
-use playlike_model::{Dropout, Embedding, Frozen, Model, Prototype, PrototypeShare, Weights};
+use playlike_model::{Dropout, Embedding, Frozen, Model, Precision, Prototype, PrototypeShare, Weights};
 
-use super::embedding_fit::EmbeddingFit;
-use super::{Examples, Imitation};
-use crate::TrainError;
-use crate::config::{AdaptConfig, Config, LossWeights, Optimisation, UnfrozenConfig};
+use super::embedding_fit::{EmbeddingFit, Observation};
+use super::{Examples, Imitation, JointFit};
+use crate::config::{AdaptConfig, AdaptOptimiser, Config, LossWeights, Optimisation, UnfrozenConfig};
 use crate::trainer::{Objective, Trainer};
+use crate::{TrainError, memory};
+
+const MOST_NEWTON_STEPS: u64 = 50;
+/// Newton's method takes the eigenvectors of an E x E matrix at every step.
+const WIDEST_FOR_NEWTON: usize = 1024;
 
 /// An embedding before any fitting, and the prototypes that it blends, if any.
 #[derive(Clone, Debug)]
@@ -27,12 +31,13 @@ pub struct Start {
 pub struct Adapter<'a> {
     pub frozen: &'a Frozen,
     pub config: &'a AdaptConfig,
+    precision: Precision,
     seed: Seed,
 }
 
 impl<'a> Adapter<'a> {
     pub fn new(frozen: &'a Frozen, config: &'a Config) -> Self {
-        Self { frozen, config: &config.adapt, seed: Seed(config.seed).named("adapt") }
+        Self { frozen, config: &config.adapt, precision: config.precision, seed: Seed(config.seed).named("adapt") }
     }
 
     /// Strength-informed: the population embedding of the player's mean rating (equation 9).
@@ -61,8 +66,46 @@ impl<'a> Adapter<'a> {
         Ok(start)
     }
 
-    /// Fits the embedding alone. The softmax runs over legal moves, as it does in every prediction.
-    pub fn fit(&self, Embedding(start): &Embedding, decisions: &[Decision]) -> Result<Embedding, TrainError> {
+    /// Fits the embedding alone.
+    pub fn fit(&self, start: &Embedding, decisions: &[Decision]) -> Result<Embedding, TrainError> {
+        Ok(self.fit_all(&[(start, decisions)])?.remove(0))
+    }
+
+    /// Fits several players' embeddings. With Newton's method they share their batches.
+    pub fn fit_all(&self, players: &[(&Embedding, &[Decision])]) -> Result<Vec<Embedding>, TrainError> {
+        memory::guard("adapt", &self.frozen.model().network.device(), 0, || {
+            let observations = players.iter().map(|(_, decisions)| self.observations(decisions));
+            let starts = players.iter().map(|&(start, _)| start);
+            if self.config.optimiser == AdaptOptimiser::Adam {
+                return starts.zip(observations).map(|(start, each)| self.fit_by_adam(start, each)).collect();
+            }
+            let observations: Vec<_> = observations.collect();
+            let fits = self.joint_fit()?.run(&Vec::from_iter(starts.zip(observations.iter().map(Vec::as_slice))));
+            fits.into_iter().map(|fit| Ok(fit.ok_or(TrainError::NoLoss)?.embedding)).collect()
+        })
+    }
+
+    pub(crate) fn joint_fit(&self) -> Result<JointFit<'a>, TrainError> {
+        let AdaptConfig { micro_batch_size, prior, steps, .. } = *self.config;
+        let steps = steps.unwrap_or(MOST_NEWTON_STEPS);
+        match self.frozen.model().architecture.embedding.get() {
+            ..=WIDEST_FOR_NEWTON => Ok(JointFit { frozen: self.frozen, micro_batch_size, prior, steps, goal: None }),
+            width => Err(TrainError::TooWideForNewton(width)),
+        }
+    }
+
+    fn fit_by_adam(
+        &self,
+        Embedding(start): &Embedding,
+        observations: Vec<Observation>,
+    ) -> Result<Embedding, TrainError> {
+        let objective = EmbeddingFit { frozen: self.frozen, observations, seed: self.seed };
+        let start = Param::from_tensor(floats(start.clone(), [start.len()], &self.frozen.model().network.device()));
+        Ok(Embedding(to_host(self.train("adapt", &objective, start, self.config.optimisation())?.val())))
+    }
+
+    /// The softmax runs over legal moves, as it does in every prediction.
+    pub(crate) fn observations(&self, decisions: &[Decision]) -> Vec<Observation> {
         let choice = |decision: &Decision| {
             let position = &decision.situation.position;
             let legal =
@@ -70,11 +113,7 @@ impl<'a> Adapter<'a> {
             Choice { chosen: decision.move_index().index(), among: Some(legal.collect()) }
         };
         let features = self.frozen.features_of(decisions.iter().map(|decision| &decision.situation));
-        let network = &self.frozen.model().network;
-        let observations = features.into_iter().zip(decisions.iter().map(choice)).collect();
-        let objective = EmbeddingFit { network, observations, seed: self.seed };
-        let start = Param::from_tensor(floats(start.clone(), [start.len()], &network.device()));
-        Ok(Embedding(to_host(self.train("adapt", &objective, start, self.config.optimisation())?.val())))
+        features.into_iter().zip(decisions.iter().map(choice)).collect()
     }
 
     /// Fits a copy of the whole network too. The player is the result's one prototype.
@@ -93,9 +132,12 @@ impl<'a> Adapter<'a> {
             ),
             weights: LossWeights { side_info: 0.0, value: 0.0, mask_illegal: true },
             dropout: Dropout::default(),
-            embedding_rate_factor: self.config.learning_rate / config.learning_rate,
+            embedding_rate_factor: config.embedding_learning_rate / config.learning_rate,
         };
-        Ok(Model { network: self.train("unfrozen", &objective, model.network, config.optimisation())?, ..model })
+        let at_once = config.optimisation().examples_at_once().min(decisions.len());
+        let floats = model.architecture.activations() * at_once as u128;
+        let train = || self.train("unfrozen", &objective, model.network.clone(), config.optimisation());
+        Ok(Model { network: memory::guard("unfrozen", &model.network.device(), floats, train)?, ..model })
     }
 
     fn train<O: Objective>(
@@ -105,7 +147,7 @@ impl<'a> Adapter<'a> {
         start: O::Module,
         settings: Optimisation,
     ) -> Result<O::Module, TrainError> {
-        let mut trainer = Trainer::new(objective, start, settings, self.seed)?;
+        let mut trainer = Trainer::new(objective, start, settings, self.seed)?.in_precision(self.precision);
         let mut step = 0;
         trainer.run(|_, _| {
             step += 1;

@@ -9,7 +9,7 @@ use burn::tensor::Tensor;
 use playlike_data::batches::{Batch, Cursor};
 use playlike_data::seed::Seed;
 use playlike_model::ops::{self, Choice};
-use playlike_model::{Features, Network, Pass, inputs};
+use playlike_model::{Features, Frozen, Network, Pass, inputs};
 
 use super::shuffled_batches;
 use crate::TrainError;
@@ -17,9 +17,21 @@ use crate::trainer::{Loss, Objective};
 
 pub type Observation = (Features, Choice);
 
+/// `[B, classes]`, for `[B, E]` or `[1, E]` embeddings. The network's weights are constants.
+pub fn logits<'a>(
+    frozen: &Frozen,
+    features: impl Iterator<Item = &'a Features>,
+    embeddings: Tensor<2>,
+    pass: &Pass,
+) -> Tensor<2> {
+    let network = &frozen.model().network;
+    let features = inputs::features(features, &network.device());
+    network.heads.policy(network.summary(features, Network::skill_of_players(embeddings), pass), pass)
+}
+
+/// By gradient steps on shuffled batches, as in the paper.
 pub struct EmbeddingFit<'a> {
-    /// Outside autodiff, so its weights are constants.
-    pub network: &'a Network,
+    pub frozen: &'a Frozen,
     pub observations: Vec<Observation>,
     pub seed: Seed,
 }
@@ -41,14 +53,14 @@ impl Objective for EmbeddingFit<'_> {
     }
 
     fn loss(&self, embedding: &Self::Module, observations: &[Observation], pass: &Pass) -> Loss {
-        let features = inputs::features(observations.iter().map(|(features, _)| features), &self.network.device());
-        let summary = self.network.summary(features, Network::skill_of_player(embedding.val()), pass);
+        let logits =
+            logits(self.frozen, observations.iter().map(|(features, _)| features), embedding.val().unsqueeze(), pass);
         let choices: Vec<Choice> = observations.iter().map(|(_, choice)| choice.clone()).collect();
-        let (total, _) = ops::cross_entropy(self.network.heads.policy(summary), &choices);
+        let (total, _) = ops::cross_entropy(logits, &choices);
         Loss { total, parts: Vec::new() }
     }
 
     fn pass(&self, _: Seed) -> Pass {
-        Pass::inference()
+        self.frozen.pass()
     }
 }

@@ -3,6 +3,7 @@
 
 use std::num::NonZeroUsize;
 
+use burn::tensor::{Device, Int, Tensor};
 use playlike_data::batches::{Batch, Cursor, Example, Stream};
 use playlike_data::seed::Seed;
 use playlike_model::ops::{self, Choice};
@@ -27,6 +28,43 @@ pub struct Imitation {
     pub embedding_rate_factor: f64,
 }
 
+impl Imitation {
+    pub fn of_stream(stream: Stream, weights: LossWeights, dropout: Dropout) -> Self {
+        Self { examples: Examples::Streamed(Box::new(stream)), weights, dropout, embedding_rate_factor: 1.0 }
+    }
+}
+
+/// A batch as the network and the losses take it. Labels without weight are left out.
+pub struct Inputs {
+    planes: Tensor<3>,
+    slots: Tensor<2, Int>,
+    choices: Vec<Choice>,
+    side_info: Option<Vec<Vec<usize>>>,
+    /// The outcomes, and ones where they are known.
+    outcomes: Option<[Tensor<1>; 2]>,
+}
+
+impl Inputs {
+    pub fn new(examples: &[Example], weights: LossWeights, device: &Device) -> Self {
+        let choice = |each: &Example| Choice {
+            chosen: each.played.index(),
+            among: weights.mask_illegal.then(|| each.side_info.legal_moves().collect()),
+        };
+        let column = |value: fn(Option<i8>) -> f32| {
+            inputs::floats(examples.iter().map(|each| value(each.outcome)).collect(), [examples.len()], device)
+        };
+        Self {
+            planes: inputs::planes(examples.iter().map(|each| &each.planes), device),
+            slots: inputs::indices(examples.iter().map(|each| each.slots.map(|row| row as usize)), device),
+            choices: examples.iter().map(choice).collect(),
+            side_info: (weights.side_info > 0.0)
+                .then(|| examples.iter().map(|each| each.side_info.ones().collect()).collect()),
+            outcomes: (weights.value > 0.0)
+                .then(|| [column(|o| o.unwrap_or(0).into()), column(|o| o.is_some().into())]),
+        }
+    }
+}
+
 impl Objective for Imitation {
     type Module = Network;
     type Example = Example;
@@ -47,29 +85,17 @@ impl Objective for Imitation {
     }
 
     fn loss(&self, network: &Network, examples: &[Example], pass: &Pass) -> Loss {
-        let device = network.device();
-        let features = network.features(inputs::planes(examples.iter().map(|each| &each.planes), &device), pass);
-        let slots = inputs::indices(examples.iter().map(|each| each.slots.map(|row| row as usize)), &device);
-        let summary = network.summary(features, network.skill_of_rows(slots), pass); // [B, D]
+        let Inputs { planes, slots, choices, side_info, outcomes } =
+            Inputs::new(examples, self.weights, &network.device());
+        let summary = network.summary(network.features(planes, pass), network.skill_of_rows(slots), pass); // [B, D]
 
-        let choice = |each: &Example| Choice {
-            chosen: each.played.index(),
-            among: self.weights.mask_illegal.then(|| each.side_info.legal_moves().collect()),
-        };
-        let choices: Vec<Choice> = examples.iter().map(choice).collect();
-        let (policy, top1) = ops::cross_entropy(network.heads.policy(summary.clone()), &choices);
+        let (policy, top1) = ops::cross_entropy(network.heads.policy(summary.clone(), pass), &choices);
         let mut loss = Loss { total: policy.clone(), parts: vec![("policy", policy), ("top1", top1)] };
-
-        if self.weights.side_info > 0.0 {
-            let labels: Vec<Vec<usize>> = examples.iter().map(|each| each.side_info.ones().collect()).collect();
-            let side_info = ops::binary_cross_entropy(network.heads.side_info(summary.clone()), &labels);
+        if let Some(labels) = side_info {
+            let side_info = ops::binary_cross_entropy(network.heads.side_info(summary.clone(), pass), &labels);
             loss = loss.plus("side_info", side_info, self.weights.side_info);
         }
-        if self.weights.value > 0.0 {
-            let column = |value: fn(Option<i8>) -> f32| {
-                inputs::floats(examples.iter().map(|each| value(each.outcome)).collect(), [examples.len()], &device)
-            };
-            let (outcome, known) = (column(|o| o.unwrap_or(0).into()), column(|o| o.is_some().into()));
+        if let Some([outcome, known]) = outcomes {
             let value = ((network.heads.value(summary, pass) - outcome).square() * known).mean();
             loss = loss.plus("value", value, self.weights.value);
         }

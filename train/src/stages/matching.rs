@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 
 use playlike_data::batches::{Audience, Batch, Cursor, Split};
+use playlike_data::progress::{Progress, Unit};
 use playlike_data::seed::Seed;
 use playlike_data::{History, Window};
 use playlike_encoding::Planes;
@@ -64,6 +65,19 @@ impl<'a> Matching<'a> {
             );
         }
         Ok(matching)
+    }
+
+    /// Runs the tower on every move now, in full passes, if the cache can hold them all. Otherwise the
+    /// first epoch's steps would each wait for the device, on whichever moves they were first to draw.
+    pub fn fill_cache(&self, progress: &dyn Progress) {
+        let pools = || self.training.iter().chain(&self.validation);
+        let boards = 2 * pools().map(|pool| pool.moves.len()).sum::<usize>();
+        if boards <= self.frozen.capacity() {
+            let task = progress.start("tower features", Unit::Items("positions"), 0, Some(boards as u64));
+            for pool in pools() {
+                task.advance(self.frozen.features(pool.moves.as_flattened()).len() as u64);
+            }
+        }
     }
 
     pub fn has_examples(&self) -> bool {

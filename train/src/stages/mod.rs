@@ -11,12 +11,16 @@
 mod adapt;
 mod embedding_fit;
 mod imitation;
+mod joint_fit;
 mod matching;
+mod newton;
 
 use std::num::NonZeroUsize;
 
 pub use adapt::{Adapter, Start};
+pub(crate) use imitation::Inputs;
 pub use imitation::{Examples, Imitation};
+pub(crate) use joint_fit::JointFit;
 pub use matching::Matching;
 use playlike_data::batches::{Batch, Cursor};
 use playlike_data::seed::Seed;

@@ -84,7 +84,7 @@ impl Checkpoints {
         let module = saved.tensors.take_nested(WEIGHTS).load_into(trainer.module());
         let module = module.map_err(|problem| FORMAT.unreadable(&self.state(), problem))?;
         let moments = MOMENTS.map(|prefix| saved.tensors.take_nested(prefix));
-        trainer.optimiser.restore(moments, saved.header.step, &module.devices()[0]);
+        trainer.optimiser.restore(moments, &module.devices()[0]);
         trainer.module = module.train();
         trainer.step = saved.header.step;
         trainer.cursor = saved.header.cursor;

@@ -10,10 +10,10 @@ use std::f64::consts::PI;
 use std::num::NonZeroUsize;
 
 use burn::module::Module;
-use burn::tensor::Tensor;
+use burn::tensor::{Device, Tensor};
 use playlike_data::batches::{Batch, Cursor};
 use playlike_data::seed::Seed;
-use playlike_model::Pass;
+use playlike_model::{Pass, Precision, ops};
 
 pub(crate) use self::checkpoint::Checkpoints;
 pub use self::optimiser::{Gradients, Optimiser};
@@ -22,9 +22,9 @@ pub(crate) use self::supervisor::{Supervisor, Trained};
 use crate::TrainError;
 use crate::config::{Optimisation, Schedule};
 
-pub trait Objective {
-    type Module: Module;
-    type Example;
+pub trait Objective: Sync {
+    type Module: Module + Sync;
+    type Example: Sync;
 
     /// Examples in one pass over the data.
     fn epoch_size(&self) -> Result<usize, TrainError>;
@@ -65,7 +65,9 @@ impl Loss {
 pub struct Trainer<'a, O: Objective> {
     objective: &'a O,
     settings: Optimisation,
+    precision: Precision,
     seed: Seed,
+    device: Device,
     steps: u64,
     module: O::Module,
     optimiser: Optimiser,
@@ -88,13 +90,20 @@ impl<'a, O: Objective> Trainer<'a, O> {
         Ok(Self {
             objective,
             settings,
+            precision: Precision::F32,
             seed,
+            device: module.devices().swap_remove(0),
             steps,
             module: module.train(),
             optimiser,
             step: 0,
             cursor: Cursor::default(),
         })
+    }
+
+    /// For the steps. Validation stays in f32, so that runs can be compared.
+    pub fn in_precision(self, precision: Precision) -> Self {
+        Self { precision, ..self }
     }
 
     /// Trains to the last step, and shows `after_step` each step's readings.
@@ -114,23 +123,25 @@ impl<'a, O: Objective> Trainer<'a, O> {
 
     /// One step of the optimiser. Nothing is read back from the device.
     pub fn learn_from(&mut self, examples: &[O::Example]) -> Readings {
-        let (mut gradients, readings) = self.gradients(examples);
-        let norm = gradients.clip(self.settings.clip_norm);
-        let rate = self.learning_rate(self.step);
-        let objective = self.objective;
-        self.optimiser.step(&mut self.module, gradients, |name| rate * objective.rate_factor(name));
-        self.step += 1;
-        readings.with("gradient_norm", norm)
+        ops::chain(&self.device.clone(), || {
+            let (mut gradients, readings) = self.gradients(examples);
+            let norm = gradients.clip(self.settings.clip_norm);
+            let (rate, objective) = (self.learning_rate(self.step), self.objective);
+            self.step += 1;
+            self.optimiser.step(self.step, &mut self.module, gradients, |name| rate * objective.rate_factor(name));
+            readings.with("gradient_norm", norm)
+        })
     }
 
     /// Of the mean loss over `examples`, summed over micro-batches.
     pub fn gradients(&self, examples: &[O::Example]) -> (Gradients, Readings) {
         let seed = self.seed.named("dropout").nth(self.step);
         // A GPU draws its dropout from the device's generator.
-        self.module.devices().iter().for_each(|device| device.seed(seed.0));
+        self.device.seed(seed.0);
         let (mut gradients, mut readings) = (Gradients::default(), Readings::default());
         for (number, (part, share)) in self.micro_batches(examples).enumerate() {
-            let loss = self.objective.loss(&self.module, part, &self.objective.pass(seed.nth(number as u64)));
+            let pass = self.objective.pass(seed.nth(number as u64)).with_precision(self.precision);
+            let loss = self.objective.loss(&self.module, part, &pass);
             readings.add(Readings::of(&loss), share);
             gradients.add(&self.module, loss.total * share);
         }

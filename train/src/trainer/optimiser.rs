@@ -6,9 +6,9 @@
 use std::collections::BTreeMap;
 
 use burn::module::{Module, ModuleVisitor, Param};
-use burn::optim::{AdamW, AdamWConfig, AdamWState, AdaptiveMomentumState, Optimizer as _};
 use burn::tensor::{Device, Tensor};
 use playlike_model::inputs::{floats, to_host};
+use playlike_model::ops::{self, AdamStep, Moments};
 use playlike_model::{Array, Weights, map_parameters, visit_parameters};
 
 /// Flat, and only of the parameters that the loss depends on.
@@ -40,7 +40,7 @@ impl Gradients {
     /// Scales all gradients alike, so that their joint norm is at most `limit` (0 for no limit),
     /// and gives the `[1]` norm before that. Burn's own clipping treats each tensor apart.
     pub fn clip(&mut self, limit: f64) -> Tensor<1> {
-        let squares = self.0.values().map(|gradient| gradient.clone().square().sum()).collect();
+        let squares = self.0.values().map(|gradient| ops::sum_of_squares(gradient.clone())).collect();
         let norm = Tensor::cat(squares, 0).sum().sqrt();
         if limit > 0.0 {
             let factor = norm.clone().clamp_min(limit).recip() * limit;
@@ -53,45 +53,50 @@ impl Gradients {
 }
 
 pub struct Optimiser {
-    rule: AdamW,
-    moments: BTreeMap<String, AdamWState<1>>,
+    weight_decay: f64,
+    moments: BTreeMap<String, Moments>,
 }
 
 impl Optimiser {
-    /// With PyTorch's betas and epsilon.
     pub fn new(weight_decay: f64) -> Self {
-        let rule = AdamWConfig::new().with_epsilon(1e-8).with_weight_decay(weight_decay as f32).build();
-        Self { rule, moments: BTreeMap::new() }
+        Self { weight_decay, moments: BTreeMap::new() }
     }
 
-    /// A parameter without a gradient is left alone, and does not decay either.
-    pub fn step<M: Module>(&mut self, module: &mut M, mut gradients: Gradients, rate_of: impl Fn(&str) -> f64) {
+    /// Steps are numbered from 1. A parameter without a gradient is left alone, and does not decay either.
+    pub fn step<M: Module>(
+        &mut self,
+        number: u64,
+        module: &mut M,
+        mut gradients: Gradients,
+        rate_of: impl Fn(&str) -> f64,
+    ) {
         *module = map_parameters(module.clone(), |name, parameter| {
             let gradient = gradients.0.remove(name)?;
-            let (updated, moments) = self.rule.step(rate_of(name), parameter.flat, gradient, self.moments.remove(name));
-            self.moments.extend(moments.map(|moments| (name.into(), moments)));
+            let zeros = || Moments { first: gradient.zeros_like(), second: gradient.zeros_like() };
+            let moments = self.moments.remove(name).unwrap_or_else(zeros);
+            let step = AdamStep::new(number, rate_of(name), self.weight_decay);
+            let (updated, moments) = ops::adamw(parameter.flat, gradient, moments, step);
+            self.moments.insert(name.into(), moments);
             Some(updated)
         });
     }
 
     /// The first and the second moments.
     pub(super) fn moments(&self) -> [Weights; 2] {
-        let named = |pick: fn(&AdaptiveMomentumState<1>) -> &Tensor<1>| {
-            let array = |state: &AdamWState<1>| Array::vector(to_host(pick(&state.momentum).clone()));
-            Weights(self.moments.iter().map(|(name, state)| (name.clone(), array(state))).collect())
+        let named = |pick: fn(&Moments) -> &Tensor<1>| {
+            let array = |moments| Array::vector(to_host(pick(moments).clone()));
+            Weights(self.moments.iter().map(|(name, moments)| (name.clone(), array(moments))).collect())
         };
-        [named(|state| &state.moment_1), named(|state| &state.moment_2)]
+        [named(|moments| &moments.first), named(|moments| &moments.second)]
     }
 
-    /// The inverse of [`Self::moments`], `steps` steps into training.
-    pub(super) fn restore(&mut self, [first, second]: [Weights; 2], steps: u64, device: &Device) {
+    /// The inverse of [`Self::moments`].
+    pub(super) fn restore(&mut self, [first, second]: [Weights; 2], device: &Device) {
         let tensor = |Array { values, .. }: Array| {
             let length = values.len();
             floats(values, [length], device)
         };
-        let state = |((name, first), second)| {
-            (name, AdamWState::new(AdaptiveMomentumState::new(steps as usize, tensor(first), tensor(second))))
-        };
-        self.moments = first.0.into_iter().zip(second.0.into_values()).map(state).collect();
+        let moments = |((name, first), second)| (name, Moments { first: tensor(first), second: tensor(second) });
+        self.moments = first.0.into_iter().zip(second.0.into_values()).map(moments).collect();
     }
 }

@@ -6,7 +6,6 @@ use std::num::NonZeroU64;
 use std::path::Path;
 use std::time::Instant;
 
-use burn::module::Module;
 use playlike_data::progress::{Progress, Task, Unit};
 use playlike_model::{Model, Weights};
 use serde_json::Value;
@@ -81,7 +80,7 @@ impl<O: Objective> Supervisor<'_, O> {
         let (model, loss) = match earlier_best {
             Some(best) => {
                 tracing::info!("{}: keeping the model of step {}, which validated best", self.stage, best.step);
-                (Model::load(&self.checkpoints.best(), &trainer.module().devices()[0])?, Some(best.loss))
+                (Model::load(&self.checkpoints.best(), &trainer.device)?, Some(best.loss))
             }
             None => ((self.as_model)(trainer.module()), last_loss),
         };

@@ -2,11 +2,10 @@
 //! the weights out again, which is cheaper than keeping them.
 
 use burn::tensor::Tensor;
-use rayon::prelude::*;
 
 use super::call::{Buffer, Call, Input};
-use super::matmul::{Matrix, Write, matmul};
-use super::simd::{add_scaled, dot, softmax, vectorised};
+use super::matmul::{Matrix, matmul};
+use super::simd::{add_scaled, dot, par_fill, softmax, vectorised};
 use crate::ops::DropMask;
 
 // The thirds of a row of `qkv`.
@@ -19,19 +18,15 @@ pub fn attention(qkv: Tensor<3>, shift: Option<Tensor<2>>, heads: usize, mask: O
     let (inner, has_shift, qkv) = (thrice / 3, shift.is_some(), Input::from(qkv));
     let shift = shift.map_or(qkv.clone(), Input::from);
     let (call, [qkv, shift]) = Call::begin([qkv, shift]);
-    let layer = Layer { qkv, shift: has_shift.then_some(shift), mask, tokens, heads, inner, width: inner / heads };
+    let sizes = Layer { qkv: &[], shift: None, mask, tokens, heads, inner, width: inner / heads };
 
-    let mut y = vec![0.0; batch * tokens * inner];
-    y.par_chunks_mut(tokens * inner).enumerate().for_each_init(
-        || Scratch::new(&layer),
-        |scratch, (sequence, y)| vectorised!(layer.forward(sequence, y, scratch)),
-    );
+    let layer = Layer { qkv: &qkv, shift: has_shift.then_some(&shift), ..sizes };
+    let y = layer.by_sequence(batch, inner, |sequence, y, scratch| vectorised!(layer.forward(sequence, y, scratch)));
     call.finish(Buffer::new(y, [batch, tokens, inner]), move |dy, _| {
-        let mut d_qkv = vec![0.0; batch * tokens * thrice];
-        d_qkv.par_chunks_mut(tokens * thrice).zip(dy.par_chunks(tokens * inner)).enumerate().for_each_init(
-            || Scratch::new(&layer),
-            |scratch, (sequence, (d_qkv, dy))| vectorised!(layer.backward(sequence, dy, d_qkv, scratch)),
-        );
+        let layer = Layer { qkv: &qkv, shift: has_shift.then_some(&shift), ..sizes };
+        let d_qkv = layer.by_sequence(batch, thrice, |sequence, d_qkv, scratch| {
+            vectorised!(layer.backward(sequence, &dy[sequence * tokens * inner..], d_qkv, scratch));
+        });
         let d_shift = layer.shift.map(|shift| {
             let mut d_shift = vec![0.0; shift.len()];
             for (token, row) in d_qkv.chunks(thrice).enumerate() {
@@ -43,9 +38,10 @@ pub fn attention(qkv: Tensor<3>, shift: Option<Tensor<2>>, heads: usize, mask: O
     })
 }
 
-struct Layer {
-    qkv: Buffer,
-    shift: Option<Buffer>,
+#[derive(Clone, Copy)]
+struct Layer<'a> {
+    qkv: &'a [f32],
+    shift: Option<&'a [f32]>,
     mask: Option<DropMask>,
     tokens: usize,
     heads: usize,
@@ -71,13 +67,30 @@ impl Scratch {
     }
 }
 
-impl Layer {
+impl Layer<'_> {
+    /// A new `[batch, T, width]` array, of which `fill` gets each sequence.
+    fn by_sequence(
+        &self,
+        batch: usize,
+        width: usize,
+        fill: impl Fn(usize, &mut [f32], &mut Scratch) + Sync,
+    ) -> Vec<f32> {
+        let size = self.tokens * width;
+        par_fill(batch, size, |values, range| {
+            let scratch = &mut Scratch::new(self);
+            values
+                .chunks_mut(size)
+                .zip(range.start / size..)
+                .for_each(|(values, number)| fill(number, values, scratch));
+        })
+    }
+
     #[inline(always)]
     fn forward(&self, sequence: usize, y: &mut [f32], scratch: &mut Scratch) {
         for head in 0..self.heads {
             self.weigh(sequence, head, scratch);
             let kept = Matrix::dense(&scratch.kept, self.tokens);
-            matmul(&mut y[head * self.width..], self.inner, Write::Replace, kept, self.part(sequence, head, VALUES));
+            matmul(&mut y[head * self.width..], self.inner, kept, self.part(sequence, head, VALUES));
         }
     }
 
@@ -88,13 +101,13 @@ impl Layer {
             self.weigh(sequence, head, scratch);
             let Scratch { queries, weights, kept, gradient } = scratch;
             let mut write = |third, left, right| {
-                matmul(&mut d_qkv[third * inner + head * width..], 3 * inner, Write::Replace, left, right);
+                matmul(&mut d_qkv[third * inner + head * width..], 3 * inner, left, right);
             };
             let dy = Matrix::strided(&dy[head * width..], tokens, width, inner);
             write(VALUES, Matrix::dense(kept, tokens).transposed(), dy);
 
             // Back through dropout and the softmax, to the scores.
-            matmul(gradient, tokens, Write::Replace, dy, self.part(sequence, head, VALUES).transposed());
+            matmul(gradient, tokens, dy, self.part(sequence, head, VALUES).transposed());
             let rows = weights.chunks_exact(tokens).zip(kept.chunks_exact(tokens));
             for (gradient, (weights, kept)) in gradient.chunks_exact_mut(tokens).zip(rows) {
                 let expected = dot(gradient, kept);
@@ -116,17 +129,11 @@ impl Layer {
         let rows = self.qkv[sequence * tokens * 3 * inner + head * width..].chunks(3 * inner);
         for (query, row) in queries.chunks_exact_mut(width).zip(rows) {
             query.copy_from_slice(&row[..width]);
-            if let Some(shift) = &self.shift {
+            if let Some(shift) = self.shift {
                 add_scaled(query, 1.0, &shift[sequence * inner % shift.len() + head * width..]);
             }
         }
-        matmul(
-            weights,
-            tokens,
-            Write::Replace,
-            Matrix::dense(queries, width),
-            self.part(sequence, head, KEYS).transposed(),
-        );
+        matmul(weights, tokens, Matrix::dense(queries, width), self.part(sequence, head, KEYS).transposed());
         for score in weights.iter_mut() {
             *score *= self.scale();
         }

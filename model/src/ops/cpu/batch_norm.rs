@@ -25,8 +25,7 @@ pub fn batch_norm(
         Some(Statistics { mean, variance }) => [to_host(mean), to_host(variance)],
         None => moments(&x, channels),
     };
-    let inverse_deviation: Vec<f32> = variance.iter().map(|&v| (v + NORM_EPSILON as f32).sqrt().recip()).collect();
-    let scale: Vec<f32> = gamma.iter().zip(&inverse_deviation).map(|(gamma, inverse)| gamma * inverse).collect();
+    let (inverse_deviation, scale) = affine_of(&gamma, &variance);
     let [mean_tensor, variance] = [mean.clone(), variance].map(|values| floats(values, [channels], &Device::flex()));
 
     let y = par_fill(rows, channels, |y, range| {
@@ -77,6 +76,13 @@ pub fn batch_norm(
         [Some(dx), Some(d_gamma), Some(d_beta), d_skip]
     });
     (output, Statistics { mean: mean_tensor, variance })
+}
+
+/// Each channel's inverse deviation, and that times its gamma.
+pub(super) fn affine_of(gamma: &[f32], variance: &[f32]) -> (Vec<f32>, Vec<f32>) {
+    let inverse_deviation: Vec<f32> = variance.iter().map(|&v| (v + NORM_EPSILON as f32).sqrt().recip()).collect();
+    let scale = gamma.iter().zip(&inverse_deviation).map(|(gamma, inverse)| gamma * inverse).collect();
+    (inverse_deviation, scale)
 }
 
 /// Each channel's mean and biased variance.
@@ -145,7 +151,7 @@ fn let_through(gradient: &mut [f32], y: &[f32], dy: &[f32], floor: f32, gain: f3
 }
 
 #[inline(always)]
-fn activate(y: &mut [f32], first_index: usize, activation: Activation) {
+pub(super) fn activate(y: &mut [f32], first_index: usize, activation: Activation) {
     let Activation::Relu(mask) = activation else { return };
     for value in y.iter_mut() {
         // `max` would hide a NaN from the loss, and an `if` becomes a slow masked store.

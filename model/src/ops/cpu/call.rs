@@ -13,6 +13,8 @@ use burn::tensor::{Shape, Tensor, TensorData};
 
 type Tracking = Autodiff<Flex>;
 
+const ON_CPU: &str = "CPU kernels are given CPU tensors";
+
 /// A tensor's values, row-major. Cloning shares them.
 #[derive(Clone)]
 pub struct Buffer(FlexTensor);
@@ -20,6 +22,21 @@ pub struct Buffer(FlexTensor);
 impl Buffer {
     pub fn new(values: Vec<f32>, shape: impl Into<Shape>) -> Self {
         Self(FlexTensor::from_data(TensorData::new(values, shape)))
+    }
+
+    /// A tensor's values, outside any autodiff graph.
+    pub fn of<const D: usize>(tensor: Tensor<D>) -> Self {
+        Self::contiguous(&tensor.without_autodiff().try_into_primitive::<Flex>().expect(ON_CPU))
+    }
+
+    pub fn into_tensor<const D: usize>(self) -> Tensor<D> {
+        Tensor::from_primitive::<Flex>(self.0)
+    }
+
+    /// Copies the values first if they are shared.
+    pub fn values_mut(&mut self) -> &mut [f32] {
+        let (start, length) = (self.0.layout().start_offset(), self.len());
+        &mut self.0.storage_mut()[start..][..length]
     }
 
     fn contiguous(tensor: &FlexTensor) -> Self {
@@ -48,7 +65,7 @@ impl<const D: usize> From<Tensor<D>> for Input {
             true => tensor.try_into_primitive::<Tracking>().map(Self::Tracked),
             false => tensor.try_into_primitive::<Flex>().map(Self::Plain),
         };
-        input.expect("CPU kernels are given CPU tensors")
+        input.expect(ON_CPU)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Bounds-checked matrix products on views of slices, by the `gemm` crate's vector kernels.
+//! Bounds-checked matrix products on strided views of slices, as attention needs, by the `gemm` crate.
 
 use gemm::Parallelism;
 
@@ -31,27 +31,11 @@ impl<'a> Matrix<'a> {
             ..self
         }
     }
-
-    /// At most `count` rows, from `first` on.
-    pub fn rows(self, first: usize, count: usize) -> Self {
-        assert!(first < self.rows && count > 0);
-        Self { values: &self.values[first * self.row_stride..], rows: count.min(self.rows - first), ..self }
-    }
-
-    pub fn shape(self) -> [usize; 2] {
-        [self.rows, self.columns]
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Write {
-    Replace,
-    Add,
 }
 
 /// Writes `left × right` to the row-major `target`, on the calling thread.
 #[allow(unsafe_code)]
-pub fn matmul(target: &mut [f32], target_stride: usize, write: Write, left: Matrix, right: Matrix) {
+pub fn matmul(target: &mut [f32], target_stride: usize, left: Matrix, right: Matrix) {
     assert_eq!(left.columns, right.rows);
     assert!(right.columns <= target_stride && (left.rows - 1) * target_stride + right.columns <= target.len());
     // SAFETY: a `Matrix` lies within its slice by construction, and the assertions show the same
@@ -64,7 +48,7 @@ pub fn matmul(target: &mut [f32], target_stride: usize, write: Write, left: Matr
             target.as_mut_ptr(),
             1,
             target_stride as isize,
-            write == Write::Add,
+            false,
             left.values.as_ptr(),
             left.column_stride as isize,
             left.row_stride as isize,

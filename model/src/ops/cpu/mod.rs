@@ -3,23 +3,29 @@
 //! Work is divided by sizes alone, never by the number of threads, and partial sums are added in a
 //! fixed order. So a result is the same, bit for bit, on any number of threads.
 
+mod adamw;
 mod attention;
 mod batch_norm;
 mod call;
 mod conv;
 mod elementwise;
+mod filters;
 mod layer_norm;
 mod linear;
 mod losses;
 mod matmul;
+mod packed;
+mod panels;
 mod simd;
+mod spectra;
 mod winograd;
 
+pub use adamw::{adamw, sum_of_squares};
 pub use attention::attention;
 pub use batch_norm::batch_norm;
-pub use conv::conv3x3;
+pub use conv::{FoldedConv, conv3x3};
 pub use elementwise::{dropout, gelu};
 pub use layer_norm::layer_norm;
-pub use linear::linear;
-pub use losses::{binary_cross_entropy, cross_entropy};
+pub use linear::{PackedLinear, linear};
+pub use losses::{binary_cross_entropy, cross_entropy, surprisals};
 pub use simd::vector_instructions;

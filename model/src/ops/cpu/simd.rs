@@ -1,7 +1,10 @@
 //! Loops that the compiler can vectorise, for the widest vectors that the running machine has.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use bytemuck::Pod;
 use rayon::prelude::*;
 
 /// About how many numbers make a task that is worth handing to another thread.
@@ -20,18 +23,80 @@ macro_rules! vectorised {
 }
 pub(super) use vectorised;
 
+/// As [`vectorised`], for a block that spells its vectors out with a [`pulp::Simd`].
+macro_rules! with_vectors {
+    (|$simd:ident| $body:expr) => {
+        match $crate::ops::cpu::simd::arch() {
+            #[cfg(target_arch = "x86_64")]
+            pulp::Arch::V4($simd) => $crate::ops::cpu::simd::on(
+                $simd,
+                #[inline(always)]
+                || $body,
+            ),
+            #[cfg(target_arch = "x86_64")]
+            pulp::Arch::V3($simd) => $crate::ops::cpu::simd::on(
+                $simd,
+                #[inline(always)]
+                || $body,
+            ),
+            #[cfg(target_arch = "aarch64")]
+            pulp::Arch::Neon($simd) => $crate::ops::cpu::simd::on(
+                $simd,
+                #[inline(always)]
+                || $body,
+            ),
+            _ => {
+                let $simd = pulp::Scalar128b;
+                $body
+            }
+        }
+    };
+}
+pub(super) use with_vectors;
+
+#[inline(always)]
+pub fn on(simd: impl pulp::Simd, body: impl FnOnce()) {
+    simd.vectorize(body);
+}
+
+/// Asks for a cache line that will soon be needed, where the processor could not foresee it.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+#[allow(unsafe_code)]
+pub fn prefetch<T>(address: *const T) {
+    // SAFETY: every x86-64 processor has SSE, and a prefetch of any address is harmless.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T1>(address.cast());
+    }
+}
+
 /// The bound matters: it makes the closure a plain `FnOnce`. Any other kind is called through a
 /// shim that is not inlined, and silently runs on the baseline instructions.
 #[inline(always)]
 pub fn dispatch(body: impl FnOnce()) {
-    pulp::Arch::new().dispatch(body);
+    arch().dispatch(body);
+}
+
+/// The widest vectors that the machine has, unless `PLAYLIKE_NO_AVX512` is set.
+#[inline(always)]
+pub fn arch() -> pulp::Arch {
+    static CHOSEN: LazyLock<pulp::Arch> = LazyLock::new(|| match pulp::Arch::new() {
+        #[cfg(target_arch = "x86_64")]
+        pulp::Arch::V4(widest) if std::env::var_os("PLAYLIKE_NO_AVX512").is_some() => pulp::Arch::V3(*widest),
+        widest => widest,
+    });
+    *CHOSEN
 }
 
 /// The name of the instruction set that [`vectorised`] picks on this machine.
 pub fn vector_instructions() -> &'static str {
-    match pulp::Arch::new() {
+    match arch() {
         #[cfg(target_arch = "x86_64")]
         pulp::Arch::V3(_) => "AVX2 and FMA",
+        #[cfg(target_arch = "x86_64")]
+        pulp::Arch::V4(_) => "AVX-512",
         #[cfg(target_arch = "aarch64")]
         pulp::Arch::Neon(_) => "NEON",
         pulp::Arch::Scalar => "baseline",
@@ -57,15 +122,35 @@ pub fn par_fill_and_sum(
     totals: usize,
     fill: impl Fn(&mut [f32], Range<usize>, &mut [f32]) + Sync,
 ) -> (Vec<f32>, Vec<f32>) {
-    let mut values = vec![0.0; rows * width];
     let task = rows_per_task(width) * width;
-    let partial = values.par_chunks_mut(task).enumerate().map(|(number, values)| {
+    let (values, partial) = par_chunks_of_new(rows * width, task, |number, values| {
         let mut sums = vec![0.0; totals];
         fill(values, number * task..number * task + values.len(), &mut sums);
         sums
     });
-    let sums = add_up(partial.collect(), totals);
-    (values, sums)
+    (values, add_up(partial, totals))
+}
+
+/// A new buffer, of which `fill` gets each chunk, zeroed, with its number. Also gives `fill`'s results.
+///
+/// Zeroing the whole buffer first would be one more trip through memory, on a single thread.
+#[allow(unsafe_code)]
+pub fn par_chunks_of_new<V: Pod + Send, T: Send>(
+    length: usize,
+    chunk: usize,
+    fill: impl Fn(usize, &mut [V]) -> T + Sync,
+) -> (Vec<V>, Vec<T>) {
+    let mut values = Vec::with_capacity(length);
+    let chunks = values.spare_capacity_mut()[..length].par_chunks_mut(chunk).enumerate();
+    let results = chunks.map(|(number, chunk)| {
+        chunk.par_chunks_mut((1 << 20) / size_of::<V>()).for_each(|part| part.fill(MaybeUninit::new(V::zeroed())));
+        // SAFETY: every element was written just above.
+        fill(number, unsafe { chunk.assume_init_mut() })
+    });
+    let results = results.collect();
+    // SAFETY: the chunks cover the first `length` elements, and a panic would not have come here.
+    unsafe { values.set_len(length) };
+    (values, results)
 }
 
 /// Sums `totals` numbers over the rows of a matrix, in parallel.

@@ -4,6 +4,8 @@
 //! `x` around the tile: 36 products where the plain convolution needs 144. The three matrices
 //! evaluate and interpolate polynomials at [`POINTS`] and at infinity.
 
+use pulp::Simd;
+
 /// These lose about a fifth as much to rounding as the textbook's 0, ±1, ±2.
 const POINTS: [f64; 5] = [0.0, 0.625, -0.625, 1.5, -1.5];
 
@@ -81,39 +83,40 @@ const fn transpose<const R: usize, const C: usize>(matrix: [[f32; C]; R]) -> [[f
     transposed
 }
 
-/// How many channels are transformed at once.
-pub const LANES: usize = 8;
-pub type Lanes = [f32; LANES];
-
-/// `M tile Mᵀ`, for each lane.
+/// `M tile Mᵀ`, for each lane of the vectors.
 #[inline(always)]
-pub fn transform<M: Transform<OUT, IN>, const OUT: usize, const IN: usize>(
-    tile: impl Fn(usize, usize) -> Lanes,
-    mut store: impl FnMut(usize, usize, Lanes),
+pub fn transform<M: Transform<OUT, IN>, const OUT: usize, const IN: usize, S: Simd>(
+    simd: S,
+    tile: impl Fn(usize, usize) -> S::f32s,
+    mut store: impl FnMut(usize, usize, S::f32s),
 ) {
-    let mut half = [[[0.0; LANES]; OUT]; IN];
+    let zero = simd.splat_f32s(0.0);
+    let mut half = [[zero; OUT]; IN];
     for (row, half) in half.iter_mut().enumerate() {
-        let mut vector = [[0.0; LANES]; IN];
+        let mut vector = [zero; IN];
         for (column, lanes) in vector.iter_mut().enumerate() {
             *lanes = tile(row, column);
         }
-        *half = multiply::<M, OUT, IN>(vector);
+        *half = multiply::<M, OUT, IN, S>(simd, vector);
     }
     for column in 0..OUT {
-        let mut vector = [[0.0; LANES]; IN];
+        let mut vector = [zero; IN];
         for (lanes, half) in vector.iter_mut().zip(&half) {
             *lanes = half[column];
         }
-        for (row, &lanes) in multiply::<M, OUT, IN>(vector).iter().enumerate() {
+        for (row, &lanes) in multiply::<M, OUT, IN, S>(simd, vector).iter().enumerate() {
             store(row, column, lanes);
         }
     }
 }
 
 #[inline(always)]
-fn multiply<M: Transform<OUT, IN>, const OUT: usize, const IN: usize>(vector: [Lanes; IN]) -> [Lanes; OUT] {
+fn multiply<M: Transform<OUT, IN>, const OUT: usize, const IN: usize, S: Simd>(
+    simd: S,
+    vector: [S::f32s; IN],
+) -> [S::f32s; OUT] {
     // Adding to -0.0 changes nothing, so the compiler drops each first addition.
-    let mut product = [[-0.0; LANES]; OUT];
+    let mut product = [simd.splat_f32s(-0.0); OUT];
     // Unrolled by hand: only then are the coefficients constants, and their zeros free.
     macro_rules! each {
         ($index:ident < $limit:expr, $body:block) => { each!(@ $index, $limit, $body, 0 1 2 3 4 5) };
@@ -126,9 +129,7 @@ fn multiply<M: Transform<OUT, IN>, const OUT: usize, const IN: usize>(vector: [L
         each!(column < IN, {
             let coefficient = M::MATRIX[row][column];
             if coefficient != 0.0 {
-                for lane in 0..LANES {
-                    product[row][lane] += coefficient * vector[column][lane];
-                }
+                product[row] = simd.mul_add_e_f32s(simd.splat_f32s(coefficient), vector[column], product[row]);
             }
         });
     });

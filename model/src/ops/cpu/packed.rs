@@ -1,0 +1,124 @@
+//! Row-major matrices copied into [`Panels`], and their products on every core.
+
+use bytemuck::Zeroable;
+use rayon::prelude::*;
+
+use super::panels::{GROUP, Left, Line, PANEL, Panels, Product, Write};
+use super::simd::{par_chunks_of_new, vectorised};
+
+/// So many rows of the left factor stay in a core's cache while the right one goes by.
+const ROWS_PER_TASK: usize = 96;
+/// So many rows of a panel stay in the first-level cache.
+const DEPTH: usize = 256;
+/// Below this many lines, waking a second thread costs more than it saves.
+const LINES_PER_TASK: usize = 4096;
+
+pub struct Packed {
+    /// `[panels, stride]`.
+    lines: Vec<Line>,
+    stride: usize,
+    rows: usize,
+    columns: usize,
+}
+
+impl Packed {
+    /// `fill` is given some panels, and the number of the first.
+    fn new(rows: usize, columns: usize, fill: impl Fn(usize, &mut [Line], usize) + Sync) -> Self {
+        // Odd, so that the panels do not all compete for the same cache lines.
+        let stride = rows | 1;
+        let panels_per_task = LINES_PER_TASK.div_ceil(stride).max(4);
+        let (lines, _) =
+            par_chunks_of_new(columns.div_ceil(PANEL) * stride, panels_per_task * stride, |task, lines| {
+                vectorised!(fill(task * panels_per_task, lines, stride));
+            });
+        Self { lines, stride, rows, columns }
+    }
+
+    pub fn of(values: &[f32], columns: usize) -> Self {
+        Self::new(
+            values.len() / columns,
+            columns,
+            #[inline(always)]
+            |first, lines, stride| {
+                for (row, values) in values.chunks_exact(columns).enumerate() {
+                    for (panel, values) in lines.chunks_exact_mut(stride).zip(values[first * PANEL..].chunks(PANEL)) {
+                        panel[row] = Line::load(values);
+                    }
+                }
+            },
+        )
+    }
+
+    /// The transpose of a matrix with this many `columns`.
+    pub fn of_transposed(values: &[f32], columns: usize) -> Self {
+        Self::new(columns, values.len() / columns, |first, lines, stride| {
+            for (panel, rows) in lines.chunks_exact_mut(stride).zip(values.chunks(PANEL * columns).skip(first)) {
+                for (start, lines) in (0..).step_by(DEPTH).zip(panel.chunks_mut(DEPTH)) {
+                    for (lane, row) in (0..PANEL).zip(rows.chunks_exact(columns)) {
+                        lines.iter_mut().zip(&row[start..]).for_each(|(line, &value)| line.0[lane] = value);
+                    }
+                }
+            }
+        })
+    }
+
+    pub fn shape(&self) -> [usize; 2] {
+        [self.rows, self.columns]
+    }
+
+    fn panels(&self) -> Panels<'_> {
+        Panels { lines: &self.lines, stride: self.stride, rows: self.rows, columns: self.columns }
+    }
+
+    /// `x × self`, with `bias` added to each row.
+    pub fn after(&self, x: &[f32], bias: Option<&[f32]>) -> Vec<f32> {
+        let rows = x.len() / self.rows;
+        let rows_per_task = rows.div_ceil(rows.div_ceil(ROWS_PER_TASK));
+        // With too few rows to go round, the threads divide the panels instead.
+        let panels_per_task = match rows < 8 * ROWS_PER_TASK {
+            true => LINES_PER_TASK.div_ceil(self.rows).next_multiple_of(GROUP),
+            false => self.columns.div_ceil(PANEL),
+        };
+        let (y, _) = par_chunks_of_new(rows * self.columns, rows_per_task * self.columns, |task, y| {
+            let x = Self::of(&x[task * rows_per_task * self.rows..][..y.len() / self.columns * self.rows], self.rows);
+            let mut sums: Vec<Line> = Vec::with_capacity(self.columns.div_ceil(PANEL) * x.stride);
+            for first in (0..self.columns).step_by(PANEL) {
+                let start = bias.map_or(Line::zeroed(), |bias| Line::load(&bias[first..]));
+                sums.extend(std::iter::repeat_n(start, x.stride));
+            }
+            sums.par_chunks_mut(panels_per_task * x.stride).enumerate().for_each(|(task, sums)| {
+                let right = self.panels().skip_panels(task * panels_per_task);
+                let target = &mut Vec::from_iter(sums.chunks_mut(x.stride));
+                Product { left: Left::Plain(x.panels()), right, target, write: Write::Add }.run();
+            });
+            unpack(&sums, x.stride, y, self.columns);
+        });
+        y
+    }
+
+    /// `selfᵀ × right`, for matrices of many rows.
+    pub fn transposed_times(&self, right: &Self) -> Vec<f32> {
+        let rows_per_task = (self.columns / (8 * PANEL)).clamp(1, ROWS_PER_TASK / PANEL) * PANEL;
+        let (product, _) = par_chunks_of_new(self.columns * right.columns, rows_per_task * right.columns, |task, y| {
+            let (columns, stride) = (y.len() / right.columns, rows_per_task | 1);
+            let mut sums: Vec<Line> = bytemuck::zeroed_vec(right.columns.div_ceil(PANEL) * stride);
+            for first in (0..self.rows).step_by(DEPTH) {
+                let lines = &self.lines[task * rows_per_task / PANEL * self.stride + first..];
+                let left = Panels { lines, stride: self.stride, rows: DEPTH.min(self.rows - first), columns };
+                let right = Panels { lines: &right.lines[first..], rows: left.rows, ..right.panels() };
+                let target = &mut Vec::from_iter(sums.chunks_mut(stride));
+                Product { left: Left::Transposed(left), right, target, write: Write::Add }.run();
+            }
+            unpack(&sums, stride, y, right.columns);
+        });
+        product
+    }
+}
+
+fn unpack(lines: &[Line], stride: usize, values: &mut [f32], columns: usize) {
+    vectorised!(for (row, values) in values.chunks_exact_mut(columns).enumerate() {
+        for (panel, values) in lines.chunks_exact(stride).zip(values.chunks_mut(PANEL)) {
+            panel[row].store(values);
+        }
+    });
+}

@@ -1,0 +1,39 @@
+//! The steps before the network.
+
+use std::hint::black_box;
+
+use playlike_data::Summary;
+use playlike_data::batches::Cursor;
+use playlike_data::progress::Silent;
+
+use super::{Bench, Step, Timing};
+use crate::TrainError;
+use crate::config::Config;
+use crate::stages::Inputs;
+
+impl Bench<'_> {
+    /// From the files to a finished dataset.
+    pub(super) fn prepare(&self) -> Result<Timing, TrainError> {
+        let mut summary = Summary::default();
+        let rate = self.rate(|| {
+            summary = self.games().prepare(self.workload.folder()?.path(), &Silent)?.summary().clone();
+            Ok(summary.positions as usize)
+        })?;
+        Ok(Timing::new(Step::Prepare, rate, "positions")
+            .with("games_per_second", rate * summary.games_read as f64 / summary.positions as f64)
+            .with("games", summary.games_read)
+            .with("positions", summary.positions))
+    }
+
+    /// From the dataset to what the network and its losses take. Every epoch reads the dataset again.
+    pub(super) fn batches(&self, config: &Config) -> Result<Timing, TrainError> {
+        let size = config.population.batch_size;
+        let mut batches = self.workload.stream(config.data.shuffle_games)?.batches(size, Cursor::default());
+        let rate = self.rate(|| {
+            let batch = batches.next().expect("batches are endless")?;
+            black_box(Inputs::new(&batch.examples, config.population.loss, &self.compute.device));
+            Ok(size.get())
+        })?;
+        Ok(Timing::new(Step::Batches, rate, "positions").with("batch_size", size.get()))
+    }
+}

@@ -1,0 +1,116 @@
+//! The steps that run a network.
+
+use std::collections::HashSet;
+use std::hint::black_box;
+
+use playlike_data::batches::Cursor;
+use playlike_data::seed::Seed;
+use playlike_encoding::shakmaty::{CastlingMode, EnPassantMode, fen::Fen, uci::UciMove};
+use playlike_encoding::{Decision, Planes, Predictor, Situation};
+use playlike_model::{Frozen, Model};
+use serde_json::json;
+
+use super::{Bench, Step, Timing};
+use crate::config::{AdaptOptimiser, Config};
+use crate::device::DeviceChoice;
+use crate::stages::{Adapter, Imitation, JointFit};
+use crate::trainer::{Objective, Trainer};
+use crate::{TrainError, memory};
+
+pub const PREDICTION_BATCH: usize = 256;
+
+impl Bench<'_> {
+    fn untrained(&self, config: &Config) -> Model {
+        Model::random(&config.model.clone().unwrap_or_default(), 0, &self.compute.device)
+    }
+
+    /// Whole steps, from the dataset to the updated weights.
+    pub(super) fn train(&self, step: Step, config: &Config) -> Result<Timing, TrainError> {
+        let (Model { architecture, network, .. }, settings) = (self.untrained(config), &config.population);
+        let stream = self.workload.stream(config.data.shuffle_games)?;
+        let objective = Imitation::of_stream(stream, settings.loss, settings.dropout);
+        let parameters = Model::parameters(&network);
+        let mut trainer =
+            Trainer::new(&objective, network, settings.optimisation(), Seed(0))?.in_precision(config.precision);
+        let mut batches = objective.batches(settings.batch_size, Cursor::default());
+        let mut latest = None;
+        let floats = architecture.activations() * settings.optimisation().examples_at_once() as u128;
+        let (rate, loss) = memory::guard("population", &self.compute.device, floats, || {
+            let rate = self.rate(|| {
+                latest = Some(trainer.learn_from(&batches.next().expect("batches are endless")?.examples));
+                Ok(settings.batch_size.get())
+            })?;
+            Ok((rate, latest.take().map(|readings| readings.read()[0].1)))
+        })?;
+
+        // Two operations for each multiplication, and a backward pass of twice the forward one's.
+        let gflops = |multiplications: u128| 6.0 * multiplications as f64 * rate / 1e9;
+        let is_winograd = self.compute.kind == DeviceChoice::Cpu;
+        let saved = if is_winograd { architecture.tower_multiplications() * 3 / 4 } else { 0 };
+        Ok(Timing::new(step, rate, "positions")
+            .with("gflops", gflops(architecture.multiplications() - saved))
+            .with("direct_gflops", gflops(architecture.multiplications()))
+            .with("architecture", json!(architecture))
+            .with("parameters", parameters)
+            .with("batch_size", settings.batch_size.get())
+            .with("precision", config.precision.to_string())
+            .with("loss", loss))
+    }
+
+    /// From FENs to each legal move's name and probability. Nothing is cached.
+    pub(super) fn predict(&self, step: Step, config: &Config, batch: usize) -> Result<Timing, TrainError> {
+        let frozen = Frozen::new(self.untrained(config), 0);
+        let mut seen = HashSet::new();
+        let mut decisions = self.workload.decisions()?;
+        decisions.retain(|decision| seen.insert(Planes::new(&decision.situation.position)));
+        let fen = |each: &Decision| Fen::from_position(&each.situation.position, EnPassantMode::Legal).to_string();
+        let fens: Vec<String> = decisions.iter().map(fen).collect();
+        let mut queries = fens.iter().zip(&decisions).cycle();
+        let parse = |(fen, known): (&String, &Decision)| {
+            let position = fen.parse::<Fen>().ok().and_then(|fen| fen.into_position(CastlingMode::Standard).ok());
+            Situation { position: position.expect("the FEN was written from a position"), ..known.situation }
+        };
+        let batch = batch.min(fens.len());
+        let rate = self.rate(|| {
+            let situations: Vec<Situation> = queries.by_ref().take(batch).map(parse).collect();
+            for prediction in frozen.predictor(None).predict(&Vec::from_iter(&situations)) {
+                let named = |(legal, probability)| (UciMove::from_standard(legal).to_string(), probability);
+                black_box(Vec::from_iter(prediction.moves.into_iter().map(named)));
+            }
+            Ok(batch)
+        })?;
+        Ok(Timing::new(step, rate, "positions")
+            .with("architecture", json!(frozen.model().architecture))
+            .with("batch_size", batch))
+    }
+
+    /// From a loaded model and a player's moves to their embedding, the tower's pass included.
+    pub(super) fn adapt(&self, config: &Config) -> Result<Timing, TrainError> {
+        if config.adapt.optimiser != AdaptOptimiser::Newton {
+            let problem = "this step times Newton's method alone; leave the setting out".into();
+            return Err(TrainError::Config { place: "--set adapt.optimiser".into(), problem });
+        }
+        let model = self.model.as_ref().map(|path| Model::load(path, &self.compute.device)).transpose()?;
+        let (model, decisions) = (model.unwrap_or_else(|| self.untrained(config)), self.workload.decisions()?);
+        let mut fitted = None;
+        let rate = self.rate(|| {
+            let frozen = Frozen::new(model.clone(), config.cache_bytes());
+            let adapter = Adapter::new(&frozen, config);
+            let (start, observations) =
+                (adapter.strength_start(&decisions).embedding, adapter.observations(&decisions));
+            let usual = adapter.joint_fit()?;
+            let fit = match self.goal {
+                Some(goal) => JointFit { prior: 0.0, goal: Some(goal), ..usual },
+                None => usual,
+            };
+            fitted = Some(fit.run(&[(&start, &observations)]).remove(0).ok_or(TrainError::NoLoss)?);
+            Ok(1)
+        })?;
+        let fitted = fitted.expect("the work was done at least once");
+        Ok(Timing::new(Step::Adapt, rate, "players")
+            .with("positions", decisions.len())
+            .with("passes", fitted.passes)
+            .with("starting_loss", fitted.starting_loss)
+            .with("loss", fitted.loss))
+    }
+}

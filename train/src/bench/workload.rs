@@ -1,0 +1,86 @@
+//! The games that a benchmark works on.
+
+use std::cell::OnceCell;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use playlike_data::batches::{Audience, Movers, Stream};
+use playlike_data::dataset::Dataset;
+use playlike_data::players::Roster;
+use playlike_data::progress::Silent;
+use playlike_data::seed::Seed;
+use playlike_data::{Filter, Games, Window, simulate};
+use playlike_encoding::Decision;
+use playlike_encoding::shakmaty::{EnPassantMode, fen::Fen, uci::UciMove};
+use playlike_encoding::stored::PendingFile;
+use tempfile::TempDir;
+
+use crate::TrainError;
+
+const SIMULATED_GAMES: usize = 2000;
+/// About 20 games: the paper's smallest budget.
+const POSITIONS: usize = 800;
+
+pub struct Workload {
+    games: Games,
+    dataset: OnceCell<Dataset>,
+    scratch: TempDir,
+}
+
+impl Workload {
+    /// Without `paths`, simulated games in the form of a Lichess archive, which `keep` is given if it is named.
+    pub fn new(paths: &[PathBuf], filter: Option<Filter>, keep: Option<&Path>) -> Result<Self, TrainError> {
+        let (scratch, mut paths) = (TempDir::with_prefix("playlike-bench-")?, paths.to_vec());
+        if paths.is_empty() {
+            paths.push(keep.unwrap_or(scratch.path()).join("simulated.pgn.zst"));
+            simulate::write_archive(&paths[0], SIMULATED_GAMES, Seed(0))?;
+        }
+        let workload = Self { games: Games::open(&paths, filter, &[])?, dataset: OnceCell::new(), scratch };
+        keep.map_or(Ok(()), |folder| workload.write_positions(&folder.join("positions.csv")))?;
+        Ok(workload)
+    }
+
+    pub(super) fn games(&self) -> &Games {
+        &self.games
+    }
+
+    /// A new, empty folder.
+    pub(super) fn folder(&self) -> Result<TempDir, TrainError> {
+        Ok(TempDir::new_in(&self.scratch)?)
+    }
+
+    fn dataset(&self) -> Result<&Dataset, TrainError> {
+        if let Some(dataset) = self.dataset.get() {
+            return Ok(dataset);
+        }
+        let dataset = self.games.prepare(&self.scratch.path().join("dataset"), &Silent)?;
+        Ok(self.dataset.get_or_init(|| dataset))
+    }
+
+    pub(super) fn stream(&self, shuffle_games: NonZeroUsize) -> Result<Stream, TrainError> {
+        let test_players = Roster::new(&Vec::<String>::new());
+        let audience = Audience { movers: Movers::Population, test_players, validation_share: 0.0, openings: false };
+        Ok(Stream { dataset: self.dataset()?.clone(), audience, balance: None, shuffle_games, seed: Seed(0) })
+    }
+
+    /// The latest of whoever has the most.
+    pub(super) fn decisions(&self) -> Result<Vec<Decision>, TrainError> {
+        let dataset = self.dataset()?;
+        let busiest = dataset.players()?.into_iter().max_by_key(|player| player.positions);
+        Ok(dataset.history(&busiest.expect("a dataset has games").name)?.decisions(Window::Recent, POSITIONS))
+    }
+
+    fn write_positions(&self, path: &Path) -> Result<(), TrainError> {
+        let mut sheet = csv::Writer::from_writer(PendingFile::create(path)?);
+        let header = ["board", "move", "active_elo", "opponent_elo"].map(String::from);
+        let row = |Decision { situation, played, .. }: Decision| {
+            let [rating, opponent] = [situation.rating, situation.opponent_rating].map(|rating| rating.0.to_string());
+            let fen = Fen::from_position(&situation.position, EnPassantMode::Legal);
+            [fen.to_string(), UciMove::from_standard(played).to_string(), rating, opponent]
+        };
+        for record in [header].into_iter().chain(self.decisions()?.into_iter().map(row)) {
+            sheet.write_record(record).map_err(std::io::Error::from)?;
+        }
+        Ok(sheet.into_inner().map_err(|error| error.into_error())?.commit()?)
+    }
+}
