@@ -1,4 +1,4 @@
-//! One step of AdamW in one pass over memory.
+//! One step of AdamW, fused.
 
 use burn::tensor::Tensor;
 use rayon::prelude::*;
