@@ -15,22 +15,48 @@ pub enum DataError {
     Missing(PathBuf),
     #[error("{0} holds no .pgn, .pgn.zst, .pgn.gz or .pgn.bz2 file, and is not a dataset; check the path")]
     EmptyFolder(PathBuf),
-    #[error("{0} is a dataset, which cannot be read together with other games; give it alone")]
+    #[error(
+        "{0} is a dataset, which cannot be read together with other games; give it alone, \
+         or add them to it with `playlike prepare GAMES --out {0} --append`"
+    )]
     DatasetAmongOthers(PathBuf),
+    #[error(
+        "{path} is a {kind} archive; unpack it first, or pipe `{command} FILE` into playlike and give - as the games"
+    )]
+    OtherArchive { path: PathBuf, kind: &'static str, command: &'static str },
+    #[error("{path}:{line}: no game begins in the next {mib} MiB, which is the limit; check that the file is PGN")]
+    Gameless { path: PathBuf, line: u64, mib: usize },
     #[error("{path}:{line}: cannot read on ({cause}); the file may be damaged, so fetch it again")]
     Unreadable { path: PathBuf, line: u64, cause: io::Error },
-    #[error("{0} holds no PGN game (none of its lines is a tag such as [White \"name\"]); export the games as PGN")]
+    #[error("{0} holds no PGN game (no tag such as [White \"name\"], and no line of moves); export the games as PGN")]
     NoGames(String),
-    #[error("none of the {read} games in {games} can be used; most were skipped as `{cause}`: {}{example}", cause.advice())]
+    #[error("no game in {games} can be used ({read} read); the main cause is `{cause}`: {}{example}", cause.advice())]
     NothingKept { games: String, read: u64, cause: SkipCause, example: String },
     #[error("{path} was prepared with {prepared}, not {asked}; ask for the same, or prepare it again from the PGN")]
     OtherRules { path: PathBuf, prepared: Rules, asked: Rules },
     #[error("{0} already holds files; give an empty or new folder for the dataset")]
     Occupied(PathBuf),
+    #[error("{0} already holds a dataset; add these games to it with `--append`, or give a new folder")]
+    DatasetExists(PathBuf),
+    #[error("only PGN can be added to a dataset, and {0} is a dataset itself; give the files that it was made from")]
+    AppendsDataset(PathBuf),
+    #[error("another playlike is writing to {0}; wait for it to end")]
+    Busy(PathBuf),
+    #[error("{0} is not finished; run the same `playlike prepare` again, and it goes on from where it stopped")]
+    Unfinished(PathBuf),
+    #[error(
+        "preparing {folder} was interrupted in {file}, and these are other games; \
+         give the same files to go on (but no pipe that was read to its end), or delete {to_delete} to start afresh"
+    )]
+    OtherGames { folder: PathBuf, file: String, to_delete: PathBuf },
+    #[error("{0} does not begin with the games that were read from it before")]
+    NotAtBookmark(PathBuf),
     #[error("{0} holds the games that are being read; write to another file")]
     OutputIsInput(PathBuf),
-    #[error("no usable game in {games} has a player called {name:?}; the nearest names are {nearest:?}")]
-    UnknownPlayer { name: String, games: String, nearest: Vec<String> },
+    #[error("no usable game in {games} has a player called {name:?}; {suggestions}")]
+    UnknownPlayer { name: String, games: String, suggestions: String },
+    #[error("cannot find your cache folder; set PLAYLIKE_HOME to a folder for playlike's downloads")]
+    NoHome,
     #[error(
         "{player:?} has {available} usable positions, and {needed} are needed; bring more games, or ask for fewer positions"
     )]

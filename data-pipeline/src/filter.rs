@@ -1,15 +1,17 @@
 //! Which games are kept, and which of their positions are scored.
 
 use std::fmt;
+use std::path::Path;
 use std::str::FromStr;
 
+use playlike_encoding::Rating;
 use serde::de::{IntoDeserializer, value};
 use serde::{Deserialize, Serialize};
 use shakmaty::Color;
 
 use crate::game::mover_at;
 use crate::pgn::Tags;
-use crate::{Clock, Game, SkipCause, Speed};
+use crate::{Clock, DataError, Game, SkipCause, Speed};
 
 const FIRST_SCORED_PLY: usize = 10;
 const LAST_SCORED_PLY: usize = 300;
@@ -65,26 +67,59 @@ impl Filter {
     }
 }
 
-/// A filter, and the speeds that it lets through.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Rules {
-    pub filter: Filter,
-    /// Empty for any speed.
-    speeds: Vec<Speed>,
+/// Which games a user asks for. What is not given is a dataset's own, or else the default.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    pub filter: Option<Filter>,
+    pub speeds: Vec<Speed>,
+    pub assume_rating: Option<Rating>,
+    pub keep_unterminated: bool,
 }
 
-impl Rules {
-    /// With no `speeds`, the default filter takes all, and the other two take blitz.
-    pub fn new(filter: Filter, speeds: &[Speed]) -> Self {
-        let mut speeds = speeds.to_vec();
+impl Selection {
+    /// With no speeds, the default filter takes all, and the other two take blitz.
+    pub fn rules(&self) -> Rules {
+        self.over(&Rules::default())
+    }
+
+    fn over(&self, base: &Rules) -> Rules {
+        let filter = self.filter.unwrap_or(base.filter);
+        let mut speeds = if self.speeds.is_empty() { base.speeds.clone() } else { self.speeds.clone() };
         if speeds.is_empty() && filter != Filter::Default {
             speeds.push(Speed::Blitz);
         }
         speeds.sort();
         speeds.dedup();
-        Self { filter, speeds }
+        Rules {
+            filter,
+            speeds,
+            assume_rating: self.assume_rating.or(base.assume_rating),
+            keep_unterminated: self.keep_unterminated || base.keep_unterminated,
+        }
     }
 
+    /// Fails if this asks for other games than the dataset at `path` was prepared with.
+    pub(crate) fn require_within(&self, prepared: &Rules, path: &Path) -> Result<(), DataError> {
+        match self.over(prepared) {
+            asked if asked == *prepared => Ok(()),
+            asked => Err(DataError::OtherRules { path: path.into(), prepared: prepared.clone(), asked }),
+        }
+    }
+}
+
+/// All that decides which games are kept.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rules {
+    pub filter: Filter,
+    /// Empty for any speed.
+    speeds: Vec<Speed>,
+    /// For a player who has none.
+    pub(crate) assume_rating: Option<Rating>,
+    /// Whether to keep a game whose moves end in no result, and so may have been cut short.
+    pub(crate) keep_unterminated: bool,
+}
+
+impl Rules {
     /// Judges a game before its moves are read, and gives its speed.
     pub(crate) fn check_tags(&self, tags: &Tags) -> Result<Option<Speed>, SkipCause> {
         let (rated, speed) = match self.filter {
@@ -105,19 +140,21 @@ impl Rules {
         Ok(speed)
     }
 
-    pub(crate) fn check_moves(&self, game: &Game) -> Result<(), SkipCause> {
+    /// Gives the number of scored positions.
+    pub(crate) fn check_moves(&self, game: &Game) -> Result<usize, SkipCause> {
         if self.filter != Filter::Default {
             let all_clocked = (0..game.moves.len()).all(|ply| game.clock(ply).is_some());
             require(all_clocked, SkipCause::NoClocks)?;
         }
-        require(self.filter.scored_plies(game, None).next().is_some(), SkipCause::NoPositions)
+        let positions = self.filter.scored_plies(game, None).count();
+        require(positions > 0, SkipCause::NoPositions).and(Ok(positions))
     }
 
     pub(crate) fn drops_duplicates(&self) -> bool {
         self.filter != Filter::Maia2
     }
 
-    pub(crate) fn speeds(&self) -> &[Speed] {
+    pub fn speeds(&self) -> &[Speed] {
         &self.speeds
     }
 }
@@ -132,8 +169,12 @@ impl fmt::Display for Rules {
         self.filter.serialize(&mut *f)?;
         let speeds: Vec<String> = self.speeds.iter().map(Speed::to_string).collect();
         match speeds.is_empty() {
-            true => write!(f, "` and any speed"),
-            false => write!(f, "` and speed `{}`", speeds.join(",")),
+            true => write!(f, "` and any speed")?,
+            false => write!(f, "` and speed `{}`", speeds.join(","))?,
         }
+        if let Some(Rating(rating)) = self.assume_rating {
+            write!(f, " and `--assume-rating {rating}`")?;
+        }
+        f.write_str(if self.keep_unterminated { " and `--keep-unterminated`" } else { "" })
     }
 }

@@ -15,6 +15,7 @@ pub struct Game {
     pub players: ByColor<String>,
     pub ratings: ByColor<Rating>,
     pub played_at: PlayedAt,
+    pub site: Site,
     pub speed: Option<Speed>,
     pub result: Option<KnownOutcome>,
     /// Legal moves from the start position.
@@ -54,6 +55,30 @@ impl fmt::Display for Speed {
 }
 
 impl FromStr for Speed {
+    type Err = value::Error;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        Self::deserialize(name.into_deserializer())
+    }
+}
+
+/// Where a game was played, as far as that decides the scale of its ratings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Site {
+    Lichess,
+    #[serde(rename = "chess.com")]
+    ChessCom,
+    Other,
+}
+
+impl fmt::Display for Site {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl FromStr for Site {
     type Err = value::Error;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {

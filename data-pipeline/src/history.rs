@@ -81,10 +81,7 @@ impl History {
     pub fn warn_of_undated_games(&self) {
         let undated = self.games().filter(|game| game.played_at.date == 0).count();
         if undated > 0 {
-            tracing::warn!(
-                "{undated} of {} games have no date in the form YYYY.MM.DD; they count as the oldest, in file order",
-                self.games.len()
-            );
+            tracing::warn!("{undated} of {} games have no date, and count as the oldest", self.games.len());
         }
     }
 

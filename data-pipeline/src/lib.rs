@@ -2,24 +2,34 @@
 //! history and its splits, the shuffled stream, and simulated players.
 
 pub mod batches;
+mod census;
 pub mod dataset;
 mod error;
 mod filter;
 mod game;
 mod history;
-mod pgn;
+mod home;
+mod overview;
+pub mod pgn;
 pub mod players;
+mod prepare;
+mod profile;
 pub mod progress;
 pub mod seed;
 pub mod simulate;
+mod skip;
 mod source;
 mod summary;
 mod text;
 
 pub use error::DataError;
-pub use filter::{Filter, Rules};
-pub use game::{Clock, Game, PlayedAt, Speed, name_key};
+pub use filter::{Filter, Rules, Selection};
+pub use game::{Clock, Game, PlayedAt, Site, Speed, name_key};
 pub use history::{History, Window};
+pub use home::home;
+pub use overview::Overview;
+pub use prepare::{Preparation, Prepared};
+pub use skip::SkipCause;
 pub use source::Games;
-pub use summary::{SkipCause, Summary};
+pub use summary::Summary;
 pub use text::read_text;

@@ -1,19 +1,18 @@
-//! Choosing players from a dataset: prototypes, and people to test on.
+//! Choosing among players, in memory that does not grow with their number.
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
-use std::fmt::Display;
 
 use playlike_encoding::{Rating, RatingBin};
+use serde::Serialize;
 use shakmaty::Color;
 
 use crate::game::name_key;
 use crate::{DataError, Game};
 
-/// What a dataset's index knows of a player.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct PlayerSummary {
-    /// In lower case.
+    /// As their first game spells it.
     pub name: String,
     pub games: u64,
     /// Scored positions with this player to move.
@@ -22,19 +21,69 @@ pub struct PlayerSummary {
     pub rating: Rating,
 }
 
-/// The `per_bin` players with the most games in each rating bin, lowest bin first, among those
-/// with at least `min_positions`. A bin may stay empty.
-pub fn most_frequent(mut players: Vec<PlayerSummary>, per_bin: usize, min_positions: u64) -> Vec<PlayerSummary> {
-    // `?` is PGN's unknown name, and so stands for many people.
-    players.retain(|player| player.positions >= min_positions && !matches!(&*player.name, "" | "?"));
-    players.sort_by_cached_key(|player| (player.rating.bin(), Reverse(player.games), player.name.clone()));
-    let mut taken = [0; RatingBin::COUNT];
-    players.retain(|player| {
-        let taken = &mut taken[player.rating.bin().index()];
-        *taken += 1;
-        *taken <= per_bin
-    });
-    players
+impl PlayerSummary {
+    /// `?` is PGN's unknown name, and so stands for many people.
+    pub fn is_one_person(&self) -> bool {
+        !matches!(&*self.name, "" | "?")
+    }
+}
+
+/// The few players of highest rank among any number that are offered. The earlier wins a tie.
+pub(crate) struct Leaders<Rank> {
+    count: usize,
+    held: Vec<(Rank, PlayerSummary)>,
+    /// What a newcomer must beat, once there are enough.
+    bar: Option<Rank>,
+}
+
+impl<Rank: Copy + Ord> Leaders<Rank> {
+    pub fn new(count: usize) -> Self {
+        Self { count, held: Vec::new(), bar: None }
+    }
+
+    pub fn offer(&mut self, rank: Rank, player: &PlayerSummary) {
+        if Some(rank) > self.bar {
+            self.held.push((rank, player.clone()));
+        }
+        if self.held.len() / 2 > self.count {
+            self.trim();
+            self.bar = self.held.last().map(|&(rank, _)| rank);
+        }
+    }
+
+    fn trim(&mut self) {
+        self.held.sort_by_key(|&(rank, _)| Reverse(rank));
+        self.held.truncate(self.count);
+    }
+
+    /// The highest first.
+    pub fn finish(mut self) -> Vec<PlayerSummary> {
+        self.trim();
+        self.held.into_iter().map(|(_, player)| player).collect()
+    }
+}
+
+/// Finds the players with the most games in each rating bin.
+pub struct MostFrequent {
+    min_positions: u64,
+    bins: [Leaders<u64>; RatingBin::COUNT],
+}
+
+impl MostFrequent {
+    pub fn new(per_bin: usize, min_positions: u64) -> Self {
+        Self { min_positions, bins: std::array::from_fn(|_| Leaders::new(per_bin)) }
+    }
+
+    pub fn offer(&mut self, player: &PlayerSummary) {
+        if player.positions >= self.min_positions && player.is_one_person() {
+            self.bins[player.rating.bin().index()].offer(player.games, player);
+        }
+    }
+
+    /// Lowest bin first. A bin may stay empty.
+    pub fn finish(self) -> Vec<PlayerSummary> {
+        self.bins.into_iter().flat_map(Leaders::finish).collect()
+    }
 }
 
 /// Names with their places in a list, looked up without regard to letter case.
@@ -59,14 +108,42 @@ impl Roster {
     }
 }
 
-pub fn unknown_player<'a>(name: &str, games: &dyn Display, known: impl Iterator<Item = &'a str>) -> DataError {
-    let key = name_key(name);
-    let mut known: Vec<(f64, &str)> =
-        known.map(|other| (strsim::jaro_winkler(&key, &name_key(other)), other)).collect();
-    known.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
-    DataError::UnknownPlayer {
-        name: name.into(),
-        games: games.to_string(),
-        nearest: known.iter().take(5).map(|(_, name)| name.to_string()).collect(),
+/// Whom a user may have meant by a name that no player has.
+pub(crate) struct Suggestions<'a> {
+    name: &'a str,
+    key: String,
+    nearest: Leaders<u32>,
+    frequent: Leaders<u64>,
+}
+
+impl<'a> Suggestions<'a> {
+    pub fn new(name: &'a str) -> Self {
+        Self { name, key: name_key(name), nearest: Leaders::new(5), frequent: Leaders::new(5) }
+    }
+
+    pub fn offer(&mut self, player: &PlayerSummary) {
+        let other = name_key(&player.name);
+        // Letter by letter, `Magnus Carlsen` is far from `Carlsen,M`.
+        let words = self.key.split(|character: char| !character.is_alphanumeric());
+        let shared: usize = words.filter(|word| word.len() > 2 && other.contains(word)).map(str::len).sum();
+        let likeness = strsim::jaro_winkler(&self.key, &other) + 2.0 * shared as f64 / self.key.len().max(1) as f64;
+        if likeness > 0.7 {
+            self.nearest.offer((1e6 * likeness) as u32, player);
+        }
+        if player.is_one_person() {
+            self.frequent.offer(player.games, player);
+        }
+    }
+
+    pub fn into_error(self, games: String) -> DataError {
+        let nearest = Vec::from_iter(self.nearest.finish().into_iter().map(|player| player.name));
+        let with_games = |PlayerSummary { name, games, .. }| format!("{name:?} ({games})");
+        let frequent = Vec::from_iter(self.frequent.finish().into_iter().map(with_games)).join(", ");
+        let suggestions = match (&nearest[..], &*frequent) {
+            (_, "") => "these games name no players; add White and Black tags".into(),
+            ([], _) => format!("no name is near it, and the most frequent are {frequent}"),
+            _ => format!("the nearest names are {nearest:?}, and the most frequent {frequent}"),
+        };
+        DataError::UnknownPlayer { name: self.name.into(), games, suggestions }
     }
 }

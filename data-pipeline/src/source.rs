@@ -7,16 +7,17 @@ use std::path::{Path, PathBuf};
 use playlike_encoding::stored::Checksum;
 use walkdir::WalkDir;
 
-use crate::dataset::{Dataset, DatasetWriter};
+use crate::dataset::Dataset;
 use crate::game::name_key;
-use crate::players::unknown_player;
+use crate::players::Suggestions;
+use crate::profile::Profile;
 use crate::progress::{Progress, Unit};
-use crate::{DataError, Filter, Game, History, Rules, Speed, pgn};
+use crate::{DataError, Game, History, Rules, Selection, pgn};
 
 const PGN_ENDINGS: [&str; 4] = [".pgn", ".pgn.zst", ".pgn.gz", ".pgn.bz2"];
 
 pub enum Games {
-    Pgn { files: Vec<PathBuf>, rules: Rules },
+    Pgn { files: Vec<PathBuf>, selection: Selection, rules: Rules },
     Dataset(Dataset),
 }
 
@@ -25,24 +26,19 @@ pub(crate) fn is_stdin(path: &Path) -> bool {
 }
 
 impl Games {
-    /// Finds the files without reading them. A dataset keeps the filter and speeds that it was
-    /// prepared with, and asking for others is an error.
-    pub fn open(paths: &[PathBuf], filter: Option<Filter>, speeds: &[Speed]) -> Result<Self, DataError> {
-        if let Some(path) = paths.iter().find(|path| Dataset::is_at(path)) {
+    /// Finds the files without reading them. A dataset keeps the rules that it was prepared with, and
+    /// asking for others is an error.
+    pub fn open(paths: &[PathBuf], selection: &Selection) -> Result<Self, DataError> {
+        if let Some(path) = paths.iter().find(|path| Dataset::is_at(path) || Dataset::is_begun_at(path)) {
             if paths.len() > 1 {
                 return Err(DataError::DatasetAmongOthers(path.clone()));
             }
             let dataset = Dataset::open(path)?;
-            let prepared = dataset.rules().clone();
-            let speeds = if speeds.is_empty() { prepared.speeds() } else { speeds };
-            let asked = Rules::new(filter.unwrap_or(prepared.filter), speeds);
-            if asked != prepared {
-                return Err(DataError::OtherRules { path: path.clone(), prepared, asked });
-            }
+            selection.require_within(dataset.rules(), path)?;
             return Ok(Self::Dataset(dataset));
         }
         let files = paths.iter().map(|path| pgn_files(path)).collect::<Result<Vec<_>, _>>()?;
-        Ok(Self::Pgn { files: files.concat(), rules: Rules::new(filter.unwrap_or_default(), speeds) })
+        Ok(Self::Pgn { files: files.concat(), selection: selection.clone(), rules: selection.rules() })
     }
 
     pub fn rules(&self) -> &Rules {
@@ -78,14 +74,15 @@ impl Games {
         visit: &mut dyn FnMut(Game) -> Result<(), DataError>,
     ) -> Result<(), DataError> {
         match self {
-            Self::Pgn { files, rules } => {
+            Self::Pgn { files, rules, .. } => {
                 let mut reader = pgn::Reader::new(rules, None);
                 reader.read(files, progress, visit)?;
                 reader.summary.require_kept(&self.to_string())?;
-                reader.summary.log_skips();
+                reader.summary.log();
                 Ok(())
             }
             Self::Dataset(dataset) => {
+                dataset.summary().profile.log_mixture();
                 let total = dataset.summary().games_kept;
                 let task = progress.start("reading games", Unit::Items("games"), 0, Some(total));
                 for block in dataset.blocks() {
@@ -98,27 +95,10 @@ impl Games {
         }
     }
 
-    /// Writes the kept games to `folder`, which must be new or empty.
-    pub fn prepare(&self, folder: &Path, progress: &dyn Progress) -> Result<Dataset, DataError> {
-        let mut writer = DatasetWriter::create(folder, self.rules())?;
-        match self {
-            Self::Pgn { files, rules } => {
-                let mut reader = pgn::Reader::new(rules, None);
-                reader.read(files, progress, &mut |game| writer.push(game))?;
-                reader.summary.require_kept(&self.to_string())?;
-                writer.finish(reader.sources, reader.summary)
-            }
-            Self::Dataset(dataset) => {
-                self.for_each(progress, &mut |game| writer.push(game))?;
-                writer.finish(dataset.sources().to_vec(), dataset.summary().clone())
-            }
-        }
-    }
-
     /// Identifies the contents and the rules, wherever the files lie. PGN is read through for it.
     pub fn checksum(&self) -> Result<String, DataError> {
         match self {
-            Self::Pgn { files, rules } => {
+            Self::Pgn { files, rules, .. } => {
                 let files: Result<String, _> = files.iter().map(|file| Checksum::of_file(file)).collect();
                 Ok(Checksum::of_text(&format!("{rules}{}", files?)))
             }
@@ -128,33 +108,42 @@ impl Games {
 
     /// Each named player's history, from one pass over the games.
     pub fn histories(&self, names: &[String], progress: &dyn Progress) -> Result<Vec<History>, DataError> {
-        let (files, rules) = match self {
-            Self::Pgn { files, rules } => (files, rules),
-            Self::Dataset(dataset) => {
-                return names.iter().map(|name| dataset.history(name)).collect();
-            }
-        };
         let wanted: HashSet<String> = names.iter().map(|name| name_key(name)).collect();
         let mut games: HashMap<String, Vec<Game>> = HashMap::new();
-        let mut reader = pgn::Reader::new(rules, Some(&wanted));
-        reader.read(files, progress, &mut |game| {
+        let mut keep = |game: Game| {
             let keys: HashSet<String> = game.players.iter().map(|name| name_key(name)).collect();
             for key in keys.intersection(&wanted) {
                 games.entry(key.clone()).or_default().push(game.clone());
             }
             Ok(())
-        })?;
-        reader.summary.require_kept(&self.to_string())?;
-        reader.summary.log_skips();
-
-        let history = |name: &String| match games.get(&name_key(name)) {
-            Some(games) => Ok(History::of_player(name, games.clone(), rules.filter)),
-            None => {
-                let others = reader.other_players.keys().map(String::as_str);
-                Err(unknown_player(name, self, others.chain(games.keys().map(String::as_str))))
-            }
         };
-        names.iter().map(history).collect()
+        let mut reader = pgn::Reader::new(self.rules(), Some(&wanted));
+        match self {
+            Self::Pgn { files, .. } => {
+                reader.read(files, progress, &mut keep)?;
+                reader.summary.require_kept(&self.to_string())?;
+                reader.summary.log();
+            }
+            Self::Dataset(dataset) => {
+                let mut profile = Profile::default();
+                dataset.games_of(&wanted, &mut |game| {
+                    profile.add(&game);
+                    keep(game)
+                })?;
+                profile.log_mixture();
+            }
+        }
+        if let Some(name) = names.iter().find(|name| !games.contains_key(&name_key(name))) {
+            if let Self::Dataset(dataset) = self {
+                return Err(dataset.unknown_player(name));
+            }
+            let mut suggestions = Suggestions::new(name);
+            games.into_values().flatten().try_for_each(|game| reader.others.add_names(game.players))?;
+            reader.others.for_each(&mut |player| suggestions.offer(player))?;
+            return Err(suggestions.into_error(self.to_string()));
+        }
+        let history = |name: &String| History::of_player(name, games[&name_key(name)].clone(), self.rules().filter);
+        Ok(names.iter().map(history).collect())
     }
 }
 

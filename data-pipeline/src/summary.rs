@@ -5,91 +5,66 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::DataError;
+use crate::profile::{Profile, add_counts};
+use crate::{DataError, Game, SkipCause};
 
-const EXAMPLES_PER_CAUSE: u64 = 3;
+const EXAMPLES_PER_CAUSE: usize = 3;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum SkipCause {
-    Variant,
-    SetUpPosition,
-    Bot,
-    NotRated,
-    Speed,
-    NoTimeControl,
-    NoResult,
-    NoRating,
-    NoClocks,
-    NoPositions,
-    Duplicate,
-    NoMoves,
-    BadTag,
-    BadClock,
-    UnknownToken,
-    IllegalMove,
-    NullMove,
-    MoveNumber,
-    UnclosedComment,
-    UnclosedVariation,
-    CutShort,
-    TooLong,
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Place {
+    pub file: String,
+    pub line: u64,
+    /// The token or tag in question, or the game's first line.
+    pub text: String,
 }
 
-impl SkipCause {
-    /// What the cause means, and what can be done about it.
-    pub fn advice(self) -> &'static str {
-        match self {
-            Self::Variant => "only standard chess is read",
-            Self::SetUpPosition => "only games from the start position are read",
-            Self::Bot => "a player is a bot",
-            Self::NotRated => "not marked as rated; `--filter default` keeps these",
-            Self::Speed => "another or an unknown speed; `--speed` chooses",
-            Self::NoTimeControl => "no TimeControl tag; `--filter default` keeps these",
-            Self::NoResult => "unfinished; `--filter default` keeps these",
-            Self::NoRating => "WhiteElo and BlackElo must both be numbers",
-            Self::NoClocks => "a move has no clock; `--filter default` keeps these",
-            Self::NoPositions => "no move from ply 10 on with over 30 s left",
-            Self::Duplicate => "the same players, date and moves came before",
-            Self::NoMoves => "tags without moves",
-            Self::BadTag => "a tag must read [Name \"value\"]",
-            Self::BadClock => "a clock must read [%clk H:MM:SS]",
-            Self::UnknownToken => "not a move; export with English piece letters (K, Q, R, B, N)",
-            Self::IllegalMove => "a move is illegal or ambiguous",
-            Self::NullMove => "a player passes",
-            Self::MoveNumber => "a move's number is out of step, so moves are missing",
-            Self::UnclosedComment => "a `{` has no `}`",
-            Self::UnclosedVariation => "a `(` has no `)`",
-            Self::CutShort => "the moves do not end in a result (1-0, 0-1, 1/2-1/2 or *)",
-            Self::TooLong => "over 4 MiB of text for one game",
-        }
-    }
-
-    /// Whether the text is at fault, as opposed to a sound game that the filter leaves out.
-    pub fn is_fault(self) -> bool {
-        self >= Self::NoMoves
-    }
-}
-
-impl fmt::Display for SkipCause {
+impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
+        write!(f, "{}:{}: `{}`", self.file, self.line, self.text)
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SkipExample {
     pub cause: SkipCause,
-    pub file: String,
-    pub line: u64,
-    /// The offending token, or the game's first line.
-    pub text: String,
+    #[serde(flatten)]
+    pub place: Place,
 }
 
-impl fmt::Display for SkipExample {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}: {:?}", self.file, self.line, self.text)
+/// Something that costs no game, but may not be as the user expects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Doubt {
+    UnclearDate,
+    AssumedRating,
+    GarbledName,
+    StrayText,
+}
+
+impl Doubt {
+    fn note(self) -> &'static str {
+        match self {
+            Self::UnclearDate => {
+                "of a date that is ambiguous or of an unknown kind, at most the year is used, so games may be put in \
+                 the wrong order; write dates as YYYY.MM.DD"
+            }
+            Self::AssumedRating => "a rating comes from `--assume-rating`",
+            Self::GarbledName => {
+                "a name has letters that are not UTF-8, so two players may count as one; save the file as UTF-8"
+            }
+            Self::StrayText => {
+                "text after a game is no PGN, and is passed over; if it holds games in another encoding or an \
+                 archive, give them as a file of their own"
+            }
+        }
     }
+}
+
+/// Where an archive stops that lacks its end.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EarlyEnd {
+    pub file: String,
+    pub line: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -101,49 +76,92 @@ pub struct Summary {
     pub skipped: BTreeMap<SkipCause, u64>,
     /// The first few games skipped for each cause.
     pub examples: Vec<SkipExample>,
+    /// Of the kept games.
+    pub profile: Profile,
+    pub(crate) early_ends: Vec<EarlyEnd>,
+    /// How often each came up, and where first.
+    doubts: BTreeMap<Doubt, (u64, Place)>,
 }
 
 impl Summary {
-    pub(crate) fn keep(&mut self, positions: usize) {
+    pub(crate) fn keep(&mut self, game: &Game, positions: usize) {
         self.games_read += 1;
         self.games_kept += 1;
         self.positions += positions as u64;
+        self.profile.add(game);
     }
 
-    pub(crate) fn skip(&mut self, cause: SkipCause, example: impl FnOnce() -> SkipExample) {
+    pub(crate) fn skip(&mut self, cause: SkipCause, place: impl FnOnce() -> Place) {
         self.games_read += 1;
         let count = self.skipped.entry(cause).or_default();
         *count += 1;
-        if *count <= EXAMPLES_PER_CAUSE {
-            self.examples.push(example());
+        if *count <= EXAMPLES_PER_CAUSE as u64 {
+            self.examples.push(SkipExample { cause, place: place() });
         }
     }
 
-    pub fn first_example(&self, cause: SkipCause) -> Option<&SkipExample> {
-        self.examples.iter().find(|example| example.cause == cause)
+    pub(crate) fn doubt(&mut self, doubt: Doubt, place: impl FnOnce() -> Place) {
+        self.doubts.entry(doubt).or_insert_with(|| (0, place())).0 += 1;
+    }
+
+    /// Adds the account of games that were read after these.
+    pub(crate) fn merge(&mut self, later: &Self) {
+        self.games_read += later.games_read;
+        self.games_kept += later.games_kept;
+        self.positions += later.positions;
+        add_counts(&mut self.skipped, &later.skipped);
+        for example in &later.examples {
+            if self.examples_of(example.cause).count() < EXAMPLES_PER_CAUSE {
+                self.examples.push(example.clone());
+            }
+        }
+        self.profile.merge(&later.profile);
+        self.early_ends.extend_from_slice(&later.early_ends);
+        for (&doubt, (count, first)) in &later.doubts {
+            self.doubts.entry(doubt).or_insert_with(|| (0, first.clone())).0 += count;
+        }
+    }
+
+    pub fn examples_of(&self, cause: SkipCause) -> impl Iterator<Item = &Place> {
+        self.examples.iter().filter(move |example| example.cause == cause).map(|example| &example.place)
+    }
+
+    /// What a user should know beyond the counts.
+    pub fn notes(&self) -> Vec<String> {
+        let early_ends = self.early_ends.iter().map(|EarlyEnd { file, line }| {
+            format!(
+                "{file}:{line}: the archive is truncated here; its whole games are read, so fetch it again for the rest"
+            )
+        });
+        let doubts = self.doubts.iter().map(|(doubt, (count, first))| match count {
+            1 => format!("{} (at {first})", doubt.note()),
+            _ => format!("{} (in {count} games, first at {first})", doubt.note()),
+        });
+        early_ends.chain(doubts).chain(self.profile.mixture()).collect()
     }
 
     /// Fails, naming the main cause, if there were games and all were skipped.
     pub(crate) fn require_kept(&self, games: &str) -> Result<(), DataError> {
-        match self.skipped.iter().max_by_key(|&(_, count)| count) {
-            Some((&cause, _)) if self.games_kept == 0 => Err(DataError::NothingKept {
-                games: games.into(),
-                read: self.games_read,
-                cause,
-                example: self.first_example(cause).map(|first| format!(" ({first})")).unwrap_or_default(),
-            }),
-            _ => Ok(()),
+        let Some((&cause, _)) = self.skipped.iter().max_by_key(|&(_, count)| count).filter(|_| self.games_kept == 0)
+        else {
+            return Ok(());
+        };
+        if self.skipped.len() > 1 || !self.early_ends.is_empty() {
+            self.log();
         }
+        let example = self.examples_of(cause).next().map(|first| format!(" ({first})")).unwrap_or_default();
+        Err(DataError::NothingKept { games: games.into(), read: self.games_read, cause, example })
     }
 
-    /// Logs a line for each cause of skipping.
-    pub fn log_skips(&self) {
+    /// Logs a line for each cause of skipping, and each note.
+    pub fn log(&self) {
         for (&cause, count) in &self.skipped {
             let line = format!("skipped {count} of {} games as `{cause}`: {}", self.games_read, cause.advice());
-            match self.first_example(cause) {
+            match self.examples_of(cause).next() {
                 Some(first) if cause.is_fault() => tracing::warn!("{line} (first at {first})"),
                 _ => tracing::info!("{line}"),
             }
         }
+        self.notes().iter().for_each(|note| tracing::info!("note: {note}"));
     }
 }

@@ -6,11 +6,11 @@ use std::sync::LazyLock;
 
 use playlike_data::batches::{Audience, Cursor, Example, Movers, Stream};
 use playlike_data::dataset::Dataset;
-use playlike_data::players::{PlayerSummary, Roster, most_frequent};
+use playlike_data::players::{MostFrequent, PlayerSummary, Roster};
 use playlike_data::progress::Silent;
 use playlike_data::seed::Seed;
 use playlike_data::simulate::Simulation;
-use playlike_data::{DataError, Filter, Game, Games, History, PlayedAt, Window};
+use playlike_data::{DataError, Filter, Game, Games, History, PlayedAt, Selection, Window};
 use playlike_encoding::{Decision, GameId, Rating};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -34,7 +34,7 @@ fn simulated() -> (Games, Dataset, TempDir) {
         games_per_test_player: count(75),
     };
     simulation.write(folder.path(), Seed(3)).unwrap();
-    let games = Games::open(&[folder.path().into()], None, &[]).unwrap();
+    let games = Games::open(&[folder.path().into()], &Selection::default()).unwrap();
     let dataset = games.prepare(&folder.path().join("dataset"), &Silent).unwrap();
     (games, dataset, folder)
 }
@@ -74,16 +74,19 @@ fn a_dataset_holds_what_the_pgn_does_and_its_index_finds_it() {
     for dataset in [&dataset, &extract] {
         assert_eq!(dataset.history(PROTOTYPE).unwrap().into_games(), from_pgn.clone().into_games());
     }
-    let summary = dataset.players().unwrap().into_iter().find(|player| player.name == PROTOTYPE).unwrap();
+    let mut summaries = Vec::new();
+    dataset
+        .for_each_player(&mut |player| summaries.extend((player.name == PROTOTYPE).then(|| player.clone())))
+        .unwrap();
     let (games, positions) = (from_pgn.games().count() as u64, from_pgn.positions() as u64);
-    assert_eq!(summary, PlayerSummary { name: PROTOTYPE.into(), games, positions, rating: Rating(1600) });
+    assert_eq!(summaries, [PlayerSummary { name: PROTOTYPE.into(), games, positions, rating: Rating(1600) }]);
     assert_eq!(extract.summary().games_kept, games);
 
     let unknown = dataset.history("simulated-prototyp-02").unwrap_err().to_string();
     assert!(unknown.contains(&format!("[\"{PROTOTYPE}\"")), "{unknown}");
-    assert!(matches!(pgn.prepare(dataset.folder(), &Silent), Err(DataError::Occupied(_))));
+    assert!(matches!(pgn.prepare(folder.path(), &Silent), Err(DataError::Occupied(_))));
     assert!(matches!(
-        Games::open(&[dataset.folder().into()], Some(Filter::Paper), &[]),
+        Games::open(&[dataset.folder().into()], &Selection { filter: Some(Filter::Paper), ..Selection::default() }),
         Err(DataError::OtherRules { .. })
     ));
 }
@@ -156,7 +159,11 @@ fn prototypes_are_the_most_frequent_of_each_bin() {
         ("e", 1, 100, 800),
         ("?", 50, 5000, 2500),
     ];
-    let chosen = most_frequent(players.map(player).into(), 2, 100);
+    let mut frequent = MostFrequent::new(2, 100);
+    players.map(player).iter().for_each(|player| frequent.offer(player));
+    // Enough others that the bin is trimmed on the way, all tied with "c", who came first.
+    (0..20).for_each(|_| frequent.offer(&player(("f", 7, 700, 1500))));
+    let chosen = frequent.finish();
     assert_eq!(Vec::from_iter(chosen.iter().map(|player| &player.name)), ["e", "b", "c"]);
 }
 

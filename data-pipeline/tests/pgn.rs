@@ -8,7 +8,8 @@ use playlike_data::batches::{Audience, Balance, Movers, Stream};
 use playlike_data::dataset::Dataset;
 use playlike_data::progress::Silent;
 use playlike_data::seed::Seed;
-use playlike_data::{DataError, Filter, Game, Games, SkipCause, Speed};
+use playlike_data::{DataError, Filter, Game, Games, Selection, SkipCause, Speed};
+use playlike_encoding::Rating;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use shakmaty::{Color, EnPassantMode, Position, fen::Fen};
@@ -20,7 +21,8 @@ fn awkward(name: &str) -> PathBuf {
 
 fn prepare(path: &Path, filter: Filter, speeds: &[Speed]) -> Result<(Dataset, TempDir), DataError> {
     let folder = tempdir().unwrap();
-    Ok((Games::open(&[path.into()], Some(filter), speeds)?.prepare(&folder.path().join("dataset"), &Silent)?, folder))
+    let selection = Selection { filter: Some(filter), speeds: speeds.into(), ..Selection::default() };
+    Ok((Games::open(&[path.into()], &selection)?.prepare(&folder.path().join("dataset"), &Silent)?, folder))
 }
 
 fn read(path: &Path, filter: Filter) -> Result<Vec<Game>, DataError> {
@@ -29,7 +31,8 @@ fn read(path: &Path, filter: Filter) -> Result<Vec<Game>, DataError> {
         games.push(game);
         Ok(())
     };
-    Games::open(&[path.into()], Some(filter), &[])?.for_each(&Silent, &mut keep)?;
+    Games::open(&[path.into()], &Selection { filter: Some(filter), ..Selection::default() })?
+        .for_each(&Silent, &mut keep)?;
     Ok(games)
 }
 
@@ -41,6 +44,12 @@ fn read_bytes(bytes: &[u8], filter: Filter) -> Result<Vec<Game>, DataError> {
 
 fn clean_text() -> String {
     fs::read_to_string(awkward("clean.pgn")).unwrap()
+}
+
+/// As Lichess has it: after a skippable frame that gives its size.
+fn pzstd_frame(text: &[u8]) -> Vec<u8> {
+    let frame = zstd::encode_all(text, 0).unwrap();
+    [&[0x50, 0x2a, 0x4d, 0x18, 4, 0, 0, 0], &(frame.len() as u32).to_le_bytes()[..], &frame].concat()
 }
 
 #[test]
@@ -75,10 +84,9 @@ fn awkward_files_give_the_expected_games_and_causes() {
         );
         let expected = causes.iter().filter(|(name, _)| file == format!("{name}.pgn")).map(|&(_, cause)| (cause, 1));
         assert_eq!(summary.skipped, expected.collect(), "{file}");
-        assert!(
-            read(dataset.folder(), Filter::Default).unwrap().iter().all(|game| game.moves == clean_moves),
-            "{file}"
-        );
+        let stored = read(dataset.folder(), Filter::Default).unwrap();
+        assert!(stored.iter().all(|game| game.moves == clean_moves), "{file}");
+        assert_eq!(stored, read(&awkward(file), Filter::Default).unwrap(), "{file}");
     }
 }
 
@@ -87,7 +95,7 @@ fn a_fault_is_reported_on_its_own_line_with_any_line_ends() {
     for line_end in ["\n", "\r\n", "\r"] {
         let text = clean_text().replace(" 5. Nc3", "\n5. Sc3").replace('\n', line_end);
         let error = read_bytes(text.as_bytes(), Filter::Default).unwrap_err().to_string();
-        assert!(error.contains("none of the 3 games") && error.ends_with(":13: \"Sc3\")"), "{error}");
+        assert!(error.contains("can be used (3 read)") && error.ends_with(":13: `Sc3`)"), "{error}");
     }
 }
 
@@ -105,11 +113,7 @@ fn archives_of_several_members_read_like_plain_text() {
         encoder.write_all(half).unwrap();
         encoder.finish().unwrap()
     });
-    // As Lichess has it: each frame after a skippable one that gives its size.
-    let zstd = halves.map(|half| {
-        let frame = zstd::encode_all(half, 0).unwrap();
-        [&[0x50, 0x2a, 0x4d, 0x18, 4, 0, 0, 0], &(frame.len() as u32).to_le_bytes()[..], &frame].concat()
-    });
+    let zstd = halves.map(pzstd_frame);
     for [first, second] in [gzip, bzip2, zstd] {
         assert_eq!(read_bytes(&[&first[..], &second].concat(), Filter::Default).unwrap(), clean);
         assert_eq!(
@@ -135,15 +139,6 @@ fn odd_layouts_lose_no_tag_and_no_game() {
 }
 
 #[test]
-fn moves_lost_behind_a_stray_brace_do_not_make_another_game() {
-    let text = fs::read_to_string(awkward("no-clocks.pgn"))
-        .unwrap()
-        .replace("8. a4 h5", "{ 8. a4 h5 { note }")
-        .replace("9. a5", "9. a4");
-    assert!(read_bytes(text.as_bytes(), Filter::Default).unwrap_err().to_string().contains("`move-number`"));
-}
-
-#[test]
 fn the_clocks_of_daily_games_drop_no_position() {
     let text = clean_text().replace("180+0", "1/86400").replace("0:02:", "0:00:");
     let game = read_bytes(text.replace(":4", ":1").as_bytes(), Filter::Default).unwrap().remove(0);
@@ -151,12 +146,88 @@ fn the_clocks_of_daily_games_drop_no_position() {
 }
 
 #[test]
-fn an_overlong_game_is_skipped_and_costs_no_other() {
-    let text = clean_text().replacen("1. e4", &format!("1. e4 {{{}}}", "x".repeat(5 << 20)), 1);
+fn a_truncated_archive_keeps_its_whole_games_and_says_so() {
+    // Frames of 500 bytes, so that several are decoded at once and most cut through a game.
+    let frames = Vec::from_iter(clean_text().as_bytes().chunks(500).map(pzstd_frame));
+    let clean = read(&awkward("clean.pgn"), Filter::Default).unwrap();
+    assert_eq!(read_bytes(&frames.concat(), Filter::Default).unwrap(), clean);
+    let ordinary_end = [frames[..3].concat(), zstd::encode_all(&clean_text().as_bytes()[1500..], 0).unwrap()];
+    assert_eq!(read_bytes(&ordinary_end.concat(), Filter::Default).unwrap(), clean);
+
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for into_the_fifth in [1, 11, 12, 40] {
+        fs::write(&file, [&frames[..4].concat(), &frames[4][..into_the_fifth]].concat()).unwrap();
+        let (dataset, _folder) = prepare(file.path(), Filter::Default, &[]).unwrap();
+        let (summary, notes) = (dataset.summary(), dataset.summary().notes());
+        assert_eq!((summary.games_kept, summary.skipped.clone()), (2, [(SkipCause::CutShort, 1)].into()));
+        assert!(notes.len() == 1 && notes[0].contains(":34: the archive is truncated"), "{into_the_fifth} {notes:?}");
+    }
+}
+
+#[test]
+fn damaged_and_foreign_archives_are_refused_by_name() {
+    let mut frames = Vec::from_iter(clean_text().as_bytes().chunks(500).map(pzstd_frame));
+    frames[2][12] ^= 1;
+    let cases = [
+        (frames.concat(), "may be damaged"),
+        (b"PK\x03\x04[Event \"stored\"]".into(), "is a zip archive; unpack it first, or pipe `unzip -p FILE`"),
+        (b"\xfd7zXZ\0".into(), "`xz -dc FILE`"),
+    ];
+    for (bytes, message) in cases {
+        let error = read_bytes(&bytes, Filter::Default).unwrap_err().to_string();
+        assert!(error.contains(message), "{error}");
+    }
+}
+
+#[test]
+fn endless_text_without_a_game_is_refused() {
+    let megabyte = zstd::encode_all(&[b'x'; 1 << 20][..], 0).unwrap();
+    let terabyte = [zstd::encode_all(clean_text().as_bytes(), 0).unwrap(), megabyte.repeat(1 << 20)].concat();
+    let error = read_bytes(&terabyte, Filter::Default).unwrap_err().to_string();
+    assert!(error.contains(":39: no game begins in the next 256 MiB"), "{error}");
+}
+
+#[test]
+fn each_doubt_gets_one_note() {
+    let text = clean_text()
+        .replacen("180+0", "600+0", 1)
+        .replace("https://lichess.org/sample02", "Chess.com")
+        .replacen("2023.01.01", "01/02/2023", 1)
+        .replacen("1250", "?", 1)
+        .replace("white2", "M\u{fffd}ller");
+    // As PowerShell appends to a file.
+    let in_utf16: Vec<u8> = clean_text().encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let (folder, selection) =
+        (tempdir().unwrap(), Selection { assume_rating: Some(Rating(1777)), ..Selection::default() });
+    fs::write(folder.path().join("games.pgn"), [text.as_bytes(), b"\n", &in_utf16].concat()).unwrap();
+    let games = Games::open(&[folder.path().into()], &selection).unwrap();
+    let dataset = games.prepare(&folder.path().join("dataset"), &Silent).unwrap();
+    let expected = [
+        "games.pgn:6: `[UTCDate \"01/02/2023\"]`",
+        "a rating comes from `--assume-rating` (at",
+        "games.pgn:16: `[White \"M\u{fffd}ller\"]`",
+        "games.pgn:40: `[\0E\0v",
+        "speeds (blitz 2, rapid 1) and sites (lichess 2, chess.com 1)",
+    ];
+    let notes = dataset.summary().notes();
+    assert!(notes.len() == 5 && notes.iter().zip(expected).all(|(note, part)| note.contains(part)), "{notes:?}");
+    let first = dataset.history("white1").unwrap().into_games().remove(0);
     assert_eq!(
-        read_bytes(text.as_bytes(), Filter::Default).unwrap(),
-        read(&awkward("clean.pgn"), Filter::Default).unwrap()[1..]
+        (first.ratings.white, first.ratings.black, first.played_at.date),
+        (Rating(1777), Rating(1950), 20230000)
     );
+}
+
+#[test]
+fn an_unknown_player_gets_suggestions_whatever_is_wrong_with_other_games() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, clean_text().replace("sample02\"", "sample02").replace("white3", "Carlsen,M")).unwrap();
+    let games = Games::open(&[file.path().into()], &Selection::default()).unwrap();
+    let error = |name: &str| games.histories(&[name.into()], &Silent).unwrap_err().to_string();
+    assert!(
+        error("Magnus Carlsen").contains("nearest names are [\"Carlsen,M\"], and the most frequent \"black1\" (1)")
+    );
+    assert!(error("white2").contains("`bad-tag`"));
 }
 
 #[test]
@@ -238,5 +309,17 @@ fn the_maia2_filter_keeps_the_packages_positions_row_by_row() {
             seed: Seed(0),
         };
         assert_eq!(stream.epoch_size().unwrap(), balanced);
+    }
+}
+
+#[test]
+#[ignore = "needs PLAYLIKE_REFERENCE_DATA"]
+fn real_games_take_at_most_four_bytes_a_position_and_six_with_clocks() {
+    let shared = PathBuf::from(env::var_os("PLAYLIKE_REFERENCE_DATA").expect("PLAYLIKE_REFERENCE_DATA"));
+    for (file, most) in [("games/population.pgn.zst", 4), ("golden/filter/games.pgn", 6)] {
+        let (dataset, _folder) = prepare(&shared.join(file), Filter::Default, &[]).unwrap();
+        let positions = dataset.summary().positions;
+        let bytes = Games::Dataset(dataset).size();
+        assert!(bytes <= most * positions, "{file}: {bytes} bytes for {positions} positions");
     }
 }

@@ -185,7 +185,7 @@ impl TransformerSizes {
     }
 }
 
-fn within_limit(parameters: u128) -> Result<(), String> {
+pub(crate) fn within_limit(parameters: u128) -> Result<(), String> {
     match parameters <= MAX_PARAMETERS {
         true => Ok(()),
         false => {

@@ -75,16 +75,33 @@ fn a_player_opens_with_their_own_model_only() {
     player.save(&embedding, &path).unwrap();
     assert_eq!(PlayerFile::load(&path, &Model { matcher: None, ..model(1) }).unwrap(), (player, embedding));
     assert!(PlayerFile::load(&path, &model(2)).unwrap_err().to_string().contains("another model"));
+
+    let whole = fs::read(&path).unwrap();
+    model(1).save(folder.path()).unwrap();
+    let weights = fs::read(folder.path().join("model.safetensors")).unwrap();
+    let cases = [
+        (&whole[..whole.len() - 1], "damaged"),
+        (&[], "damaged"),
+        (b"[Event \"?\"]\n", "does not begin as"),
+        (&weights, "it is a \"playlike-model\" file"),
+    ];
+    for (bytes, message) in cases {
+        fs::write(&path, bytes).unwrap();
+        let error = PlayerFile::load(&path, &model(1)).unwrap_err().to_string();
+        assert!(error.contains("me.safetensors is not a playlike-player file") && error.contains(message), "{error}");
+    }
 }
 
 #[test]
 fn any_name_makes_a_plain_file_name_of_its_own() {
     assert_eq!(PlayerFile::file_name("Magnus_C-1"), "Magnus_C-1.safetensors");
-    let names = ["../x", "..\\x", "___x", "", "-rf", "rf", "So, W", "So. W", &"é".repeat(300)];
+    let names =
+        ["../x", "..\\x", "___x", "", "-rf", "rf", "So, W", "So. W", "NUL", "com1", "\x1b[2J", &"é".repeat(300)];
     let files: std::collections::HashSet<String> = names.iter().map(|name| PlayerFile::file_name(name)).collect();
     assert_eq!(files.len(), names.len());
+    assert!(!files.contains("NUL.safetensors") && !files.contains("com1.safetensors"));
     for file in files {
-        assert!(!file.contains(['/', '\\']) && !file.starts_with(['-', '.']) && file.len() < 255, "{file}");
+        assert!(!file.contains(['/', '\\', '\x1b']) && !file.starts_with(['-', '.']) && file.len() < 255, "{file}");
     }
 }
 

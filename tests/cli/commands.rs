@@ -16,7 +16,10 @@ fn prepare_counts_what_it_skips_and_reads_stdin() {
     assert_eq!(counts, [json!(3), json!(2), json!(36), json!({ "illegal-move": 1 })]);
 
     workspace.copy(&in_repository("tests/data/awkward/clean.pgn"), "clean.pgn");
-    workspace.assert_fails("prepare clean.pgn --out dataset", "already holds files");
+    workspace.assert_fails("prepare clean.pgn --out .", "already holds files");
+    workspace.assert_fails("prepare clean.pgn --out dataset", "`--append`");
+    let larger = workspace.json("prepare clean.pgn --out dataset --append");
+    assert!(larger["games_added"] == 1 && larger["games_kept"] == 3 && larger["skipped"]["duplicate"] == 2);
     workspace.assert_fails("prepare clean.pgn --out rapid --speed rapid,classical", "`--speed` chooses");
     assert!(!workspace.path("rapid").exists());
     workspace.expect(2, "prepare clean.pgn --out other --filter strict");
@@ -47,6 +50,10 @@ fn adapt_and_eval_give_the_sweeps_figures() {
     let positions = number(&workspace.json(&format!("eval {common} --model runs/tiny"))["positions"]);
     assert_eq!(String::from_utf8(workspace.read("lines.csv")).unwrap().lines().count(), 1 + positions as usize);
 
+    for input in ["me", "runs/tiny/enrich/model.safetensors"] {
+        workspace
+            .assert_fails(&format!("eval {common} --model runs/tiny --as me --predictions {input}"), "another file");
+    }
     workspace.assert_fails(&format!("eval {common} --model runs/tiny/population --as me"), "fitted to another model");
     workspace.assert_fails(&format!("adapt {common} --model runs/tiny/enrich --init prototype"), "--init strength");
     workspace.assert_fails(&format!("adapt {common} --model runs/tiny --hold-out 9999"), "bring more games");
@@ -68,6 +75,7 @@ fn a_list_of_players_gives_the_files_that_each_would_get_alone() {
 
     workspace
         .assert_fails("adapt clean.pgn --player black3 --model maia2.pt --out ./clean.pgn", "write to another file");
+    workspace.assert_fails("adapt clean.pgn --player black3 --model maia2.pt --out maia2.pt", "write to another file");
     workspace.assert_fails("eval clean.pgn --model maia2.pt --predictions clean.pgn", "write to another file");
     assert_eq!(workspace.json("eval dataset --model maia2.pt")["positions"], 54);
     assert_eq!(workspace.json("eval dataset --model maia2.pt --last 20")["positions"], 20);

@@ -2,6 +2,10 @@
 
 mod commands;
 mod devices;
+mod games;
 mod pipeline;
 mod recovery;
+#[path = "../../data-pipeline/fetch/tests/services/server.rs"]
+#[allow(dead_code, reason = "the fetch crate's tests use the rest")]
+mod server;
 mod workspace;

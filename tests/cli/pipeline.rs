@@ -121,8 +121,8 @@ fn a_dry_run_and_a_wrong_path_write_nothing() {
     assert!(plan["parameters"] == 31_562_190 && plan["data"][0]["positions"] == 54, "{plan}");
     assert_eq!(plan["config"]["population"]["batch_size"], 8192);
 
-    workspace.assert_fails("run paper.toml", "paper.toml:14: `data.dir`: there is no folder data");
-    workspace.assert_fails("run paper.toml --set data.dir=.", "paper.toml:16: `data.population`: ");
+    workspace.assert_fails("run paper.toml", "paper.toml:15: `data.dir`: there is no folder data");
+    workspace.assert_fails("run paper.toml --set data.dir=.", "paper.toml:17: `data.population`: ");
     workspace.assert_fails("run tiny.toml --set enrich.init_from=nowhere", "--set enrich.init_from: ");
     workspace.expect(2, "run tiny.toml --set seed");
     assert!(!workspace.path("runs").exists());

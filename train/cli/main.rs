@@ -1,7 +1,9 @@
 //! The `playlike` command.
 
 mod commands;
+mod games;
 mod options;
+mod skips;
 mod tables;
 mod terminal;
 
@@ -12,7 +14,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::commands::Command;
-use crate::terminal::Terminal;
+use crate::terminal::{Terminal, printable};
 
 // Training allocates and frees large buffers at every step, which the system allocator answers
 // with page faults.
@@ -37,7 +39,7 @@ fn main() -> ExitCode {
     match run(Arguments::parse()) {
         Ok(status) => status,
         Err(error) => {
-            eprintln!("error: {error:#}");
+            eprintln!("error: {}", printable(&format!("{error:#}")));
             ExitCode::FAILURE
         }
     }
@@ -47,7 +49,7 @@ fn run(Arguments { command, json, threads }: Arguments) -> anyhow::Result<ExitCo
     let threads = threads.map_or(0, |threads| threads.get().into());
     rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?;
     let output = command.run(&Terminal::install())?;
-    let text = if json { format!("{:#}", output.json) } else { output.text };
+    let text = if json { format!("{:#}", output.json) } else { printable(&output.text) };
     match writeln!(io::stdout(), "{}", text.trim_end()) {
         // As when the reader is `head`.
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),

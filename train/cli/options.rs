@@ -1,10 +1,9 @@
 //! Arguments that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
-use playlike_data::{Filter, Games, Speed};
 use playlike_model::{Embedding, Model, PlayerFile};
 use playlike_train::config::{Assignment, Layers};
 use playlike_train::device::{Compute, DeviceChoice};
@@ -21,25 +20,6 @@ impl DeviceOption {
         let compute = self.device.open()?;
         tracing::info!("device: {compute}");
         Ok(compute)
-    }
-}
-
-#[derive(Args)]
-pub struct GamesOptions {
-    /// PGN files (plain, .zst, .gz, .bz2, or - for stdin), folders of them, or a dataset
-    #[arg(required = true, value_name = "GAMES")]
-    games: Vec<PathBuf>,
-    /// default, paper or maia2 [default: a dataset's own, or `default`]
-    #[arg(long)]
-    filter: Option<Filter>,
-    /// Keep only these, of ultrabullet, bullet, blitz, rapid, classical and correspondence
-    #[arg(long, value_delimiter = ',', value_name = "SPEEDS")]
-    speed: Vec<Speed>,
-}
-
-impl GamesOptions {
-    pub fn open(&self) -> Result<Games> {
-        Ok(Games::open(&self.games, self.filter, &self.speed)?)
     }
 }
 
@@ -74,7 +54,7 @@ impl ConfigOptions {
 pub struct ModelOptions {
     /// A model folder, a run folder, or a Maia-2 .pt file
     #[arg(long)]
-    model: PathBuf,
+    pub model: PathBuf,
     #[command(flatten)]
     device: DeviceOption,
 }
@@ -89,11 +69,22 @@ impl ModelOptions {
 pub struct PlayAs {
     /// A player file from `playlike adapt` [default: the population, by rating]
     #[arg(long = "as", value_name = "FILE")]
-    player_file: Option<PathBuf>,
+    pub player_file: Option<PathBuf>,
 }
 
 impl PlayAs {
     pub fn load(&self, model: &Model) -> Result<(Option<PlayerFile>, Option<Embedding>)> {
         Ok(self.player_file.as_ref().map(|path| PlayerFile::load(path, model)).transpose()?.unzip())
     }
+}
+
+/// Fails if writing to `output` would replace one of `inputs`, or a model's file in one of them.
+pub fn require_apart<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    let Ok(target) = output.canonicalize() else { return Ok(()) };
+    let is_of_a_model = Model::owns(&target);
+    let mut inputs = inputs.into_iter().filter_map(|input| input.canonicalize().ok());
+    let is_input =
+        inputs.any(|input| target.is_file() && input == target || is_of_a_model && target.starts_with(input));
+    ensure!(!is_input, "{} is being read by this command; write to another file", output.display());
+    Ok(())
 }

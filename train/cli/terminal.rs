@@ -30,10 +30,28 @@ impl Terminal {
     }
 }
 
+/// Spells out what a terminal would obey: control characters but the line end, and changes of the
+/// writing direction. All output passes through here, since any of it may quote a user's file.
+pub fn printable(text: &str) -> String {
+    let is_obeyed = |character: char| {
+        character.is_control() && character != '\n'
+            || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    text.chars().fold(String::with_capacity(text.len()), |mut safe, character| {
+        if is_obeyed(character) {
+            safe.extend(character.escape_default())
+        } else {
+            safe.push(character)
+        }
+        safe
+    })
+}
+
 /// Writes above the bars.
 impl Write for Terminal {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.bars.suspend(|| io::stderr().write_all(bytes)).map(|()| bytes.len())
+        let text = printable(&String::from_utf8_lossy(bytes));
+        self.bars.suspend(|| io::stderr().write_all(text.as_bytes())).map(|()| bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -77,7 +95,7 @@ impl Progress for Terminal {
             text.write_str(&rate(unit, state.per_sec())).expect("a bar takes any text");
         });
         let bar = self.bars.add(total.map_or_else(ProgressBar::no_length, ProgressBar::new));
-        let bar = bar.with_style(style).with_prefix(label.to_string()).with_position(done);
+        let bar = bar.with_style(style).with_prefix(printable(label)).with_position(done);
         // Work done before a resume must not count towards the rate.
         bar.reset_eta();
         let last_line = (!io::stderr().is_terminal()).then(|| Mutex::new(Instant::now()));
@@ -113,7 +131,7 @@ impl Task for Bar {
     }
 
     fn status(&self, text: String) {
-        self.bar.set_message(text);
+        self.bar.set_message(printable(&text));
     }
 }
 

@@ -118,13 +118,10 @@ impl DeviceChoice {
 #[cfg(feature = "autotune")]
 fn keep_tuned_kernels() {
     use cubecl_runtime::config::{CubeClRuntimeConfig, RuntimeConfig, cache::CacheConfig};
-    use etcetera::BaseStrategy;
 
     let mut config = CubeClRuntimeConfig::from_current_dir().override_from_env();
     config.compilation.cache = true;
-    let chosen = std::env::var_os("PLAYLIKE_HOME").filter(|home| !home.is_empty()).map(std::path::PathBuf::from);
-    let home = chosen.or_else(|| Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("playlike")));
-    if let (Some(home), CacheConfig::Target) = (home, &config.environment.path) {
+    if let (Ok(home), CacheConfig::Target) = (playlike_data::home(), &config.environment.path) {
         config.environment.path = CacheConfig::Directory(home.join("kernels"));
     }
     // Only the first call counts.

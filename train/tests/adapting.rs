@@ -18,7 +18,7 @@ fn config(text: &str) -> Config {
 fn setting() -> (Frozen, Config, Vec<Decision>) {
     let model = Model::load(Path::new("../tests/data/maia2/model.pt"), &Device::flex()).unwrap();
     let config = config("adapt.steps = 10\nunfrozen.steps = 3");
-    let games = Games::open(&["../tests/data/awkward/clean.pgn".into()], None, &[]).unwrap();
+    let games = Games::open(&["../tests/data/awkward/clean.pgn".into()], &Default::default()).unwrap();
     let history: History = games.histories(&["white1".into()], &Silent).unwrap().remove(0);
     (Frozen::new(model, 1 << 20), config, history.decisions(Window::Recent, 100))
 }

@@ -38,6 +38,7 @@ fn a_mistake_is_reported_with_its_line_and_a_remedy() {
         ("[population.dropout]\ntower = 1", "my.toml:2: `population.dropout.tower`: must be at least 0 and below 1"),
         ("[sweep]\nmethods = [\"prototipe\"]", "my.toml:2: `sweep.methods[0]`: did you mean `prototype`?"),
         ("[test]\nnames = [\"a\", \"A\"]", "my.toml:2: `test.names`: has \"A\" twice"),
+        ("[data]\nassume_rating = 15000", "my.toml:2: `data.assume_rating`: must be a rating from 1 to 4999"),
         ("seed = 1\nseed = 2", "my.toml:2: this is not TOML"),
     ];
     for (text, expected) in cases {
@@ -71,6 +72,16 @@ fn a_config_saved_on_windows_reads_the_same() {
     let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in [format!("\u{feff}{text}").into_bytes(), utf16] {
         let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, bytes).unwrap();
+        assert_eq!(Config::resolve(&Layers::from_file(file.path(), &[]).unwrap()).unwrap(), shipped("small.toml"));
+    }
+}
+
+#[test]
+fn a_config_saved_on_windows_is_the_same_config() {
+    let text = format!("\u{feff}{}", std::fs::read_to_string("../configs/small.toml").unwrap().replace('\n', "\r\n"));
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for bytes in [text.clone().into_bytes(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
         std::fs::write(&file, bytes).unwrap();
         assert_eq!(Config::resolve(&Layers::from_file(file.path(), &[]).unwrap()).unwrap(), shipped("small.toml"));
     }

@@ -5,6 +5,9 @@ use std::mem;
 
 use playlike_encoding::GameId;
 
+/// What fits a hash table of 2^26 slots, which takes 0.6 GB.
+pub const GAMES_REMEMBERED: usize = 58_000_000;
+
 /// Remembers at least the latest `capacity` games, and at most twice as many.
 pub struct RecentGames {
     capacity: usize,

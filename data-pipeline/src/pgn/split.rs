@@ -1,164 +1,134 @@
-//! Cutting text into games, by lines alone.
+//! Cutting a stream of text into games, in bounded memory.
 
-use std::io::{self, BufRead, ErrorKind};
+use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
-use std::{iter, mem};
 
-use super::movetext::parse_result;
-use super::tags::{after_tags, is_blank, tag_name};
+use super::boundary::{Extent, extent, first_start};
+use super::lexer::{Lexer, find_game, offset_in};
+use super::limits::{MAX_COMMENT_BYTES, MAX_GAME_BYTES, MAX_GAMELESS_BYTES};
+use super::lookahead::Lookahead;
 use crate::DataError;
+use crate::summary::Place;
 
-/// A hundred times a heavily annotated game. [`crate::SkipCause::TooLong`] quotes the figure.
-const MAX_GAME_BYTES: usize = 4 << 20;
-/// How many of a game's tags are compared with each later one.
-const TAGS_REMEMBERED: usize = 32;
+/// Enough to find where a game ends, even if a comment is left open there.
+const WINDOW_BYTES: usize = MAX_GAME_BYTES + MAX_COMMENT_BYTES;
+/// What is kept of a text that is too long: enough for its tags.
+const HEAD_BYTES: usize = 4096;
+const MAX_REMARK_BYTES: usize = 200;
 
-#[derive(Default)]
 pub struct GameText {
-    /// The game's lines, each ended by `\n`.
     pub text: String,
     first_line: u64,
-    /// Whether text past [`MAX_GAME_BYTES`] was dropped.
+    /// Just after the result, or else the text's length.
+    pub end: usize,
+    /// If so, `text` is only the game's start.
     pub too_long: bool,
 }
 
 impl GameText {
-    /// The line of the file on which `part`, a slice of this text, begins.
-    pub fn line_of(&self, part: &str) -> u64 {
-        let offset = part.as_ptr().addr() - self.text.as_ptr().addr();
-        let before = &self.text[..offset];
-        // An empty part is the end of the game, which lies on its last line with text.
-        let before = if part.is_empty() { before.trim_end() } else { before };
-        self.first_line + before.matches('\n').count() as u64
+    /// Where more follows the game than a title or a remark: it may be games that could not be seen as such.
+    pub fn stray_text(&self) -> Option<Range<usize>> {
+        let mut words = Lexer::within_line(&self.text[self.end..]).without_comments();
+        let start = offset_in(&self.text, words.next()?.text);
+        (self.text[start..].trim_end().len() > MAX_REMARK_BYTES).then_some(start..self.text.len())
+    }
+
+    /// Where a range of this text lies in `file`.
+    pub fn place_at(&self, range: Range<usize>, file: &Path) -> Place {
+        let (before, part) = (&self.text[..range.start], self.text[range].trim_end());
+        Place {
+            file: file.display().to_string(),
+            line: self.first_line + before.matches('\n').count() as u64,
+            text: part.chars().take(60).take_while(|&character| character != '\n').collect(),
+        }
     }
 }
 
-/// A game begins at a tag line that follows moves, or that repeats a tag of the game so far.
-/// Whatever precedes the first tag, such as a title, belongs to no game.
-pub struct Splitter<'a, R> {
-    reader: R,
-    path: &'a Path,
-    lines_read: u64,
-    after_carriage_return: bool,
-    ended: bool,
-    game: GameText,
-    /// Where in the game's text its tags' names are.
-    tag_names: Vec<Range<usize>>,
-    in_moves: bool,
+enum Standing {
+    AtFileStart,
+    AtGame,
+    /// Somewhere in text that was too long to take apart.
+    Lost,
 }
 
-impl<'a, R: BufRead> Splitter<'a, R> {
+pub struct Splitter<'a, R> {
+    text: Lookahead<R>,
+    path: &'a Path,
+    standing: Standing,
+}
+
+impl<'a, R: Read> Splitter<'a, R> {
+    /// `reader` must give valid UTF-8.
     pub fn new(reader: R, path: &'a Path) -> Self {
-        Self {
-            reader,
-            path,
-            lines_read: 0,
-            after_carriage_return: false,
-            ended: false,
-            game: GameText::default(),
-            tag_names: Vec::new(),
-            in_moves: false,
-        }
+        Self { text: Lookahead::new(reader), path, standing: Standing::AtFileStart }
     }
 
     /// The next games, about `bytes` of them. Empty at the end of the file.
     pub fn take(&mut self, bytes: usize) -> Result<Vec<GameText>, DataError> {
-        let mut games = Vec::new();
-        let mut taken = 0;
-        let mut line = Vec::new();
-        while taken < bytes && !self.ended {
-            self.ended = !self.next_line(&mut line)?;
-            let line = String::from_utf8_lossy(&line);
-            let before = games.len();
-            games.extend(cut_after_results(&line).filter_map(|part| self.push(part)));
-            games.extend(self.ended.then(|| self.finish()).flatten());
-            taken += games[before..].iter().map(|game| game.text.len()).sum::<usize>();
+        let (mut games, mut taken) = (Vec::new(), 0);
+        while taken < bytes
+            && let Some(game) = self.next_game()?
+        {
+            taken += game.text.len();
+            games.push(game);
         }
         Ok(games)
     }
 
-    /// Adds a line, and gives the previous game if the line begins another.
-    fn push(&mut self, line: &str) -> Option<GameText> {
-        let line = line.trim_start_matches(is_blank);
-        let tag = tag_name(line);
-        let is_repeat = |tag: &str| self.tag_names.iter().any(|name| self.game.text[name.clone()] == *tag);
-        let begins_game = tag.is_some_and(|tag| self.in_moves || is_repeat(tag));
-        let finished = begins_game.then(|| self.finish()).flatten();
-
-        let game = &mut self.game;
-        if game.text.is_empty() {
-            tag?;
-            game.first_line = self.lines_read;
-        }
-        let rest = after_tags(line);
-        self.in_moves |= !rest.is_empty() && !rest.starts_with(['%', ';', '[']);
-        game.too_long |= !game.text.is_empty() && game.text.len() + line.len() > MAX_GAME_BYTES;
-        if !game.too_long {
-            if let Some(tag) = tag.filter(|_| self.tag_names.len() < TAGS_REMEMBERED) {
-                let start = game.text.len() + (tag.as_ptr().addr() - line.as_ptr().addr());
-                self.tag_names.push(start..start + tag.len());
-            }
-            game.text.push_str(line);
-            game.text.push('\n');
-        }
-        finished
+    /// The last line of an archive that has turned out to lack its end.
+    pub fn early_end(&self) -> Option<u64> {
+        self.text.ended_early().then(|| self.text.last_line())
     }
 
-    fn finish(&mut self) -> Option<GameText> {
-        self.tag_names.clear();
-        self.in_moves = false;
-        Some(mem::take(&mut self.game)).filter(|game| !game.text.is_empty())
-    }
-
-    /// Reads a line into `line`, and says whether the file goes on after it.
-    fn next_line(&mut self, line: &mut Vec<u8>) -> Result<bool, DataError> {
-        line.clear();
-        self.lines_read += 1;
-        match self.read_to_line_end(line) {
-            Ok(more) => Ok(more),
-            Err(cause) if cause.kind() == ErrorKind::UnexpectedEof => {
-                let (path, line) = (self.path.display(), self.lines_read);
-                tracing::warn!("{path}:{line}: the archive ends early; only the games before this line are read");
-                Ok(false)
-            }
-            Err(cause) => Err(DataError::Unreadable { path: self.path.into(), line: self.lines_read, cause }),
+    fn next_game(&mut self) -> Result<Option<GameText>, DataError> {
+        if !self.go_to_game()? {
+            return Ok(None);
         }
+        let first_line = self.text.line();
+        let window = self.window()?;
+        let Extent { end, next_game } = extent(window);
+        let fits = |length: &usize| *length <= MAX_GAME_BYTES;
+        let (length, too_long, standing) =
+            match (Some(next_game.unwrap_or(window.len())).filter(fits), end.filter(fits)) {
+                (Some(length), _) => (length, false, Standing::AtGame),
+                // The game is sound, and something else follows it.
+                (None, Some(end)) => (window.floor_char_boundary(end + HEAD_BYTES), false, Standing::Lost),
+                (None, None) => (window.floor_char_boundary(HEAD_BYTES), true, Standing::Lost),
+            };
+        let skipped = if too_long { window.floor_char_boundary(MAX_GAME_BYTES - HEAD_BYTES) - length } else { 0 };
+        let text = self.text.advance(length).into();
+        self.text.advance(skipped);
+        self.standing = standing;
+        Ok(Some(GameText { text, first_line, end: end.unwrap_or(length).min(length), too_long }))
     }
 
-    /// Like `read_line`, but bounded, and for all three kinds of line end.
-    fn read_to_line_end(&mut self, line: &mut Vec<u8>) -> io::Result<bool> {
-        loop {
-            let buffer = self.reader.fill_buf()?;
-            if buffer.is_empty() {
-                return Ok(false);
-            }
-            if mem::take(&mut self.after_carriage_return) && buffer[0] == b'\n' {
-                self.reader.consume(1);
-                continue;
-            }
-            let end = memchr::memchr2(b'\n', b'\r', buffer);
-            let length = end.unwrap_or(buffer.len());
-            if line.len() <= MAX_GAME_BYTES {
-                line.extend(&buffer[..length]);
-            }
-            self.after_carriage_return = buffer.get(length) == Some(&b'\r');
-            self.reader.consume(length + usize::from(end.is_some()));
-            if end.is_some() {
-                return Ok(true);
-            }
+    /// Passes over what is no game, and says whether one follows.
+    fn go_to_game(&mut self) -> Result<bool, DataError> {
+        let (line, mut passed) = (self.text.line(), 0);
+        while passed <= MAX_GAMELESS_BYTES {
+            let find: fn(&str) -> Option<usize> = match self.standing {
+                Standing::AtGame => return Ok(!self.window()?.is_empty()),
+                Standing::AtFileStart => first_start,
+                Standing::Lost => find_game,
+            };
+            let window = self.window()?;
+            let (length, standing) = match find(window).filter(|&start| start <= MAX_GAME_BYTES) {
+                Some(start) => (start, Standing::AtGame),
+                None if window.len() <= MAX_GAME_BYTES => return Ok(false),
+                None => (window.floor_char_boundary(MAX_GAME_BYTES), Standing::Lost),
+            };
+            passed += self.text.advance(length).len();
+            self.standing = standing;
         }
+        Err(DataError::Gameless { path: self.path.into(), line, mib: MAX_GAMELESS_BYTES >> 20 })
     }
-}
 
-/// Cuts a line where a tag follows a result, as when files without a final newline are joined.
-fn cut_after_results(line: &str) -> impl Iterator<Item = &str> {
-    // Lines of moves seldom have a quote, and are spared a look at each of their clocks.
-    let searched = if line.contains('"') { line } else { "" };
-    let cuts = searched.match_indices('[').map(|(at, _)| at).filter(|&at| {
-        let before = line[..at].trim_end_matches(is_blank).rsplit([' ', '}', ']', '[']).next();
-        before.and_then(parse_result).is_some() && tag_name(&line[at..]).is_some()
-    });
-    let mut start = 0;
-    cuts.chain(iter::once(line.len())).map(move |end| &line[mem::replace(&mut start, end)..end])
+    fn window(&mut self) -> Result<&str, DataError> {
+        // Asked twice, as the error needs `self` while the window would borrow it.
+        if let Err(cause) = self.text.window(WINDOW_BYTES) {
+            return Err(DataError::Unreadable { path: self.path.into(), line: self.text.last_line(), cause });
+        }
+        Ok(self.text.window(WINDOW_BYTES)?)
+    }
 }

@@ -1,5 +1,7 @@
 //! Ratings, and the bins that Maia-2 groups them into.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 /// A rating on the scale of whichever site the game came from.
@@ -29,5 +31,19 @@ impl RatingBin {
 
     pub fn index(self) -> usize {
         self.0.into()
+    }
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        (0..Self::COUNT as u16).map(Self)
+    }
+}
+
+impl fmt::Display for RatingBin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match 1000 + 100 * self.0 {
+            1000 => write!(f, "under 1100"),
+            2000 => write!(f, "2000 and over"),
+            lowest => write!(f, "{lowest} to {}", lowest + 99),
+        }
     }
 }

@@ -6,7 +6,7 @@ use burn::store::pytorch_reader::{DType, PytorchReader};
 use burn::tensor::Device;
 use playlike_encoding::stored::{Format, StoredError};
 
-use crate::architecture::TowerSizes;
+use crate::architecture::{TowerSizes, within_limit};
 use crate::{Architecture, Array, Model, Size, TransformerSizes, Weights};
 
 const FORMAT: Format = Format { name: "Maia-2 .pt", version: 1 };
@@ -67,6 +67,9 @@ pub fn load(path: &Path, device: &Device) -> Result<Model, StoredError> {
 
 fn read_weights(path: &Path) -> Result<Weights, String> {
     let reader = PytorchReader::with_top_level_key(path, "model_state_dict").map_err(|error| error.to_string())?;
+    // A shape costs the file nothing, so they are added up before any tensor is read.
+    let elements = |shape: &[usize]| shape.iter().fold(1_u128, |product, &size| product.saturating_mul(size as u128));
+    within_limit(reader.tensors().values().map(|tensor| elements(tensor.shape())).fold(0, u128::saturating_add))?;
     let mut weights = Weights::default();
     for (theirs, tensor) in reader.tensors().iter().filter(|(name, _)| !name.ends_with("num_batches_tracked")) {
         if tensor.dtype() != DType::F32 {

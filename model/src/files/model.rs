@@ -62,9 +62,14 @@ impl Model {
         folder.join(CONFIG).is_file() && folder.join(WEIGHTS).is_file()
     }
 
+    /// Whether `file` is named as one of a model's.
+    pub fn owns(file: &Path) -> bool {
+        file.ends_with(WEIGHTS) || file.ends_with(CONFIG)
+    }
+
     /// Opens a model folder, the most complete model of a run folder, or a Maia-2 `.pt` file.
     pub fn load(path: &Path, device: &Device) -> Result<Self, ModelError> {
-        let holder = path.parent().filter(|_| path.ends_with(WEIGHTS) || path.ends_with(CONFIG));
+        let holder = path.parent().filter(|_| Self::owns(path));
         let folders = [holder.unwrap_or(path).into()].into_iter().chain(STAGES.map(|stage| path.join(stage)));
         match folders.into_iter().find(|folder: &PathBuf| Self::is_at(folder)) {
             Some(folder) => Self::load_folder(&folder, device),

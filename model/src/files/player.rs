@@ -38,7 +38,10 @@ impl PlayerFile {
     pub fn file_name(player: &str) -> String {
         let is_plain = |character: char| character.is_alphanumeric() || "-_".contains(character);
         let mut stem: String = player.chars().take(40).map(|each| if is_plain(each) { each } else { '_' }).collect();
-        if stem != player || stem.is_empty() || stem.starts_with('-') {
+        // Windows takes these for devices, whatever the ending.
+        let devices = ["con", "prn", "aux", "nul", "com", "lpt"];
+        let is_device = stem.len() <= 4 && devices.contains(&&*stem.trim_end_matches(char::is_numeric).to_lowercase());
+        if stem != player || stem.is_empty() || stem.starts_with('-') || is_device {
             stem = format!("{}_{:.8}", stem.trim_start_matches('-'), Checksum::of_text(player));
         }
         stem + ".safetensors"

@@ -1,7 +1,7 @@
 //! A safetensors file of f32 tensors with a labelled header and a checksum.
 
 use std::collections::HashMap;
-use std::io;
+use std::io::{self, Read};
 use std::path::Path;
 
 use playlike_encoding::stored::{Format, StoredError, write_whole};
@@ -32,7 +32,13 @@ pub fn write(path: &Path, format: Format, about: &impl Serialize, weights: &Weig
 }
 
 pub fn read<T: DeserializeOwned>(path: &Path, format: Format) -> Result<(T, Weights), StoredError> {
-    let bytes = fs_err::read(path)?;
+    // A large file of another kind is refused by its first bytes: the header's length, and its brace.
+    let (mut file, mut bytes) = (fs_err::File::open(path)?, Vec::new());
+    (&mut file).take(9).read_to_end(&mut bytes)?;
+    if !matches!(bytes[..], [_, _, _, _, 0, 0, 0, 0, b'{']) {
+        return Err(format.unreadable(path, "it does not begin as safetensors do"));
+    }
+    file.read_to_end(&mut bytes)?;
     let (_, metadata) = SafeTensors::read_metadata(&bytes).map_err(|error| format.unreadable(path, error))?;
     let header = metadata.metadata().as_ref().and_then(|entries| entries.get(KEY));
     let header = header.ok_or_else(|| format.unreadable(path, "another program wrote it"))?;

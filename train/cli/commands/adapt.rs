@@ -3,7 +3,8 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use clap::{ArgGroup, Args, ValueEnum};
+use clap::error::ErrorKind;
+use clap::{Args, ValueEnum};
 use playlike_data::progress::{Progress, Unit};
 use playlike_data::{Window, name_key, read_text};
 use playlike_model::{Frozen, PlayerFile};
@@ -13,18 +14,18 @@ use playlike_train::stages::Adapter;
 use serde_json::json;
 
 use super::Output;
-use crate::options::{GamesOptions, ModelOptions};
+use crate::games::GamesOptions;
+use crate::options::{ModelOptions, require_apart};
 
 #[derive(Args)]
-#[command(group = ArgGroup::new("who").required(true))]
 pub struct Adapt {
     #[command(flatten)]
     games: GamesOptions,
-    /// Whose moves to learn from; letter case is ignored
-    #[arg(long, value_name = "NAME", group = "who")]
+    /// Whose moves to learn from; letter case is ignored [default: the NAME of lichess:NAME or chesscom:NAME]
+    #[arg(long, value_name = "NAME", conflicts_with = "players")]
     player: Option<String>,
     /// A file with one name on each line
-    #[arg(long, value_name = "FILE", group = "who", requires = "out")]
+    #[arg(long, value_name = "FILE", requires = "out")]
     players: Option<PathBuf>,
     /// The player file, or with --players a folder for them [default: NAME.safetensors]
     #[arg(long, value_name = "PATH")]
@@ -62,10 +63,19 @@ enum InitName {
 
 impl Adapt {
     pub fn run(self, progress: &dyn Progress) -> Result<Output> {
-        let games = self.games.open()?;
-        let names = self.players.as_deref().map_or(Ok(Vec::from_iter(self.player.clone())), read_names)?;
-        self.out.iter().try_for_each(|out| games.require_apart_from(out))?;
+        let names = match (&self.players, self.player.as_deref().or(self.games.account_name())) {
+            (Some(file), _) => read_names(file)?,
+            (None, Some(name)) => vec![name.into()],
+            (None, None) => {
+                let problem = "give --player NAME or --players FILE, to say whose moves to learn from\n";
+                clap::Error::raw(ErrorKind::MissingRequiredArgument, problem).exit()
+            }
+        };
+        self.out.iter().try_for_each(|out| require_apart(out, self.players.iter().chain([&self.model.model])))?;
+        // Before any download, which a wrong model would waste.
         let model = self.model.load()?;
+        let games = self.games.open(progress)?;
+        self.out.iter().try_for_each(|out| games.require_apart_from(out))?;
         let mut config = Config::for_model(&model, &self.set)?;
         config.adapt.window = match self.window {
             Some(WindowName::First) => Window::First,
@@ -116,13 +126,12 @@ fn read_names(path: &Path) -> Result<Vec<String>> {
 }
 
 fn describe(player: &PlayerFile, path: &Path) -> String {
-    let shares =
-        player.prototypes.iter().map(|share| format!("{} ({:.0}%)", share.name.escape_debug(), 100.0 * share.weight));
+    let shares = player.prototypes.iter().map(|share| format!("{} ({:.0}%)", share.name, 100.0 * share.weight));
     let start =
         shares.reduce(|list, more| format!("{list}, {more}")).unwrap_or(format!("the rating, {}", player.rating.0));
     format!(
         "{}: learned from {} positions of {} games, starting from {start}\n  saved as {}\n",
-        player.name.escape_debug(),
+        player.name,
         player.positions,
         player.games.len(),
         path.display()

@@ -9,7 +9,8 @@ use playlike_model::Frozen;
 use playlike_train::evaluate::Evaluation;
 
 use super::Output;
-use crate::options::{GamesOptions, ModelOptions, PlayAs};
+use crate::games::GamesOptions;
+use crate::options::{ModelOptions, PlayAs, require_apart};
 
 #[derive(Args)]
 pub struct Eval {
@@ -32,8 +33,11 @@ pub struct Eval {
 
 impl Eval {
     pub fn run(self, progress: &dyn Progress) -> Result<Output> {
-        let games = self.games.open()?;
-        self.predictions.iter().try_for_each(|out| games.require_apart_from(out))?;
+        let games = self.games.open(progress)?;
+        if let Some(out) = &self.predictions {
+            games.require_apart_from(out)?;
+            require_apart(out, self.play_as.player_file.iter().chain([&self.model.model]))?;
+        }
         // Positions seldom repeat within one pass, so nothing is cached.
         let frozen = Frozen::new(self.model.load()?, 0);
         let (player, embedding) = self.play_as.load(frozen.model())?;

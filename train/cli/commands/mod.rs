@@ -5,6 +5,8 @@ mod bench;
 mod demo;
 mod doctor;
 mod eval;
+mod fetch;
+mod inspect;
 mod predict;
 mod prepare;
 mod run;
@@ -22,7 +24,11 @@ pub enum Command {
     Demo(demo::Demo),
     /// Do every stage of a config that is not done yet, then sweep
     Run(run::RunAll),
-    /// Turn PGN into a dataset
+    /// Download a player's games, a month of Lichess, or the Maia weights
+    Fetch(fetch::Fetch),
+    /// Count the games, positions and players of PGN or a dataset
+    Inspect(inspect::Inspect),
+    /// Turn PGN into a dataset, or add it to one
     Prepare(prepare::Prepare),
     /// Train one stage of a config
     Train(train::Train),
@@ -59,6 +65,8 @@ impl Command {
         match self {
             Self::Demo(command) => command.run(progress),
             Self::Run(command) => command.run(progress),
+            Self::Fetch(command) => command.run(progress),
+            Self::Inspect(command) => command.run(progress),
             Self::Prepare(command) => command.run(progress),
             Self::Train(command) => command.run(progress),
             Self::Sweep(command) => command.run(progress),

@@ -9,7 +9,7 @@ use playlike_data::dataset::Dataset;
 use playlike_data::players::Roster;
 use playlike_data::progress::Silent;
 use playlike_data::seed::Seed;
-use playlike_data::{Filter, Games, Window, simulate};
+use playlike_data::{Filter, Games, Selection, Window, simulate};
 use playlike_encoding::Decision;
 use playlike_encoding::shakmaty::{EnPassantMode, fen::Fen, uci::UciMove};
 use playlike_encoding::stored::PendingFile;
@@ -35,7 +35,11 @@ impl Workload {
             paths.push(keep.unwrap_or(scratch.path()).join("simulated.pgn.zst"));
             simulate::write_archive(&paths[0], SIMULATED_GAMES, Seed(0))?;
         }
-        let workload = Self { games: Games::open(&paths, filter, &[])?, dataset: OnceCell::new(), scratch };
+        let workload = Self {
+            games: Games::open(&paths, &Selection { filter, ..Selection::default() })?,
+            dataset: OnceCell::new(),
+            scratch,
+        };
         keep.map_or(Ok(()), |folder| workload.write_positions(&folder.join("positions.csv")))?;
         Ok(workload)
     }
@@ -66,8 +70,13 @@ impl Workload {
     /// The latest of whoever has the most.
     pub(super) fn decisions(&self) -> Result<Vec<Decision>, TrainError> {
         let dataset = self.dataset()?;
-        let busiest = dataset.players()?.into_iter().max_by_key(|player| player.positions);
-        Ok(dataset.history(&busiest.expect("a dataset has games").name)?.decisions(Window::Recent, POSITIONS))
+        let mut busiest = (0, String::new());
+        dataset.for_each_player(&mut |player| {
+            if player.positions >= busiest.0 {
+                busiest = (player.positions, player.name.clone());
+            }
+        })?;
+        Ok(dataset.history(&busiest.1)?.decisions(Window::Recent, POSITIONS))
     }
 
     fn write_positions(&self, path: &Path) -> Result<(), TrainError> {

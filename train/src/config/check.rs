@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use playlike_data::name_key;
+use playlike_encoding::Rating;
 use playlike_eval::Method;
 use playlike_model::Architecture;
 
@@ -45,6 +46,8 @@ pub fn values(config: &Config) -> Result<(), Problem> {
     let Config { data, population, enrich, matcher, adapt, unfrozen, sweep, .. } = config;
     not_negative("checkpoint_seconds", config.checkpoint_seconds)?;
     share("data.validation_share", data.validation_share)?;
+    let is_rating = data.assume_rating.is_none_or(|rating| (Rating(1)..=Rating::MAX).contains(&rating));
+    require("data.assume_rating", is_rating, &format!("must be a rating from 1 to {}", Rating::MAX.0))?;
     if let Some(simulation) = &data.simulate {
         let no_files = [&data.population, &data.prototypes, &data.test].iter().all(|files| files.is_empty());
         require("data.simulate", no_files, "takes the place of files; remove it, or the lists of games")?;

@@ -138,6 +138,7 @@ fn with_remedy(message: &str) -> String {
         ("a nonzero u16", "a whole number from 1 to 65535"),
         ("a nonzero usize", "a whole number above 0"),
         ("a nonzero u64", "a whole number above 0"),
+        ("expected u16", "expected a whole number, such as 1500"),
         ("expected usize", "expected a whole number, 0 or above"),
         ("expected u64", "expected a whole number, 0 or above"),
         ("expected f64", "expected a number"),

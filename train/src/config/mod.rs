@@ -9,7 +9,8 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use playlike_data::simulate::Simulation;
-use playlike_data::{Filter, Speed};
+use playlike_data::{Filter, Selection, Speed};
+use playlike_encoding::Rating;
 use playlike_eval::Method;
 use playlike_model::{Architecture, Model, Precision};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -57,12 +58,21 @@ pub struct DataConfig {
     pub test: Vec<PathBuf>,
     pub filter: Option<Filter>,
     pub speeds: Vec<Speed>,
+    pub assume_rating: Option<Rating>,
+    pub keep_unterminated: bool,
     pub validation_share: f64,
     /// Whether the networks also learn the first ten plies, which are never scored.
     pub openings: bool,
     pub shuffle_games: NonZeroUsize,
     /// Simulated players in place of files.
     pub simulate: Option<Simulation>,
+}
+
+impl DataConfig {
+    pub fn selection(&self) -> Selection {
+        let &Self { filter, assume_rating, keep_unterminated, .. } = self;
+        Selection { filter, speeds: self.speeds.clone(), assume_rating, keep_unterminated }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

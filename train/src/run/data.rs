@@ -52,7 +52,7 @@ impl Sources {
         }
         let open = |role: &str, paths: &[PathBuf]| {
             let paths: Vec<PathBuf> = paths.iter().map(|path| data.dir.join(path)).collect();
-            let games = (!paths.is_empty()).then(|| Games::open(&paths, data.filter, &data.speeds)).transpose();
+            let games = (!paths.is_empty()).then(|| Games::open(&paths, &data.selection())).transpose();
             games.map_err(|problem| layers.error(&format!("data.{role}"), problem))
         };
         let [population, prototypes, test] = ROLES;
@@ -87,7 +87,7 @@ fn dataset_of(games: Games, role: &str, folder: &Path, progress: &dyn Progress) 
     }
     let dataset = games.prepare(&folder, progress)?;
     let summary = dataset.summary();
-    summary.log_skips();
+    summary.log();
     tracing::info!("{role}: {} games, {} positions", summary.games_kept, summary.positions);
     Ok(dataset)
 }
@@ -99,7 +99,6 @@ fn simulate(simulation: &Simulation, config: &Config, folder: &Path) -> Result<[
         tracing::info!("simulating {} games", simulation.games());
         simulation.write(&folder, Seed(config.seed))?;
     }
-    let [population, prototypes, test] =
-        files.map(|file| Games::open(&[file], config.data.filter, &config.data.speeds));
+    let [population, prototypes, test] = files.map(|file| Games::open(&[file], &config.data.selection()));
     Ok([Some(population?), Some(prototypes?), Some(test?)])
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use playlike_data::batches::{Audience, Movers};
 use playlike_data::dataset::Dataset;
-use playlike_data::players::{Roster, most_frequent};
+use playlike_data::players::{MostFrequent, Roster};
 use playlike_data::simulate::Simulation;
 use playlike_data::{History, PlayedAt, Window};
 use playlike_encoding::Decision;
@@ -85,9 +85,13 @@ fn names(config: &Config, datasets: &Datasets) -> Result<(Vec<String>, Vec<Strin
         _ => (!given.is_empty()).then(|| given.to_vec()),
     };
     let frequent = |dataset: &Dataset, taken: &Roster, per_bin, min_positions| -> Result<Vec<String>, TrainError> {
-        let mut candidates = dataset.players()?;
-        candidates.retain(|player| taken.place_of(&player.name).is_none());
-        Ok(most_frequent(candidates, per_bin, min_positions).into_iter().map(|player| player.name).collect())
+        let mut candidates = MostFrequent::new(per_bin, min_positions);
+        dataset.for_each_player(&mut |player| {
+            if taken.place_of(&player.name).is_none() {
+                candidates.offer(player);
+            }
+        })?;
+        Ok(candidates.finish().into_iter().map(|player| player.name).collect())
     };
 
     let test = named(&config.test.names, Simulation::test_names);

@@ -1,0 +1,54 @@
+use std::io;
+use std::path::PathBuf;
+
+use crate::Account;
+
+#[derive(Debug, thiserror::Error)]
+pub enum FetchError {
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error(
+        "cannot fetch {url} ({why}); run the same command again to go on, \
+         or fetch it on another machine and install it with `playlike fetch ... --from DIR`"
+    )]
+    Unreachable { url: String, why: String },
+    #[error("cannot ask for {url} ({why}); check the PLAYLIKE_*_URL, PLAYLIKE_CONTACT and LICHESS_TOKEN variables")]
+    BadRequest { url: String, why: String },
+    #[error("{url} answered with status {status}; {}", remedy(*status))]
+    Refused { url: String, status: u16 },
+    #[error(
+        "{url} answered with {found}, and not with {expected}; a proxy, a login page or a quota may be in the way, \
+         so try again later, or download it in a browser"
+    )]
+    Unexpected { url: String, found: String, expected: &'static str },
+    #[error("{} has no player called {:?}; check the name", .0.service, .0.name)]
+    NoSuchPlayer(Account),
+    #[error(
+        "Lichess answered with a web page, status 404: either it has no player called {0:?}, or it turned this \
+         program away; check the name, and set PLAYLIKE_CONTACT to your e-mail address"
+    )]
+    NoSuchPlayerOrRefused(String),
+    #[error("{:?} has no standard games on {} of the kind asked for; check the name, the speeds and the dates", .0.name, .0.service)]
+    NoGames(Account),
+    #[error("{list} does not have {name}; {remedy}")]
+    NotListed { list: String, name: String, remedy: String },
+    #[error(
+        "{origin} has the SHA-256 {found}, and should have {expected}; it is damaged or another file, so get it again"
+    )]
+    Checksum { origin: String, found: String, expected: String },
+    #[error("there is no {0}; `--from` names a folder that holds a file of that name")]
+    NotInFolder(PathBuf),
+    #[error("{path} is not as `fetch` left it ({why}), and would be replaced; move it away, or give another `--out`")]
+    Edited { path: PathBuf, why: String },
+    #[error("another playlike is fetching {0}; wait for it to end")]
+    Busy(PathBuf),
+}
+
+fn remedy(status: u16) -> &'static str {
+    match status {
+        401 => "check LICHESS_TOKEN, or unset it",
+        403 => "set PLAYLIKE_CONTACT to your e-mail address, which the services ask of programs",
+        404 | 410 => "the file has moved, so get it in a browser and install it with `--from DIR`",
+        _ => "try again later",
+    }
+}

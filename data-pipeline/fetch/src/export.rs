@@ -1,0 +1,63 @@
+//! Cutting Lichess's export into whole games as it trickles in.
+
+use std::io::{self, BufRead, BufReader, ErrorKind, Read};
+use std::path::Path;
+
+use chrono::NaiveDate;
+use playlike_data::pgn::{parse_date, parse_time};
+
+use crate::account::start_of;
+
+const MAX_GAME_BYTES: u64 = 1 << 20;
+
+pub fn games_in(path: &Path) -> io::Result<impl Iterator<Item = io::Result<Exported>> + use<>> {
+    let mut file = BufReader::new(fs_err::File::open(path)?);
+    Ok(std::iter::from_fn(move || Exported::read(&mut file).transpose()))
+}
+
+/// A game as Lichess writes it: a tag on each line, and then the moves.
+pub struct Exported {
+    /// With a blank line before it, so that games can be joined in any order.
+    pub text: String,
+    pub id: String,
+    /// Of its start, in seconds since 1970.
+    pub time: i64,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("text that begins {0:?}")]
+pub struct NotAnExport(String);
+
+impl Exported {
+    /// `None` at the end of the stream.
+    pub fn read(stream: &mut impl BufRead) -> io::Result<Option<Self>> {
+        let (mut stream, mut text) = (stream.take(MAX_GAME_BYTES), String::from("\n"));
+        let foreign = |text: &str| io::Error::other(NotAnExport(text.trim_start().chars().take(40).collect()));
+        loop {
+            let mut bytes = Vec::new();
+            stream.read_until(b'\n', &mut bytes)?;
+            let (line, has_begun) = (String::from_utf8_lossy(&bytes), text.len() > 1);
+            let is_blank = line.trim().is_empty();
+            match line.ends_with('\n') {
+                _ if stream.limit() == 0 => return Err(foreign(&text)),
+                _ if !has_begun && !is_blank && !line.starts_with('[') => return Err(foreign(&line)),
+                false if !has_begun && is_blank => return Ok(None),
+                false => return Err(io::Error::new(ErrorKind::UnexpectedEof, "the reply ends within a game")),
+                true if has_begun || !is_blank => text += &line,
+                true => {}
+            }
+            let last_word = line.split_whitespace().next_back();
+            if !line.starts_with('[') && matches!(last_word, Some("1-0" | "0-1" | "1/2-1/2" | "*")) {
+                let (id, time) = id_and_time(&text).ok_or_else(|| foreign(&text))?;
+                return Ok(Some(Self { text, id, time }));
+            }
+        }
+    }
+}
+
+fn id_and_time(game: &str) -> Option<(String, i64)> {
+    let tag = |name: &str| game.split_once(&format!("\n[{name} \""))?.1.split('"').next();
+    let (date, time) = (parse_date(tag("UTCDate")?).digits, i64::from(parse_time(tag("UTCTime")?)?));
+    let day = NaiveDate::from_ymd_opt((date / 10_000) as i32, date / 100 % 100, date % 100)?;
+    Some((tag("Site")?.into(), start_of(day) + time / 10_000 * 3600 + time / 100 % 100 * 60 + time % 100))
+}

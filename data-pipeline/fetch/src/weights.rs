@@ -1,0 +1,52 @@
+//! The networks that CSSLab has released: Maia-1 on GitHub, and Maia-2 on Google Drive.
+
+use std::path::PathBuf;
+
+use crate::{FetchError, Fetcher};
+
+/// The lowest rating of each network's band, and its SHA-256.
+const MAIA1: [(u16, &str); 9] = [
+    (1100, "e1cf1cd0c96b8a4fa6a275f4b9fd54ed1ffebf9fe44641b9fceded310e9619c4"),
+    (1200, "ead4ba953f233ae732999ebc1e2b675378148527ebcfad2f0acbc5e4c224d98e"),
+    (1300, "36195f87bf4761834baa0bf87472b18509a7261a9d7d6f1a8443261369a733f2"),
+    (1400, "d5353ea6766356dad2d28920c6692f37a5f30963767f1a3105d33b4d0af011e8"),
+    (1500, "35ab6f20421d59e1df3b17c5a5016947af4c6761368ef84044a9a9c7619a9a00"),
+    (1600, "d2c9e5948581acf4b9fc0b1e720c5dc0fe64ce80cfc4a239d3f8a42e1176c876"),
+    (1700, "d277eacd792d340a30abb464dc65127254e65cac57abca17facc469889b96478"),
+    (1800, "0031ad7c4256b1fd09fbebd28418d644d68b26cd2a45df4967ccf5c7ec9c4965"),
+    (1900, "e2f565f42d7cd9f122557e6dc4eb84e5bbaedceda1d404dc485d3611c7c97a12"),
+];
+
+#[derive(Clone, Copy, Debug)]
+pub enum Maia2 {
+    Blitz,
+    Rapid,
+}
+
+impl Fetcher<'_> {
+    /// Gives the folder of the nine networks.
+    pub fn maia1(&self) -> Result<PathBuf, FetchError> {
+        for (rating, sha256) in MAIA1 {
+            let name = format!("maia-{rating}.pb.gz");
+            self.file(&name, &format!("{}/{name}", self.settings.maia1), sha256)?;
+        }
+        Ok(self.folder.clone())
+    }
+
+    pub fn maia2(&self, model: Maia2) -> Result<PathBuf, FetchError> {
+        let (name, id, sha256) = match model {
+            Maia2::Blitz => (
+                "blitz_model.pt",
+                "1X-Z4J3PX3MQFJoa8gRt3aL8CIH0PWoyt",
+                "5090d5d0d49dc29787c08d13febbed5b2da81a18c2ddcd8a90070cd3b43c44b2",
+            ),
+            Maia2::Rapid => (
+                "rapid_model.pt",
+                "1gbC1-c7c0EQOPPAVpGWubezeEW8grVwc",
+                "65aae8465eed5e65df66a24ea7370715579f9e5435098d06fe18bdb1e267e997",
+            ),
+        };
+        // Without `confirm`, Drive answers for a large file with a page about viruses.
+        self.file(name, &format!("{}/download?id={id}&export=download&confirm=t", self.settings.maia2), sha256)
+    }
+}

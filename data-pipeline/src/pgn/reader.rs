@@ -1,0 +1,172 @@
+//! Reading files of games, with an account of each game. While one round of games is handed on, the
+//! next is parsed and the one after it cut, so that no core waits for another.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use playlike_encoding::GameId;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::open::{self, Tallied};
+use super::parse::{Kept, Parsed, Parser};
+use super::recent::{GAMES_REMEMBERED, RecentGames};
+use super::split::{GameText, Splitter};
+use crate::census::Census;
+use crate::progress::{Progress, Task};
+use crate::summary::{Doubt, EarlyEnd};
+use crate::{DataError, Game, Rules, SkipCause, Summary};
+
+/// Text for each thread to parse in a round. So much stays in its cache.
+const BYTES_PER_THREAD: usize = 128 << 10;
+
+/// A file that has been read.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SourceFile {
+    pub path: String,
+    pub bytes: u64,
+    pub sha256: String,
+    /// Kept or not.
+    pub games: u64,
+    /// For a truncated archive: where to go on in the whole one.
+    pub cut_at: Option<Bookmark>,
+}
+
+impl SourceFile {
+    /// Whether `path` ends in the same file name.
+    pub fn is_named_as(&self, path: impl AsRef<Path>) -> bool {
+        Path::new(&self.path).file_name() == path.as_ref().file_name()
+    }
+}
+
+/// A place in a file, by which the file can also be told from another.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Bookmark {
+    /// The games before it, kept or not.
+    games: u64,
+    /// Of their text.
+    hash: u64,
+}
+
+impl Bookmark {
+    fn pass(&mut self, game: &GameText) {
+        self.games += 1;
+        self.hash = self.hash.rotate_left(1).wrapping_add(xxh3_64(&game.text.as_bytes()[..game.end]));
+    }
+}
+
+/// Takes a kept game, with the account and the place just after it.
+pub type Keep<'a> = dyn FnMut(Game, &Summary, Bookmark) -> Result<(), DataError> + 'a;
+
+pub struct Reader<'a> {
+    parser: Parser<'a>,
+    seen: RecentGames,
+    pub summary: Summary,
+    /// Who plays in the games that are passed over, when only some players are wanted.
+    pub others: Census,
+}
+
+impl<'a> Reader<'a> {
+    /// `players` are the name keys of those whose games are wanted; `None` for everyone's.
+    pub fn new(rules: &'a Rules, players: Option<&'a HashSet<String>>) -> Self {
+        let seen = RecentGames::new(GAMES_REMEMBERED);
+        Self { parser: Parser { rules, players }, seen, summary: Summary::default(), others: Census::default() }
+    }
+
+    /// Makes a game that was read earlier count as a duplicate.
+    pub fn remember(&mut self, game: GameId) {
+        self.seen.insert(game);
+    }
+
+    /// Hands each kept game of `files` to `keep`, in file order.
+    pub fn read(
+        &mut self,
+        files: &[PathBuf],
+        progress: &dyn Progress,
+        keep: &mut dyn FnMut(Game) -> Result<(), DataError>,
+    ) -> Result<(), DataError> {
+        let task = open::reading_task(files, progress);
+        let read = |file: &PathBuf| self.read_file(file, Bookmark::default(), &*task, &mut |game, _, _| keep(game));
+        require_games(&files.iter().map(read).collect::<Result<Vec<_>, _>>()?)
+    }
+
+    /// The games before `from` are only cut out and compared with it.
+    pub fn read_file(
+        &mut self,
+        path: &Path,
+        from: Bookmark,
+        task: &dyn Task,
+        keep: &mut Keep,
+    ) -> Result<SourceFile, DataError> {
+        let mut file = Tallied::open(path, task)?;
+        let mut splitter = Splitter::new(open::text(&mut file, path)?, path);
+        let mut place = Bookmark::default();
+        while place.games < from.games
+            && let Some(game) = splitter.take(1)?.pop()
+        {
+            place.pass(&game);
+        }
+        if place != from {
+            return Err(DataError::NotAtBookmark(path.into()));
+        }
+
+        let (parser, round) = (self.parser, BYTES_PER_THREAD * rayon::current_num_threads());
+        // The last game of a truncated archive is seldom whole, but one that was kept is.
+        let mut last_kept = place;
+        let (mut texts, mut parsed) = (splitter.take(round)?, Vec::new());
+        while !texts.is_empty() || !parsed.is_empty() {
+            let (mut next_texts, mut next_parsed) = (Ok(Vec::new()), Vec::new());
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| next_texts = splitter.take(round));
+                scope.spawn(|_| next_parsed = texts.into_par_iter().map(|text| (parser.parse(&text), text)).collect());
+                parsed.into_iter().try_for_each(|(parsed, text)| {
+                    place.pass(&text);
+                    let Some(game) = self.account(parsed, &text, path)? else { return Ok(()) };
+                    last_kept = place;
+                    keep(game, &self.summary, place)
+                })
+            })?;
+            (texts, parsed) = (next_texts?, next_parsed);
+        }
+        let path = path.display().to_string();
+        let early_end = splitter.early_end();
+        drop(splitter);
+        self.summary.early_ends.extend(early_end.map(|line| EarlyEnd { file: path.clone(), line }));
+        let (bytes, sha256) = file.finish();
+        Ok(SourceFile { path, bytes, sha256, games: place.games, cut_at: early_end.and(Some(last_kept)) })
+    }
+
+    /// Counts the game, and gives it back if it is to be kept.
+    fn account(&mut self, parsed: Parsed, text: &GameText, path: &Path) -> Result<Option<Game>, DataError> {
+        if let Some(at) = text.stray_text() {
+            self.summary.doubt(Doubt::StrayText, || text.place_at(at, path));
+        }
+        let (cause, at) = match parsed {
+            Parsed::Kept(Kept { game, positions, doubts })
+                if !self.parser.rules.drops_duplicates() || self.seen.insert(game.id) =>
+            {
+                self.summary.keep(&game, positions);
+                doubts.into_iter().for_each(|(doubt, at)| self.summary.doubt(doubt, || text.place_at(at, path)));
+                return Ok(Some(game));
+            }
+            Parsed::Kept(_) => (SkipCause::Duplicate, 0..text.text.len()),
+            Parsed::Skipped { cause, at } => (cause, at),
+            Parsed::Others(players) => {
+                return players.map_or(Ok(()), |names| self.others.add_names(names)).map(|()| None);
+            }
+        };
+        self.summary.skip(cause, || text.place_at(at, path));
+        Ok(None)
+    }
+}
+
+/// Fails if none of the files holds a game, and warns if only some do not.
+pub fn require_games(files: &[SourceFile]) -> Result<(), DataError> {
+    let mut without = files.iter().filter(|file| file.games == 0).map(|file| DataError::NoGames(file.path.clone()));
+    if files.iter().all(|file| file.games == 0) {
+        return without.next().map_or(Ok(()), Err);
+    }
+    without.for_each(|problem| tracing::warn!("{problem}"));
+    Ok(())
+}

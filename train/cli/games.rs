@@ -1,0 +1,80 @@
+//! `GAMES` on a command line, and the options that choose among them.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::builder::{OsStringValueParser, TypedValueParser};
+use clap::{Args, value_parser};
+use playlike_data::progress::Progress;
+use playlike_data::{Filter, Games, Selection, Speed, home};
+use playlike_encoding::Rating;
+use playlike_fetch::{Account, Fetcher, Query, Settings};
+
+/// Enough for the 20,000 positions that `adapt` takes, and under a minute from Lichess.
+const GAMES_OF_AN_ACCOUNT: Option<NonZeroUsize> = NonZeroUsize::new(1000);
+
+#[derive(Clone)]
+enum Origin {
+    Path(PathBuf),
+    Account(Account),
+}
+
+impl Origin {
+    fn parse(text: OsString) -> Result<Self, String> {
+        let path = PathBuf::from(text);
+        let account = path.to_str().filter(|_| !path.exists()).and_then(Account::parse);
+        account.map_or(Ok(Self::Path(path)), |account| account.map(Self::Account))
+    }
+}
+
+#[derive(Args)]
+pub struct GamesOptions {
+    /// PGN files (plain, .zst, .gz, .bz2, or - for stdin), folders of them, or a dataset.
+    /// lichess:NAME and chesscom:NAME fetch that player's latest 1000 games
+    #[arg(required = true, value_name = "GAMES", value_parser = OsStringValueParser::new().try_map(Origin::parse))]
+    games: Vec<Origin>,
+    /// default, paper or maia2 [default: a dataset's own, or `default`]
+    #[arg(long)]
+    filter: Option<Filter>,
+    /// Keep only these, of ultrabullet, bullet, blitz, rapid, classical and correspondence
+    #[arg(long, value_delimiter = ',', value_name = "SPEEDS")]
+    speed: Vec<Speed>,
+    /// The rating of any player who has none in a game [default: skip such games]
+    #[arg(long, value_name = "RATING", value_parser = value_parser!(u16).range(1..=i64::from(Rating::MAX.0)))]
+    assume_rating: Option<u16>,
+    /// Keep games whose moves end in no result, although they may have been cut off
+    #[arg(long)]
+    keep_unterminated: bool,
+}
+
+impl GamesOptions {
+    /// Fetches the games of any accounts.
+    pub fn open(&self, progress: &dyn Progress) -> Result<Games> {
+        let selection = Selection {
+            filter: self.filter,
+            speeds: self.speed.clone(),
+            assume_rating: self.assume_rating.map(Rating),
+            keep_unterminated: self.keep_unterminated,
+        };
+        let query = Query { max: GAMES_OF_AN_ACCOUNT, speeds: selection.rules().speeds().into(), ..Query::default() };
+        let path = |origin: &Origin| match origin {
+            Origin::Path(path) => Ok(path.clone()),
+            Origin::Account(account) => {
+                let fetcher = Fetcher::new(Settings::from_environment(), home()?.join("games"), None, progress);
+                Ok(fetcher.games_even_offline(account, &query)?)
+            }
+        };
+        Ok(Games::open(&self.games.iter().map(path).collect::<Result<Vec<_>>>()?, &selection)?)
+    }
+
+    /// The name of the accounts among the games, if there are any and they agree on it.
+    pub fn account_name(&self) -> Option<&str> {
+        let mut names = self.games.iter().filter_map(|origin| match origin {
+            Origin::Account(account) => Some(account.name()),
+            Origin::Path(_) => None,
+        });
+        names.next().filter(|&first| names.all(|name| name == first))
+    }
+}
