@@ -55,8 +55,6 @@ pub enum DataError {
     OutputIsInput(PathBuf),
     #[error("no usable game in {games} has a player called {name:?}; {suggestions}")]
     UnknownPlayer { name: String, games: String, suggestions: String },
-    #[error("cannot find your cache folder; set PLAYLIKE_HOME to a folder for playlike's downloads")]
-    NoHome,
     #[error(
         "{player:?} has {available} usable positions, and {needed} are needed; bring more games, or ask for fewer positions"
     )]

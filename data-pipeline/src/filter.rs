@@ -48,6 +48,11 @@ impl Filter {
         self.plies_from(if openings { 0 } else { FIRST_SCORED_PLY }, game, side)
     }
 
+    /// Those of the first ten that could be learned from.
+    pub(crate) fn opening_plies(self, game: &Game, side: Option<Color>) -> impl Iterator<Item = usize> {
+        self.plies_from(0, game, side).take_while(|&ply| ply < FIRST_SCORED_PLY)
+    }
+
     fn plies_from(self, first: usize, game: &Game, side: Option<Color>) -> impl Iterator<Item = usize> {
         (first..game.moves.len().min(LAST_SCORED_PLY + 1))
             .filter(move |&ply| side.is_none_or(|side| side == mover_at(ply)))

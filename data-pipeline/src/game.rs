@@ -2,8 +2,9 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::Arc;
 
-use playlike_encoding::{Decision, GameId, MoveIndex, Rating, Situation};
+use playlike_encoding::{Decision, GameId, MoveIndex, Past, Rating, Situation};
 use serde::de::{IntoDeserializer, value};
 use serde::{Deserialize, Serialize};
 use shakmaty::{ByColor, Chess, Color, KnownOutcome, Move, Position};
@@ -132,7 +133,7 @@ impl Game {
     /// The decisions at `plies`, which must ascend, from one replay of the game.
     pub fn decisions(&self, plies: impl IntoIterator<Item = usize>) -> impl Iterator<Item = Decision> {
         let mut position = Chess::default();
-        let mut replayed = 0;
+        let (mut replayed, moves) = (0, Arc::<[Move]>::from(&*self.moves));
         plies.into_iter().map(move |ply| {
             for &earlier in &self.moves[replayed..ply] {
                 position.play_unchecked(earlier);
@@ -144,6 +145,7 @@ impl Game {
                     position: position.clone(),
                     rating: self.ratings[mover],
                     opponent_rating: self.ratings[!mover],
+                    past: Past::in_game(moves.clone(), ply),
                 },
                 played: self.moves[ply],
                 outcome: self.result.map(|result| match result.winner() {

@@ -118,6 +118,13 @@ impl History {
         }
         decisions
     }
+
+    /// The decisions of the first ten plies, which are never scored, in the games that `later` are from.
+    pub fn openings_before(&self, later: &[Decision]) -> Vec<Decision> {
+        let wanted: HashSet<_> = later.iter().map(|decision| decision.game).collect();
+        let games = self.games.iter().filter(|(game, _)| wanted.contains(&game.id));
+        games.flat_map(|(game, side)| game.decisions(self.filter.opening_plies(game, *side))).collect()
+    }
 }
 
 /// How many games, taken in turn, it takes to have `positions` positions.

@@ -128,6 +128,20 @@ fn batches_go_on_alike_from_any_cursor_and_differ_by_seed() {
 }
 
 #[test]
+fn mixed_batches_hold_their_shares_and_go_on_alike_from_any_cursor() {
+    let (_, dataset, _folder) = simulated();
+    let prototypes = Movers::Prototypes { roster: Roster::new([&PROTOTYPE.into()]), since: vec![PlayedAt::default()] };
+    let (own, other) = (stream(&dataset, prototypes), stream(&dataset, Movers::Population));
+    let from = |start| own.batches_mixed_with(&other, 0.9, count(20_000), start).map(Result::unwrap);
+    // Enough to take the second stream through several windows, and into its next epoch.
+    let batches: Vec<_> = from(Cursor::default()).take(7).collect();
+    for pair in batches.windows(2) {
+        assert_eq!(pair[1].examples.iter().filter(|example| example.slots == [11, 11]).count(), 2000);
+        assert!(pair[1].examples.len() == 20_000 && from(pair[0].next).next().unwrap().examples == pair[1].examples);
+    }
+}
+
+#[test]
 fn enrichment_sees_only_the_prototypes_own_recent_moves() {
     let (_, dataset, _folder) = simulated();
     let recent = dataset.history(PROTOTYPE).unwrap().split_off_last(1000);
@@ -136,7 +150,7 @@ fn enrichment_sees_only_the_prototypes_own_recent_moves() {
     let roster = Roster::new([&"nobody".into(), &PROTOTYPE.into()]);
     let stream = stream(&dataset, Movers::Prototypes { roster, since: vec![PlayedAt::default(), recent.start()] });
     let examples = stream.batches(count(3000), Cursor::default()).next().unwrap().unwrap().examples;
-    assert!(examples.iter().all(|example| example.slots == [1, 1] && own.contains(&(example.game, example.ply))));
+    assert!(examples.iter().all(|example| example.slots == [12, 12] && own.contains(&(example.game, example.ply))));
 
     let nobody = Movers::Prototypes { roster: Roster::default(), since: Vec::new() };
     let starved = self::stream(&dataset, nobody).batches(count(1), Cursor::default()).next().unwrap();

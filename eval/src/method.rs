@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Method {
+    /// The Maia-1 network nearest to the player's rating. The paper's "Maia".
+    Maia1,
     /// The population model at the game's two ratings. The paper's "Maia-2".
     Population,
     /// An embedding fitted on the population model, with no enrichment: "Maia-2-Strength".
@@ -18,11 +20,28 @@ pub enum Method {
     Strength,
     /// Fitted from the blend of prototypes: "Maia4All-Prototype".
     Prototype,
+    /// As `Prototype`, fitted under a prior learned from the prototypes' embeddings.
+    PrototypePrior,
+    /// `Prototype`, and a memory of the player's own earlier moves.
+    PrototypeMemory,
+    /// Both the prior and the memory.
+    PrototypePriorMemory,
     /// As `Prototype`, with the shared weights fitted too: "Optimized" in Table 4.
     PrototypeUnfrozen,
-    /// The `Prototype` embedding of the nearest-rated other test player. What it gains is not
-    /// personal.
+    /// The embedding of the nearest-rated other test player: that of `PrototypePrior` if it was
+    /// run, else that of `Prototype`. What it gains is not personal.
     OtherPlayer,
+}
+
+impl Method {
+    /// What to compare with `OtherPlayer`, which borrows an embedding and no memory.
+    pub fn without_memory(self) -> Self {
+        match self {
+            Self::PrototypeMemory => Self::Prototype,
+            Self::PrototypePriorMemory => Self::PrototypePrior,
+            other => other,
+        }
+    }
 }
 
 impl fmt::Display for Method {

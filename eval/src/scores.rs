@@ -7,6 +7,8 @@ use std::ops::AddAssign;
 use playlike_encoding::{Decision, GameId, Prediction, Predictor};
 use serde::{Deserialize, Serialize};
 
+use crate::{Calibration, Phase, nullable};
+
 const DECISIONS_PER_CALL: usize = 2048;
 
 /// What the metrics are made from. Unlike them, it can be added up.
@@ -15,13 +17,16 @@ pub struct Tally {
     pub positions: u64,
     pub hits: u64,
     /// The sum of `-ln p(move played)`.
+    #[serde(deserialize_with = "nullable::number")]
     pub surprise: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Metrics {
     pub positions: u64,
+    #[serde(deserialize_with = "nullable::number")]
     pub top1: f64,
+    #[serde(deserialize_with = "nullable::number")]
     pub perplexity: f64,
 }
 
@@ -56,15 +61,25 @@ impl Sum for Tally {
     }
 }
 
-/// Tallies by game, since the game is the unit that intervals resample.
+/// How one predictor did on some decisions.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Scores(pub BTreeMap<GameId, Tally>);
+pub struct Scores {
+    /// The game is the unit that intervals resample.
+    pub games: BTreeMap<GameId, Tally>,
+    pub phases: BTreeMap<Phase, Tally>,
+    pub calibration: Calibration,
+}
 
 impl Scores {
     pub fn of(predictor: &dyn Predictor, decisions: &[Decision]) -> Self {
         let mut scores = Self::default();
         for (decision, prediction) in Self::predictions(predictor, decisions) {
-            *scores.0.entry(decision.game).or_default() += Tally::of(decision, &prediction);
+            let tally = Tally::of(decision, &prediction);
+            *scores.games.entry(decision.game).or_default() += tally;
+            *scores.phases.entry(Phase::of(decision)).or_default() += tally;
+            if let Some(&(likeliest, probability)) = prediction.moves.first() {
+                scores.calibration.record(probability, likeliest == decision.played);
+            }
         }
         scores
     }
@@ -81,6 +96,6 @@ impl Scores {
     }
 
     pub fn total(&self) -> Tally {
-        self.0.values().copied().sum()
+        self.games.values().copied().sum()
     }
 }

@@ -6,10 +6,11 @@ use std::fmt;
 use playlike_encoding::Rating;
 use serde::{Deserialize, Serialize};
 
-use crate::{Difference, Method, Metrics, Scores, Tally, paired_difference};
+use crate::bootstrap::Bootstrap;
+use crate::{Difference, Intervals, Method, Metrics, Phase, PlayerScores, Scores, Tally, paired_games};
 
-/// What each row is compared with.
-pub const BASELINES: [Method; 2] = [Method::Population, Method::OtherPlayer];
+/// What each row is compared with, where they were run.
+pub const BASELINES: [Method; 4] = [Method::Maia1, Method::Population, Method::StrengthInit, Method::OtherPlayer];
 
 /// The paper's three levels of play.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -38,16 +39,6 @@ impl fmt::Display for Category {
     }
 }
 
-/// One player's scores, all on the same test positions.
-#[derive(Clone, Debug)]
-pub struct PlayerScores {
-    pub name: String,
-    /// The mean over the test positions.
-    pub rating: Rating,
-    /// By budget and method. A budget that the player cannot fill is absent.
-    pub scores: BTreeMap<(usize, Method), Scores>,
-}
-
 /// Metrics over the pooled test positions of some players.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Group {
@@ -64,48 +55,75 @@ pub struct Row {
     #[serde(flatten)]
     pub overall: Group,
     pub categories: BTreeMap<Category, Group>,
-    /// Over the players who have every budget, for curves across budgets.
-    pub common: Option<Group>,
+    #[serde(default)]
+    pub phases: BTreeMap<Phase, Metrics>,
     /// This row less each baseline, on the same positions.
     pub versus: BTreeMap<Method, Difference>,
+    /// Over the players who have every budget, for curves across budgets.
+    pub common: Option<Group>,
+    /// Around `common`. They are wider than paired intervals, as they hold how hard the games are.
+    pub common_intervals: Option<Intervals>,
+    /// As `versus`, over the players of `common`.
+    #[serde(default)]
+    pub common_versus: BTreeMap<Method, Difference>,
 }
 
 /// Ordered by budget, then method.
 pub fn rows(players: &[PlayerScores]) -> Vec<Row> {
     let cells: BTreeSet<(usize, Method)> = players.iter().flat_map(|player| player.scores.keys().copied()).collect();
-    let budgets_of = |player: &PlayerScores| player.scores.keys().map(|&(budget, _)| budget).collect::<BTreeSet<_>>();
-    let budgets: BTreeSet<usize> = players.iter().flat_map(budgets_of).collect();
+    let budgets: BTreeSet<usize> = players.iter().flat_map(PlayerScores::budgets).collect();
+    let everyone = Vec::from_iter(players);
+    let common = Vec::from_iter(players.iter().filter(|player| player.budgets() == budgets));
+    let mut bootstrap = Bootstrap::default();
 
-    let row = |&(budget, method): &(usize, Method)| {
-        let group = |belongs: &dyn Fn(&PlayerScores) -> bool| {
-            let members = players.iter().filter(|player| belongs(player));
-            let totals: Vec<Tally> =
-                members.filter_map(|player| player.scores.get(&(budget, method))).map(Scores::total).collect();
-            (!totals.is_empty())
-                .then(|| Group { players: totals.len(), metrics: totals.into_iter().sum::<Tally>().metrics() })
+    let row = |(budget, method): (usize, Method)| {
+        let cell = (budget, method);
+        let category = |category| {
+            let members = Vec::from_iter(players.iter().filter(|player| Category::of(player.rating) == category));
+            Some((category, group(&scores_in(&members, cell))?))
         };
-        let category = |category| Some((category, group(&|player| Category::of(player.rating) == category)?));
-        let versus =
-            |baseline| Some((baseline, paired_difference(&paired_games(players, budget, [method, baseline]))?));
+        let (all_scores, common_scores) = (scores_in(&everyone, cell), scores_in(&common, cell));
+        let common_games = common_scores.iter().flat_map(|scores| scores.games.values().copied());
         Some(Row {
             method,
             budget,
-            overall: group(&|_| true)?,
+            overall: group(&all_scores)?,
             categories: Category::ALL.into_iter().filter_map(category).collect(),
-            common: group(&|player| budgets_of(player) == budgets),
-            versus: BASELINES.into_iter().filter(|&baseline| baseline != method).filter_map(versus).collect(),
+            phases: phases(&all_scores),
+            versus: versus(&mut bootstrap, &everyone, cell),
+            common: group(&common_scores),
+            common_intervals: bootstrap.intervals(common_games.collect()),
+            common_versus: versus(&mut bootstrap, &common, cell),
         })
     };
-    cells.iter().filter_map(row).collect()
+    cells.into_iter().filter_map(row).collect()
 }
 
-/// Each game that both methods were scored on.
-fn paired_games(players: &[PlayerScores], budget: usize, methods: [Method; 2]) -> Vec<[Tally; 2]> {
-    let mut games = Vec::new();
-    for player in players {
-        if let [Some(model), Some(baseline)] = methods.map(|method| player.scores.get(&(budget, method))) {
-            games.extend(model.0.iter().filter_map(|(game, &tally)| Some([tally, *baseline.0.get(game)?])));
-        }
-    }
-    games
+fn scores_in<'a>(players: &[&'a PlayerScores], cell: (usize, Method)) -> Vec<&'a Scores> {
+    players.iter().filter_map(|player| player.scores.get(&cell)).collect()
+}
+
+fn group(scores: &[&Scores]) -> Option<Group> {
+    let total: Tally = scores.iter().map(|scores| scores.total()).sum();
+    (total.positions > 0).then(|| Group { players: scores.len(), metrics: total.metrics() })
+}
+
+fn phases(scores: &[&Scores]) -> BTreeMap<Phase, Metrics> {
+    let pooled = |phase| {
+        let total: Tally = scores.iter().filter_map(|scores| scores.phases.get(&phase)).copied().sum();
+        (total.positions > 0).then(|| (phase, total.metrics()))
+    };
+    Phase::ALL.into_iter().filter_map(pooled).collect()
+}
+
+fn versus(
+    bootstrap: &mut Bootstrap,
+    players: &[&PlayerScores],
+    (budget, method): (usize, Method),
+) -> BTreeMap<Method, Difference> {
+    let against = |baseline| {
+        let games = paired_games(players.iter().copied(), budget, [method, baseline]);
+        Some((baseline, bootstrap.difference(&games)?))
+    };
+    BASELINES.into_iter().filter(|&baseline| baseline != method).filter_map(against).collect()
 }

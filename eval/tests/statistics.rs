@@ -1,8 +1,10 @@
 //! The metrics, their intervals and the table, on cases with known answers.
 
-use playlike_encoding::shakmaty::{Chess, Position};
+use playlike_encoding::shakmaty::{CastlingMode, Chess, Position, fen::Fen};
 use playlike_encoding::{Decision, GameId, Prediction, Predictor, Rating, Situation};
-use playlike_eval::{Category, Method, PlayerScores, Scores, Tally, paired_difference, rows, rows_as_csv};
+use playlike_eval::{
+    Calibration, Category, Method, Phase, PlayerScores, Scores, Tally, paired_difference, rows, rows_as_csv,
+};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -26,7 +28,7 @@ impl Predictor for FavoursFirst {
 #[test]
 fn perplexity_is_the_geometric_mean_of_inverse_probabilities() {
     let decision = |place: usize| Decision {
-        situation: Situation { position: Chess::default(), rating: Rating(1500), opponent_rating: Rating(1500) },
+        situation: Situation::new(Chess::default(), Rating(1500), Rating(1500)),
         played: Chess::default().legal_moves()[place],
         outcome: None,
         game: GameId(place as u64),
@@ -34,7 +36,7 @@ fn perplexity_is_the_geometric_mean_of_inverse_probabilities() {
     };
     let scores = Scores::of(&FavoursFirst, &[0, 0, 0, 5].map(decision));
     let metrics = scores.total().metrics();
-    assert_eq!((metrics.positions, metrics.top1, scores.0.len()), (4, 0.75, 2));
+    assert_eq!((metrics.positions, metrics.top1, scores.games.len()), (4, 0.75, 2));
     assert!((metrics.perplexity - (2.0_f64.powi(3) * 38.0).powf(0.25)).abs() < 1e-12);
 }
 
@@ -58,7 +60,10 @@ fn intervals_cover_the_truth_about_95_times_in_100_and_cancel_what_games_share()
 #[test]
 fn a_player_without_a_budget_is_left_out_of_its_rows_and_of_the_curves() {
     let player = |rating, budgets: &[usize], hits| {
-        let scores = |hits| Scores([(GameId(1), Tally { positions: 10, hits, surprise: 10.0 })].into());
+        let scores = |hits| Scores {
+            games: [(GameId(1), Tally { positions: 10, hits, surprise: 10.0 })].into(),
+            ..Scores::default()
+        };
         let cells = budgets.iter().flat_map(|&budget| {
             [((budget, Method::Population), scores(2)), ((budget, Method::Prototype), scores(hits))]
         });
@@ -78,8 +83,48 @@ fn a_player_without_a_budget_is_left_out_of_its_rows_and_of_the_curves() {
     };
     assert_eq!([summary(1), summary(3)], [(800, 2, 0.5, 0.7, 30.0), (2000, 1, 0.7, 0.7, 50.0)]);
     assert_eq!(Vec::from_iter(rows[1].categories.keys().copied()), [Category::Skilled, Category::Master]);
+    assert_eq!(Vec::from_iter(rows[1].versus.keys().copied()), [Method::Population]);
+    assert!((rows[1].common_versus[&Method::Population].top1.estimate - 0.5).abs() < 1e-12);
+    assert_eq!(rows[1].common_intervals.unwrap().top1.low, 0.7);
 
     let csv = String::from_utf8(rows_as_csv(&rows).unwrap()).unwrap();
     assert!(csv.starts_with("method,budget,players,positions,top1,perplexity,skilled_players,"));
     assert!(csv.lines().nth(2).unwrap().starts_with("prototype,800,2,20,0.5,2.718"));
+}
+
+#[test]
+fn material_decides_the_endgame_and_the_ply_the_opening() {
+    let seven_pieces = "rnb1k3/8/8/8/8/8/8/RNBQK3 w - - 0 1";
+    let six_pieces = "rnb1k3/pppppppp/8/8/8/8/PPPPPPPP/RNB1K3 w - - 0 1";
+    let decision = |(fen, ply, place): (&str, u16, usize)| {
+        let position: Chess = fen.parse::<Fen>().unwrap().into_position(CastlingMode::Standard).unwrap();
+        let played = position.legal_moves()[place];
+        let situation = Situation::new(position, Rating(1500), Rating(1500));
+        Decision { situation, played, outcome: None, game: GameId(0), ply }
+    };
+    let cases =
+        [(seven_pieces, 19, 0), (seven_pieces, 20, 0), (seven_pieces, 90, 1), (six_pieces, 19, 1), (six_pieces, 20, 1)];
+    let scores = Scores::of(&FavoursFirst, &cases.map(decision));
+    assert_eq!(
+        Vec::from_iter(scores.phases.iter().map(|(&phase, tally)| (phase, tally.positions, tally.hits))),
+        [(Phase::Opening, 1, 1), (Phase::Middlegame, 2, 1), (Phase::Endgame, 2, 0)]
+    );
+    // It says one half every time, and is right two times in five.
+    assert!((scores.calibration.error().unwrap() - 0.1).abs() < 1e-12);
+}
+
+#[test]
+fn the_calibration_error_weighs_each_bin_by_its_positions() {
+    let mut calibration = Calibration::default();
+    assert_eq!(calibration.error(), None);
+    for (probability, played) in [(0.22, true), (0.25, false), (0.28, true), (1.0, false), (f64::NAN, true)] {
+        calibration.record(probability, played);
+    }
+    assert_eq!(calibration.bins.map(|bin| bin.positions), [0, 0, 3, 0, 0, 0, 0, 0, 0, 1]);
+    let expected = (3.0 * (2.0 / 3.0 - 0.25) + 1.0) / 4.0;
+    assert!((calibration.error().unwrap() - expected).abs() < 1e-12);
+
+    let twice: Calibration = [calibration; 2].into_iter().sum();
+    assert_eq!((twice.bins[2].positions, twice.bins[2].hits), (6, 4));
+    assert!((twice.bins[2].mean_probability() - 0.25).abs() < 1e-12);
 }

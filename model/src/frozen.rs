@@ -5,28 +5,20 @@ use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use burn::module::Module;
-use burn::tensor::Device;
+use burn::tensor::{Device, Tensor};
 use lru::LruCache;
 use playlike_encoding::shakmaty::Position;
-use playlike_encoding::{MoveIndex, Planes, Prediction, Predictor, Rating, Situation};
+use playlike_encoding::{Planes, Prediction, Predictor, Rating, Situation};
 
 use crate::inputs::{self, to_host};
+use crate::network::Outputs;
 use crate::prepared::Prepared;
-use crate::{Model, Network, Pass, ops};
+use crate::{Features, Model, Network, Pass, Percepts, ops};
 
 const BOARDS_PER_PASS: usize = 256;
 /// A cache entry's key, links and allocation headers.
-const ENTRY_OVERHEAD_BYTES: usize = size_of::<Planes>() + 96;
-
-/// The tower's `[64, C]` output for one position.
-pub type Features = Arc<[f32]>;
-
-/// The tower's view of one move.
-#[derive(Clone, Debug)]
-pub struct MoveFeatures {
-    pub before: Features,
-    pub after: Features,
-}
+const ENTRY_OVERHEAD_BYTES: usize = size_of::<Key>() + 96;
+const TYPICAL_LEGAL_MOVES: usize = 36;
 
 /// All that a network knows of a player: E numbers.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,18 +31,28 @@ pub struct Frozen {
 }
 
 struct Cache {
-    recent: LruCache<Planes, Features>,
+    recent: LruCache<Key, Features>,
     computed: usize,
+}
+
+/// As much of a situation as the network reads.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Key {
+    Board(Planes),
+    Situation(Situation),
 }
 
 impl Frozen {
     /// The least recently used features are dropped to stay within `cache_bytes`.
     pub fn new(mut model: Model, cache_bytes: usize) -> Self {
         model.network = model.network.valid();
-        let entry_bytes = model.architecture.feature_width() * size_of::<f32>() + ENTRY_OVERHEAD_BYTES;
-        let capacity = NonZeroUsize::new(cache_bytes / entry_bytes).unwrap_or(NonZeroUsize::MIN);
+        let architecture = model.architecture();
+        let menu = if architecture.reads_only_the_board() { 0 } else { architecture.facts_of_a_move() + 4 };
+        let floats = architecture.feature_width() + TYPICAL_LEGAL_MOVES * menu;
+        let capacity = NonZeroUsize::new(cache_bytes / (floats * size_of::<f32>() + ENTRY_OVERHEAD_BYTES));
+        let recent = LruCache::sparse(capacity.unwrap_or(NonZeroUsize::MIN));
         let prepared = (model.network.device() == Device::flex()).then(Arc::default);
-        Self { model, prepared, cache: Mutex::new(Cache { recent: LruCache::sparse(capacity), computed: 0 }) }
+        Self { model, prepared, cache: Mutex::new(Cache { recent, computed: 0 }) }
     }
 
     pub fn model(&self) -> &Model {
@@ -82,43 +84,54 @@ impl Frozen {
         self.cache.lock().expect("the cache's users do not panic")
     }
 
-    pub fn features(&self, boards: &[Planes]) -> Vec<Features> {
+    pub fn features_of<'a>(&self, situations: impl Iterator<Item = &'a Situation>) -> Vec<Features> {
+        let key = |situation: &Situation| match self.model.architecture().reads_only_the_board() {
+            true => Key::Board(Planes::new(&situation.position)),
+            false => Key::Situation(situation.clone()),
+        };
+        self.features(&Vec::from_iter(situations.map(key)))
+    }
+
+    /// For a network that reads only the board.
+    pub(crate) fn features_of_boards(&self, boards: &[Planes]) -> Vec<Features> {
+        self.features(&Vec::from_iter(boards.iter().copied().map(Key::Board)))
+    }
+
+    fn features(&self, keys: &[Key]) -> Vec<Features> {
         let cached: Vec<Option<Features>> = {
             let mut cache = self.cache();
-            boards.iter().map(|board| cache.recent.get(board).cloned()).collect()
+            keys.iter().map(|key| cache.recent.get(key).cloned()).collect()
         };
         let mut distinct = HashSet::new();
-        let missing = boards.iter().zip(&cached).filter(|&(board, found)| found.is_none() && distinct.insert(board));
-        let missing: Vec<Planes> = missing.map(|(board, _)| *board).collect();
+        let missing = keys.iter().zip(&cached).filter(|&(key, found)| found.is_none() && distinct.insert(key));
+        let missing: Vec<&Key> = missing.map(|(key, _)| key).collect();
 
-        let mut computed = HashMap::new();
-        for boards in missing.chunks(BOARDS_PER_PASS) {
-            let output = self.run_tower(boards);
+        let (mut computed, device) = (HashMap::new(), self.model.network.device());
+        for keys in missing.chunks(BOARDS_PER_PASS) {
+            let output = ops::chain(&device, || self.perceive(&inputs::padded(keys, &device)).scatter());
             let mut cache = self.cache();
-            cache.computed += boards.len();
-            for (board, features) in boards.iter().zip(output.chunks(self.model.architecture.feature_width())) {
-                let features = Features::from(features);
-                cache.recent.put(*board, features.clone());
-                computed.insert(board, features);
+            cache.computed += keys.len();
+            for (&key, features) in keys.iter().zip(output) {
+                cache.recent.put(key.clone(), features.clone());
+                computed.insert(key, features);
             }
         }
-        boards.iter().zip(cached).map(|(board, found)| found.unwrap_or_else(|| computed[board].clone())).collect()
+        keys.iter().zip(cached).map(|(key, found)| found.unwrap_or_else(|| computed[key].clone())).collect()
     }
 
-    fn run_tower(&self, boards: &[Planes]) -> Vec<f32> {
-        let (network, device) = (&self.model.network, self.model.network.device());
-        let planes = inputs::planes(inputs::padded(boards, &device).iter(), &device);
-        ops::chain(&device, || to_host(network.features(planes, &self.pass())))
-    }
-
-    pub fn features_of<'a>(&self, situations: impl Iterator<Item = &'a Situation>) -> Vec<Features> {
-        self.features(&situations.map(|situation| Planes::new(&situation.position)).collect::<Vec<_>>())
-    }
-
-    /// For the boards of [`Planes::around`].
-    pub fn move_features(&self, moves: &[[Planes; 2]]) -> Vec<MoveFeatures> {
-        let features = self.features(moves.as_flattened());
-        features.chunks(2).map(|pair| MoveFeatures { before: pair[0].clone(), after: pair[1].clone() }).collect()
+    /// One network's keys are all of one kind.
+    fn perceive(&self, keys: &[&Key]) -> Percepts {
+        let (network, mut boards, mut situations) = (&self.model.network, Vec::new(), Vec::new());
+        for key in keys {
+            match key {
+                Key::Board(board) => boards.push(board),
+                Key::Situation(situation) => situations.push(situation),
+            }
+        }
+        if boards.is_empty() {
+            return network.perceive(&situations, &self.pass());
+        }
+        Percepts::of_squares(network.features(inputs::planes(boards.into_iter(), &network.device()), &self.pass()))
     }
 
     /// The population embedding of a rating's bin (Maia4All, equation 9).
@@ -130,6 +143,35 @@ impl Frozen {
     pub fn predictor<'a>(&'a self, player: Option<&'a Embedding>) -> impl Predictor + 'a {
         PlayingAs { frozen: self, player }
     }
+
+    /// Decides on a pass's worth of situations at a time. `read` gives something for each of them.
+    pub(crate) fn decide<T: Send>(
+        &self,
+        situations: &[&Situation],
+        player: Option<&Embedding>,
+        read: impl Fn(&[&Situation], Outputs) -> Vec<T> + Sync,
+    ) -> Vec<T> {
+        let (network, device) = (&self.model.network, self.model.network.device());
+        let in_one_pass = |situations: &[&Situation]| {
+            let padded = inputs::padded(situations, &device);
+            let percepts = Percepts::gather(self.features_of(padded.iter().copied()).iter(), &device);
+            read(situations, network.decide(&percepts, self.skill(&padded, player), &self.pass()))
+        };
+        situations.chunks(BOARDS_PER_PASS).flat_map(|part| ops::chain(&device, || in_one_pass(part))).collect()
+    }
+
+    fn skill(&self, situations: &[&Situation], player: Option<&Embedding>) -> Tensor<2> {
+        let (network, device) = (&self.model.network, self.model.network.device());
+        match player {
+            Some(Embedding(values)) => {
+                Network::skill_of_players(inputs::floats(values.clone(), [1, values.len()], &device))
+            }
+            None => {
+                let bins = situations.iter().map(|each| [each.rating, each.opponent_rating].map(|r| r.bin().index()));
+                network.skill_of_rows(inputs::indices(bins, &device))
+            }
+        }
+    }
 }
 
 struct PlayingAs<'a> {
@@ -139,43 +181,17 @@ struct PlayingAs<'a> {
 
 impl Predictor for PlayingAs<'_> {
     fn predict(&self, situations: &[&Situation]) -> Vec<Prediction> {
-        let device = self.frozen.model.network.device();
-        let in_one_pass = |situations: &[&Situation]| {
-            let mut predictions =
-                ops::chain(&device, || self.predict_in_one_pass(&inputs::padded(situations, &device)));
-            predictions.truncate(situations.len());
-            predictions
-        };
-        situations.chunks(BOARDS_PER_PASS).flat_map(in_one_pass).collect()
-    }
-}
-
-impl PlayingAs<'_> {
-    fn predict_in_one_pass(&self, situations: &[&Situation]) -> Vec<Prediction> {
-        let (network, pass) = (&self.frozen.model.network, self.frozen.pass());
-        let device = network.device();
-        let skill = match self.player {
-            Some(Embedding(values)) => {
-                Network::skill_of_players(inputs::floats(values.clone(), [1, values.len()], &device))
-            }
-            None => {
-                let bins = situations.iter().map(|each| [each.rating, each.opponent_rating].map(|r| r.bin().index()));
-                network.skill_of_ratings(inputs::indices(bins, &device))
-            }
-        };
-        let features = self.frozen.features_of(situations.iter().copied());
-        let summary = network.summary(inputs::features(features.iter(), &device), skill, &pass);
-        let logits = to_host(network.heads.policy(summary.clone(), &pass));
-        let values = to_host(network.heads.value(summary, &pass));
-
+        let network = &self.frozen.model.network;
         let prediction = |((situation, logits), value): ((&&Situation, &[f32]), f32)| {
-            let mover = situation.position.turn();
-            let mut legal: Vec<_> =
-                situation.position.legal_moves().into_iter().map(|m| (MoveIndex::encode(m, mover), m)).collect();
-            legal.sort_by_key(|&(index, _)| index);
-            let moves = legal.into_iter().map(|(index, legal)| (legal, logits[index.index()].into())).collect();
+            let classes = network.architecture().classes(&situation.position);
+            let mut legal: Vec<_> = classes.into_iter().zip(situation.position.legal_moves()).collect();
+            legal.sort_by_key(|&(class, _)| class);
+            let moves = legal.into_iter().map(|(class, legal)| (legal, logits[class].into())).collect();
             Prediction::from_logits(moves, (f64::from(value) / 2.0 + 0.5).clamp(0.0, 1.0))
         };
-        situations.iter().zip(logits.chunks(MoveIndex::COUNT)).zip(values).map(prediction).collect()
+        self.frozen.decide(situations, self.player, |situations, outputs| {
+            let (values, [_, classes]) = (to_host(network.value(&outputs, &self.frozen.pass())), outputs.policy.dims());
+            situations.iter().zip(to_host(outputs.policy).chunks(classes)).zip(values).map(prediction).collect()
+        })
     }
 }

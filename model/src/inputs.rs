@@ -2,8 +2,9 @@
 
 use burn::tensor::{Device, Int, Tensor, TensorData};
 use playlike_encoding::Planes;
+use playlike_encoding::shakmaty::Bitboard;
 
-use crate::{Features, MoveFeatures};
+use crate::MoveFeatures;
 
 pub fn floats<const D: usize>(values: Vec<f32>, shape: [usize; D], device: &Device) -> Tensor<D> {
     Tensor::from_data(TensorData::new(values, shape), device)
@@ -40,22 +41,45 @@ pub(crate) fn marks<'a>(
 }
 
 /// `[B, 64, 18]`.
-pub fn planes<'a>(boards: impl ExactSizeIterator<Item = &'a Planes>, device: &Device) -> Tensor<3> {
-    let count = boards.len();
-    if *device != Device::flex() {
-        return planes_from_bits(boards, device);
-    }
-    let mut values = vec![0.0; count * 64 * Planes::COUNT];
-    for (values, board) in values.chunks_mut(64 * Planes::COUNT).zip(boards) {
-        board.ones().for_each(|(plane, square)| values[square * Planes::COUNT + plane] = 1.0);
-    }
-    floats(values, [count, 64, Planes::COUNT], device)
+pub fn planes<'a>(boards: impl Iterator<Item = &'a Planes>, device: &Device) -> Tensor<3> {
+    bitboards(boards.map(|board| &board.0[..]), device)
 }
 
-fn planes_from_bits<'a>(boards: impl ExactSizeIterator<Item = &'a Planes>, device: &Device) -> Tensor<3> {
-    let count = boards.len();
-    let words: Vec<u64> = boards.flat_map(|board| board.0).collect();
-    unpack(&words, count, device).reshape([count, Planes::COUNT, 64]).swap_dims(1, 2)
+/// `[B, 64, P]`, from B boards of P planes each.
+pub(crate) fn bitboards<'a>(boards: impl Iterator<Item = &'a [u64]>, device: &Device) -> Tensor<3> {
+    let boards: Vec<&[u64]> = boards.collect();
+    if *device != Device::flex() {
+        return planes_from_bits(&boards, device);
+    }
+    let planes = boards[0].len();
+    let mut values = vec![0.0; boards.len() * 64 * planes];
+    for (values, board) in values.chunks_mut(64 * planes).zip(&boards) {
+        for (plane, &bits) in board.iter().enumerate() {
+            Bitboard(bits).for_each(|square| values[square as usize * planes + plane] = 1.0);
+        }
+    }
+    floats(values, [boards.len(), 64, planes], device)
+}
+
+fn planes_from_bits(boards: &[&[u64]], device: &Device) -> Tensor<3> {
+    unpack(&boards.concat(), boards.len(), device).reshape([boards.len(), boards[0].len(), 64]).swap_dims(1, 2)
+}
+
+/// How many moves a batch makes room for in each position. For a GPU it is nearly always 64.
+pub(crate) fn move_slots(legal_moves: impl Iterator<Item = usize>, device: &Device) -> usize {
+    let most = legal_moves.max().unwrap_or(0).max(1);
+    if *device == Device::flex() { most } else { most.next_power_of_two().max(64) }
+}
+
+/// The rows one after another, each filled up with zeros to `width`.
+pub(crate) fn rectangular<'a, T: Copy + Default + 'a>(
+    rows: impl IntoIterator<Item = &'a Vec<T>, IntoIter: ExactSizeIterator>,
+    width: usize,
+) -> Vec<T> {
+    let rows = rows.into_iter();
+    let mut values = vec![T::default(); rows.len() * width];
+    values.chunks_mut(width).zip(rows).for_each(|(values, row)| values[..row.len()].copy_from_slice(row));
+    values
 }
 
 /// `items`, and for a GPU its last one repeated up to a power of 16. Each new shape would have its
@@ -66,12 +90,6 @@ pub fn padded<T: Clone>(items: &[T], device: &Device) -> Vec<T> {
         padded.resize(1 << items.len().next_power_of_two().ilog2().next_multiple_of(4), last.clone());
     }
     padded
-}
-
-/// `[B, 64, C]`.
-pub fn features<'a>(boards: impl Iterator<Item = &'a Features>, device: &Device) -> Tensor<3> {
-    let boards: Vec<&[f32]> = boards.map(|board| &**board).collect();
-    floats(boards.concat(), [boards.len(), 64, boards[0].len() / 64], device)
 }
 
 /// `[B, H, 2F]`: the features before each move, and how the move changed them.
@@ -100,6 +118,7 @@ mod tests {
     fn planes_that_are_sent_as_bits_come_out_the_same() {
         let (mut rng, device) = (rand_chacha::ChaCha8Rng::seed_from_u64(0), Device::flex());
         let boards: Vec<Planes> = (0..5).map(|_| Planes(rng.random())).collect();
-        assert_eq!(to_host(planes_from_bits(boards.iter(), &device)), to_host(planes(boards.iter(), &device)));
+        let bits = Vec::from_iter(boards.iter().map(|board| &board.0[..]));
+        assert_eq!(to_host(planes_from_bits(&bits, &device)), to_host(planes(boards.iter(), &device)));
     }
 }

@@ -34,6 +34,15 @@ impl<'a> Init<'a> {
         self.draw(shape, |rng| rng.sample(StandardNormal))
     }
 
+    pub fn filled<const D: usize>(&mut self, shape: [usize; D], value: f32) -> Param<Tensor<D>> {
+        self.draw(shape, |_| value)
+    }
+
+    /// A linear layer that gives zeros until it has learned.
+    pub fn zeros(&mut self, inputs: usize, outputs: usize) -> Linear {
+        Linear { weight: self.filled([inputs, outputs], 0.0), bias: Some(self.filled([outputs], 0.0)) }
+    }
+
     fn uniform<const D: usize>(&mut self, shape: [usize; D], fan_in: usize) -> Param<Tensor<D>> {
         let bound = (fan_in as f32).sqrt().recip();
         self.draw(shape, |rng| rng.random_range(-bound..bound))
@@ -55,8 +64,8 @@ impl<'a> Init<'a> {
     pub fn conv_norm(&mut self, inputs: usize, outputs: usize) -> ConvNorm {
         ConvNorm {
             weight: self.uniform([outputs, inputs, 3, 3], 9 * inputs),
-            gamma: self.draw([outputs], |_| 1.0),
-            beta: self.draw([outputs], |_| 0.0),
+            gamma: self.filled([outputs], 1.0),
+            beta: self.filled([outputs], 0.0),
             running_mean: RunningState::new(Tensor::zeros([outputs], self.device)),
             running_var: RunningState::new(Tensor::ones([outputs], self.device)),
         }

@@ -1,5 +1,5 @@
 //! The prototype-matching network (Maia4All, section 3.3): which prototype made these moves?
-//! Shapes: B histories, H moves, F tower features of a position, I prototypes.
+//! Shapes: B histories, H moves, F features of a move, I prototypes.
 
 use burn::module::Module;
 use burn::nn::{LayerNorm, Linear};
@@ -52,7 +52,8 @@ impl Matcher {
     pub fn forward(&self, sets: &[&[MoveFeatures]], pass: &Pass) -> Tensor<2> {
         let moves = inputs::move_sets(sets, &self.device()); // [B, H, 2F]
         let tokens = ops::layer_norm(ops::linear(moves, &self.project, pass), &self.norm);
-        ops::linear(self.transformer.pooled(pass.drop(tokens), None, None, pass), &self.classes, pass)
+        let tokens = self.transformer.forward(pass.drop(tokens), None, None, pass);
+        ops::linear(tokens.mean_dim(1).squeeze_dim(1), &self.classes, pass)
     }
 
     /// `[I]` logits for a history of any length. The classifier is linear, so the mean of the

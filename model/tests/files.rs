@@ -4,8 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use burn::tensor::Device;
-use playlike_encoding::{Planes, Rating};
-use playlike_model::{Embedding, Frozen, Matcher, Model, PlayerFile, Prototype, Weights};
+use playlike_encoding::shakmaty::{Chess, Position};
+use playlike_encoding::{Rating, Situation};
+use playlike_model::{Embedding, Frozen, Matcher, Model, Player, PlayerFile, Prototype, Weights};
 use serde_json::json;
 use tempfile::tempdir;
 
@@ -14,7 +15,7 @@ fn model(seed: u64) -> Model {
     let sizes = json!({ "embedding": 3, "tower": { "channels": 4, "blocks": 1 }, "transformer": transformer });
     let prototype =
         |name: &str| (Prototype { name: name.into(), rating: Rating(1500) }, Embedding(vec![name.len() as f32; 3]));
-    let model = Model::random(&serde_json::from_value(sizes).unwrap(), seed, &Device::flex());
+    let model = Model::random(&serde_json::from_value(sizes).unwrap(), seed, &Device::flex()).unwrap();
     let matcher = serde_json::from_value(json!({ "moves": 4, "transformer": transformer })).unwrap();
     let matcher = Some(Matcher::new(&matcher, 512, 2, seed, &Device::flex()));
     Model { matcher, ..model.with_prototypes(vec![prototype("Ann"), prototype("Björn")]) }
@@ -31,7 +32,7 @@ fn a_model_comes_back_as_it_was_saved() {
     let loaded = Model::load(folder.path(), &Device::flex()).unwrap();
     assert_eq!(Weights::of(&loaded.network), Weights::of(&saved.network));
     assert_eq!(Weights::of(loaded.matcher.as_ref().unwrap()), Weights::of(saved.matcher.as_ref().unwrap()));
-    assert_eq!((loaded.architecture, loaded.prototypes), (saved.architecture, saved.prototypes));
+    assert_eq!((loaded.architecture(), &loaded.prototypes), (saved.architecture(), &saved.prototypes));
 }
 
 #[test]
@@ -64,7 +65,7 @@ fn damaged_mismatched_and_newer_models_are_refused_by_name() {
 fn a_player_opens_with_their_own_model_only() {
     let folder = tempdir().unwrap();
     let (path, embedding) = (folder.path().join("me.safetensors"), Embedding(vec![0.5, -1.0, 2.0]));
-    let player = PlayerFile {
+    let about = PlayerFile {
         name: "me".into(),
         model: model(1).checksum(),
         rating: Rating(1234),
@@ -72,9 +73,10 @@ fn a_player_opens_with_their_own_model_only() {
         prototypes: Vec::new(),
         games: vec![playlike_encoding::GameId(u64::MAX)],
     };
-    player.save(&embedding, &path).unwrap();
-    assert_eq!(PlayerFile::load(&path, &Model { matcher: None, ..model(1) }).unwrap(), (player, embedding));
-    assert!(PlayerFile::load(&path, &model(2)).unwrap_err().to_string().contains("another model"));
+    let player = Player { about, embedding, habits: None };
+    player.save(&path).unwrap();
+    assert_eq!(Player::load(&path, &Model { matcher: None, ..model(1) }).unwrap(), player);
+    assert!(Player::load(&path, &model(2)).unwrap_err().to_string().contains("another model"));
 
     let whole = fs::read(&path).unwrap();
     model(1).save(folder.path()).unwrap();
@@ -87,7 +89,7 @@ fn a_player_opens_with_their_own_model_only() {
     ];
     for (bytes, message) in cases {
         fs::write(&path, bytes).unwrap();
-        let error = PlayerFile::load(&path, &model(1)).unwrap_err().to_string();
+        let error = Player::load(&path, &model(1)).unwrap_err().to_string();
         assert!(error.contains("me.safetensors is not a playlike-player file") && error.contains(message), "{error}");
     }
 }
@@ -107,15 +109,21 @@ fn any_name_makes_a_plain_file_name_of_its_own() {
 
 #[test]
 fn the_tower_runs_once_for_each_position_that_the_cache_can_hold() {
-    let boards: Vec<Planes> = (1..=300).map(|bits| Planes([bits; Planes::COUNT])).collect();
+    let onwards =
+        |position: Chess| position.legal_moves().into_iter().map(move |each| position.clone().play(each).unwrap());
+    let positions = onwards(Chess::default()).flat_map(onwards).take(300);
+    let boards = Vec::from_iter(positions.map(|position| Situation::new(position, Rating(1500), Rating(1500))));
+    let squares = |frozen: &Frozen, times: usize| {
+        Vec::from_iter(frozen.features_of(boards.iter().cycle().take(300 * times)).into_iter().map(|each| each.squares))
+    };
     let roomy = Frozen::new(model(1), 1 << 20);
-    let features = roomy.features(&[&boards[..], &boards[..]].concat());
-    assert_eq!(roomy.features(&boards), features[..300]);
+    let features = squares(&roomy, 2);
+    assert_eq!(squares(&roomy, 1), features[..300]);
     assert_eq!(roomy.positions_computed(), 300);
 
     // Room for fewer than 50.
     let cramped = Frozen::new(model(1), 50 * 2048);
-    assert_eq!(cramped.features(&boards), features[300..]);
-    cramped.features(&boards);
+    assert_eq!(squares(&cramped, 1), features[300..]);
+    squares(&cramped, 1);
     assert!((551..600).contains(&cramped.positions_computed()));
 }

@@ -74,6 +74,25 @@ fn mask() -> DropMask {
 }
 
 #[test]
+fn operations_over_squares() {
+    for case @ (boards, moves, width) in [(1, 1, 1), (3, 70, 5), (40, 31, 48)] {
+        let squares = Vec::from_iter((0..boards * moves).map(|place| (place * place % 64) as u8));
+        assert_agree!(case, |ops, new| ops::pick(new.tracked([boards, 64, width]), &squares));
+
+        let mut new = Inputs::new();
+        let ([x, skip], gates) =
+            ([(); 2].map(|()| new.constant([boards, 64, width])), new.constant([boards, 2 * width]));
+        let fused =
+            [to_host(cpu::excite(x.clone(), gates.clone(), skip.clone())), to_host(cpu::mean_of_squares(x.clone()))];
+        assert_close(
+            "excite",
+            &fused,
+            &[to_host(stock::excite(x.clone(), gates, skip)), to_host(stock::mean_of_squares(x))],
+        );
+    }
+}
+
+#[test]
 fn convolution() {
     for case @ (boards, inputs, outputs) in
         [(1, 1, 1), (3, 18, 12), (2, 32, 8), (101, 9, 16), (1, 70, 67), (53, 66, 72)]

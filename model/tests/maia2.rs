@@ -6,7 +6,7 @@ use burn::tensor::Device;
 use playlike_encoding::shakmaty::{CastlingMode, Chess, Position, PositionError, fen::Fen, uci::UciMove};
 use playlike_encoding::{Planes, Predictor, Rating, SideInfo, Situation};
 use playlike_model::inputs::{self, to_host};
-use playlike_model::{Architecture, Frozen, Model, Pass, Size, map_parameters};
+use playlike_model::{Architecture, Frozen, Model, Pass, Percepts, Size, map_parameters};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::Value;
@@ -46,10 +46,11 @@ fn all_three_heads_match() {
     let boards: Vec<Planes> = rows.iter().map(planes).collect();
     let bins = rows.iter().map(|row| ["bin_self", "bin_oppo"].map(|key| row[key].as_u64().unwrap() as usize));
     let features = network.features(inputs::planes(boards.iter(), &device), &pass);
-    let summary = network.summary(features, network.skill_of_ratings(inputs::indices(bins, &device)), &pass);
-    let policy = to_host(network.heads.policy(summary.clone(), &pass));
-    let side_info = to_host(network.heads.side_info(summary.clone(), &pass));
-    let values = to_host(network.heads.value(summary, &pass));
+    let skill = network.skill_of_rows(inputs::indices(bins, &device));
+    let outputs = network.decide(&Percepts::of_squares(features), skill, &pass);
+    let values = to_host(network.value(&outputs, &pass));
+    let (policy, side_info) =
+        (to_host(outputs.policy), to_host(network.heads.side_info(outputs.summary, &pass).unwrap()));
 
     for (((row, policy), side_info), value) in
         rows.iter().zip(policy.chunks(1880)).zip(side_info.chunks(SideInfo::COUNT)).zip(values)
@@ -74,7 +75,7 @@ fn predictions_match_in_order_and_probability() {
     assert_eq!(rows.len(), 60);
     for row in &rows {
         let [rating, opponent_rating] = ["elo_self", "elo_oppo"].map(|key| Rating(row[key].as_u64().unwrap() as u16));
-        let situation = Situation { position: position(row), rating, opponent_rating };
+        let situation = Situation::new(position(row), rating, opponent_rating);
         let prediction = frozen.predictor(None).predict(&[&situation]).remove(0);
         let expected = row["move_probs"].as_object().unwrap();
         assert_eq!(prediction.moves.len(), expected.len());
@@ -93,8 +94,9 @@ fn predictions_match_in_order_and_probability() {
 #[test]
 fn parameter_counts_are_those_of_the_released_and_the_papers_size() {
     let mut architecture = Architecture::default();
-    let count =
-        |architecture: &Architecture| Model::parameters(&Model::random(architecture, 0, &Device::flex()).network);
+    let count = |architecture: &Architecture| {
+        Model::parameters(&Model::random(architecture, 0, &Device::flex()).unwrap().network)
+    };
     assert_eq!(count(&architecture), 23_297_486);
     architecture.tower.blocks = Size::new(12).unwrap();
     assert_eq!(count(&architecture), 31_562_190);
@@ -117,7 +119,7 @@ fn a_frozen_network_gives_what_the_plain_one_does_whatever_the_batch() {
         "transformer": { "width": 230, "blocks": 2, "heads": 2, "head_width": 9 },
     });
     let (device, mut rng) = (Device::flex(), ChaCha8Rng::seed_from_u64(0));
-    let mut model = Model::random(&serde_json::from_value(sizes).unwrap(), 0, &device);
+    let mut model = Model::random(&serde_json::from_value(sizes).unwrap(), 0, &device).unwrap();
     // Untrained norms change nothing, and would hide a mistake in folding them.
     model.network = map_parameters(model.network, |_, parameter| {
         let [length] = parameter.flat.dims();
@@ -129,8 +131,8 @@ fn a_frozen_network_gives_what_the_plain_one_does_whatever_the_batch() {
     let logits = |count: usize, pass: &Pass| {
         let planes: Vec<Planes> = boards[..count].iter().map(Planes::new).collect();
         let features = network.features(inputs::planes(planes.iter(), &device), pass);
-        let skill = network.skill_of_ratings(inputs::indices([[3, 7]].into_iter(), &device));
-        to_host(network.heads.policy(network.summary(features, skill, pass), pass))
+        let skill = network.skill_of_rows(inputs::indices([[3, 7]].into_iter(), &device));
+        to_host(network.decide(&Percepts::of_squares(features), skill, pass).policy)
     };
     let (plain, fast) = (logits(64, &Pass::inference()), logits(64, &frozen.pass()));
     assert!(plain != fast && plain.iter().zip(&fast).all(|(a, b)| f64::from(a - b).abs() < TOLERANCE));

@@ -38,11 +38,17 @@ fn adapt_and_eval_give_the_sweeps_figures() {
     let eval = |options: &str| number(&workspace.json(&format!("eval {common} --last 64 {options}"))["perplexity"]);
     assert!((eval("--model runs/tiny/population") - in_sweep("population")).abs() < 1e-6);
 
-    for (init, blended) in [("strength", 0), ("prototype", 2)] {
+    for (method, options, blended) in [
+        ("strength", "--init strength --no-prior --no-memory", 0),
+        ("prototype", "--no-prior --no-memory", 2),
+        ("prototype-prior", "--no-memory", 2),
+        ("prototype-memory", "--no-prior", 2),
+        ("prototype-prior-memory", "", 2),
+    ] {
         let player = workspace
-            .json(&format!("adapt {common} --model runs/tiny --positions 64 --hold-out 64 --init {init} --out me"));
+            .json(&format!("adapt {common} --model runs/tiny --positions 64 --hold-out 64 {options} --out me"));
         assert!(player["positions"] == 64 && player["prototypes"].as_array().unwrap().len() == blended);
-        assert!((eval("--model runs/tiny --as me") - in_sweep(init)).abs() < 1e-6, "{init}");
+        assert!((eval("--model runs/tiny --as me") - in_sweep(method)).abs() < 1e-6, "{method}");
     }
 
     let (_, log) = workspace.expect(0, &format!("eval {common} --model runs/tiny --as me --predictions lines.csv"));
@@ -102,7 +108,7 @@ fn predict_gives_what_the_maia2_package_does() {
     workspace.assert_fails(&format!("{from_start} f2f3 e7e5 g2g4 d8h4"), "the game is over");
     workspace.assert_fails(&format!("{from_start} e2e4 e2e4"), "move 2");
     workspace.expect(2, "predict --model maia2.pt --fen 8/8/8");
-    workspace.expect(2, "predict --fen startpos");
+    workspace.assert_fails("predict --fen startpos --model startr", "give `starter`");
 }
 
 #[test]

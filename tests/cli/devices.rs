@@ -81,3 +81,21 @@ fn every_stage_on_wgpu_matches_the_cpu() {
     let with_dropout = workspace.json("train population tiny.toml --device wgpu --set population.steps=2");
     assert!(number(&with_dropout["loss"]).is_finite());
 }
+
+#[cfg(feature = "wgpu")]
+#[test]
+#[ignore = "needs PLAYLIKE_REFERENCE_DATA"]
+fn squares_and_maia1_on_wgpu_match_the_cpu() {
+    let workspace = Workspace::with_maia1();
+    let config = "tiny.toml --set model.tokens=squares --set model.tower.kind=maia1 --set cache_mib=64 \
+        --set model.maia1={networks=[1700],look_ahead=1} --set population.dropout={tower=0,transformer=0} \
+        --set population={steps=2,batch_size=16,validation={size=16}} --set enrich={steps=1,batch_size=16,validation={size=16}} \
+        --set matcher={steps=1,positions=16,dropout=0} --set test={names=['simulated-player-01'],positions=16} \
+        --set sweep={budgets=[16],prototype_positions=0,methods=['maia1','population','prototype-prior-memory']}";
+    let [cpu, gpu] =
+        ["cpu", "wgpu"].map(|device| workspace.json(&format!("run {config} --device {device} --out {device}")));
+    for row in 0..3 {
+        let [cpu, gpu] = [&cpu, &gpu].map(|results| number(&results["rows"][row]["perplexity"]));
+        assert!((gpu / cpu - 1.0).abs() < 2e-3, "row {row}: {gpu} against {cpu}");
+    }
+}

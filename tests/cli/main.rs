@@ -3,6 +3,8 @@
 mod commands;
 mod devices;
 mod games;
+mod grids;
+mod models;
 mod pipeline;
 mod recovery;
 #[path = "../../data-pipeline/fetch/tests/services/server.rs"]

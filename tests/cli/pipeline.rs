@@ -8,8 +8,10 @@ const MODELS: [&str; 3] = ["population/model.safetensors", "enrich/model.safeten
 fn a_run_gives_every_method_at_every_budget_that_players_can_fill() {
     let workspace = Workspace::new();
     let results = workspace.json("run tiny.toml");
-    assert_eq!(results["rows"].as_array().unwrap().len(), 8 + 7);
-    assert!(results["report"].is_null() && results["simulated"] == true);
+    assert_eq!(results["rows"].as_array().unwrap().len(), 11 + 10);
+    assert!(results["simulated"] == true && !results["prototypes"].as_array().unwrap().is_empty());
+    let page = String::from_utf8(workspace.read(results["report"].as_str().unwrap())).unwrap();
+    assert!(page.contains("simulated-player-02") && page.contains("<svg"));
     for row in results["rows"].as_array().unwrap() {
         assert!(row["players"] == 2 && row["positions"] == 128 && number(&row["perplexity"]) > 1.0, "{row}");
     }
@@ -17,7 +19,7 @@ fn a_run_gives_every_method_at_every_budget_that_players_can_fill() {
     let expected =
         number(&row(&results, "prototype", 64)["perplexity"]) - number(&row(&results, "population", 64)["perplexity"]);
     assert!((number(&difference["estimate"]) - expected).abs() < 1e-9);
-    assert_eq!(String::from_utf8(workspace.read("runs/tiny/results.csv")).unwrap().lines().count(), 1 + 15);
+    assert_eq!(String::from_utf8(workspace.read("runs/tiny/results.csv")).unwrap().lines().count(), 1 + 21);
 
     let rates = workspace
         .metrics("runs/tiny")
@@ -44,7 +46,7 @@ fn a_seed_fixes_a_cpu_run_whatever_the_threads_and_however_it_is_split() {
                 && report["model"].as_str().unwrap().ends_with(stage)
         );
     }
-    assert_eq!(workspace.json("sweep tiny.toml --device cpu --out split --threads 3"), whole);
+    assert_eq!(workspace.json("sweep tiny.toml --device cpu --out split --threads 3")["rows"], whole["rows"]);
     for model in MODELS {
         assert!(workspace.read(&format!("whole/{model}")) == workspace.read(&format!("split/{model}")), "{model}");
     }

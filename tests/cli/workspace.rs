@@ -13,10 +13,22 @@ pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+pub fn reference(path: &str) -> PathBuf {
+    Path::new(&std::env::var_os("PLAYLIKE_REFERENCE_DATA").expect("PLAYLIKE_REFERENCE_DATA")).join(path)
+}
+
 impl Workspace {
     pub fn new() -> Self {
         let workspace = Self(TempDir::new().unwrap());
         workspace.write("tiny.toml", include_str!("tiny.toml"));
+        workspace
+    }
+
+    pub fn with_maia1() -> Self {
+        let workspace = Self::new();
+        assert!(
+            workspace.command("fetch maia1 --from").arg(reference("weights/maia1")).output().unwrap().status.success()
+        );
         workspace
     }
 
@@ -40,6 +52,7 @@ impl Workspace {
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_playlike"));
         command.current_dir(self.0.path()).args(line.split_whitespace().map(|argument| argument.replace('~', " ")));
+        command.env("PLAYLIKE_HOME", self.path("home"));
         command
     }
 

@@ -8,8 +8,9 @@ use anyhow::Result;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Args, value_parser};
 use playlike_data::progress::Progress;
-use playlike_data::{Filter, Games, Selection, Speed, home};
+use playlike_data::{Filter, Games, Selection, Speed};
 use playlike_encoding::Rating;
+use playlike_encoding::home;
 use playlike_fetch::{Account, Fetcher, Query, Settings};
 
 /// Enough for the 20,000 positions that `adapt` takes, and under a minute from Lichess.

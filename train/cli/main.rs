@@ -3,6 +3,7 @@
 mod commands;
 mod games;
 mod options;
+mod playing;
 mod skips;
 mod tables;
 mod terminal;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use playlike_model::{Embedding, Model, PlayerFile};
+use playlike_model::Model;
 use playlike_train::config::{Assignment, Layers};
 use playlike_train::device::{Compute, DeviceChoice};
 
@@ -47,34 +47,6 @@ pub struct ConfigOptions {
 impl ConfigOptions {
     pub fn layers(&self) -> Result<Layers> {
         Ok(Layers::from_file(&self.config, &self.run.set)?)
-    }
-}
-
-#[derive(Args)]
-pub struct ModelOptions {
-    /// A model folder, a run folder, or a Maia-2 .pt file
-    #[arg(long)]
-    pub model: PathBuf,
-    #[command(flatten)]
-    device: DeviceOption,
-}
-
-impl ModelOptions {
-    pub fn load(&self) -> Result<Model> {
-        Ok(Model::load(&self.model, &self.device.open()?.device)?)
-    }
-}
-
-#[derive(Args)]
-pub struct PlayAs {
-    /// A player file from `playlike adapt` [default: the population, by rating]
-    #[arg(long = "as", value_name = "FILE")]
-    pub player_file: Option<PathBuf>,
-}
-
-impl PlayAs {
-    pub fn load(&self, model: &Model) -> Result<(Option<PlayerFile>, Option<Embedding>)> {
-        Ok(self.player_file.as_ref().map(|path| PlayerFile::load(path, model)).transpose()?.unzip())
     }
 }
 

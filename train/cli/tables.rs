@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use comfy_table::{CellAlignment, Table, presets::ASCII_MARKDOWN};
-use playlike_eval::{BASELINES, Category, Group, Interval, Method, Row};
-use playlike_train::Results;
+use playlike_eval::{BASELINES, Category, GridResults, GridRow, Group, Interval, Method, Results, Row};
 
 /// The first column is set left, and the others right.
 pub fn table(header: impl IntoIterator<Item = impl ToString>, rows: impl IntoIterator<Item = Vec<String>>) -> String {
@@ -62,15 +61,19 @@ fn by_category(rows: &[&Row]) -> String {
     })
 }
 
-/// Of the paper's full method, or of the last one that was run. `results.csv` has them all.
+pub fn interval(Interval { estimate, low, high }: Interval, scale: f64, digits: usize) -> String {
+    format!("{:+.digits$} [{:+.digits$}, {:+.digits$}]", scale * estimate, scale * low, scale * high)
+}
+
+/// Of the fullest method that was run. `results.csv` has them all.
 fn differences(rows: &[Row]) -> String {
-    let shown = rows.iter().map(|row| row.method).filter(|&method| method <= Method::Prototype).max();
-    let interval = |Interval { estimate, low, high }, scale: f64, digits: usize| {
-        format!("{:+.digits$} [{:+.digits$}, {:+.digits$}]", scale * estimate, scale * low, scale * high)
-    };
+    let shown = rows.iter().map(|row| row.method).filter(|&method| method <= Method::PrototypePriorMemory).max();
     let mut lines = Vec::new();
     for baseline in BASELINES {
-        for row in rows.iter().filter(|row| Some(row.method) == shown) {
+        let like_for_like = shown
+            .map(Method::without_memory)
+            .filter(|&plain| baseline == Method::OtherPlayer && rows.iter().any(|row| row.method == plain));
+        for row in rows.iter().filter(|row| Some(row.method) == like_for_like.or(shown)) {
             lines.extend(row.versus.get(&baseline).map(|difference| {
                 let pair = format!("{} less {baseline}", row.method);
                 vec![
@@ -83,4 +86,20 @@ fn differences(rows: &[Row]) -> String {
         }
     }
     table(["methods", "positions", "top-1, in points", "perplexity"], lines)
+}
+
+pub fn grid(results: &GridResults) -> String {
+    let keys = results.rows.iter().take(1).flat_map(|row| row.values.keys().map(String::as_str));
+    let line = |row: &GridRow| {
+        let spread = |sd: Option<f64>, digits| sd.map(|sd| format!(" ± {sd:.digits$}")).unwrap_or_default();
+        let figures = [
+            row.method.to_string(),
+            row.budget.to_string(),
+            format!("{:.2}%{}", 100.0 * row.top1, spread(row.top1_sd.map(|sd| 100.0 * sd), 2)),
+            format!("{:.3}{}", row.perplexity, spread(row.perplexity_sd, 3)),
+        ];
+        row.values.values().map(ToString::to_string).chain(figures).collect()
+    };
+    let body = table(keys.chain(["method", "positions", "top-1", "perplexity"]), results.rows.iter().map(line));
+    format!("Means over seeds, with their standard deviation where there are several\n\n{body}")
 }

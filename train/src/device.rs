@@ -121,7 +121,7 @@ fn keep_tuned_kernels() {
 
     let mut config = CubeClRuntimeConfig::from_current_dir().override_from_env();
     config.compilation.cache = true;
-    if let (Ok(home), CacheConfig::Target) = (playlike_data::home(), &config.environment.path) {
+    if let (Ok(home), CacheConfig::Target) = (playlike_encoding::home(), &config.environment.path) {
         config.environment.path = CacheConfig::Directory(home.join("kernels"));
     }
     // Only the first call counts.

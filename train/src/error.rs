@@ -26,7 +26,10 @@ pub enum TrainError {
     OutOfMemory { problem: String, setting: String },
     #[error("this model's loss on these positions is not a number; use another model")]
     NoLoss,
-    #[error("an embedding of {0} numbers is too wide for Newton's method; set `adapt.optimiser = \"adam\"`")]
+    #[error(
+        "an embedding of {0} numbers is too wide for Newton's method and the learned prior; \
+         set `adapt.optimiser = \"adam\"`, and give `--no-prior` or take the methods with a prior out of `sweep.methods`"
+    )]
     TooWideForNewton(usize),
     #[error("another playlike is working in {0}; wait for it, or give another `--out`")]
     Busy(PathBuf),
@@ -46,4 +49,9 @@ pub enum TrainError {
         "this model has no prototype matcher; use a run's `matcher` model, or start from the rating with `--init strength`"
     )]
     NoMatcher,
+    #[error(
+        "Maia-1 has no embeddings, so it cannot be trained, learn a player or play as one; \
+         use `maia1-plus`, or build on Maia-1 with `model.tower.kind = \"maia1\"`"
+    )]
+    NoEmbeddings,
 }

@@ -7,6 +7,7 @@ pub mod device;
 mod error;
 pub mod evaluate;
 mod memory;
+pub mod models;
 pub mod personalise;
 mod run;
 pub mod self_check;
@@ -14,4 +15,4 @@ pub mod stages;
 pub mod trainer;
 
 pub use error::TrainError;
-pub use run::{Plan, Results, Run, Stage, StageReport};
+pub use run::{Grid, Plan, Run, Stage, StageReport};

@@ -4,10 +4,10 @@ use std::num::NonZeroUsize;
 
 use playlike_data::{DataError, History};
 use playlike_encoding::Decision;
-use playlike_model::{Embedding, PlayerFile};
+use playlike_model::{Player, PlayerFile};
 
 use crate::TrainError;
-use crate::stages::Adapter;
+use crate::stages::{Adapter, Prior, Start};
 
 /// The paper's largest low-resource budget.
 const DEFAULT_POSITIONS: usize = 20_000;
@@ -23,6 +23,7 @@ pub enum Init {
 pub struct Personaliser<'a> {
     adapter: Adapter<'a>,
     init: Init,
+    prior: Prior,
     model_checksum: String,
 }
 
@@ -39,7 +40,9 @@ impl<'a> Personaliser<'a> {
                 Init::Strength
             }
         };
-        Ok(Self { model_checksum: model.checksum(), adapter, init })
+        let has_prior = adapter.config.learned_prior.enabled && !model.prototypes.is_empty();
+        let prior = if has_prior { Prior::Learned } else { Prior::Plain };
+        Ok(Self { model_checksum: model.checksum(), adapter, init, prior })
     }
 
     /// Sets aside the games of the last `hold_out` positions. Fails if nothing is left.
@@ -60,15 +63,16 @@ impl<'a> Personaliser<'a> {
     }
 
     /// Each history must have passed [`Self::hold_out`].
-    pub fn adapt(
-        &self,
-        histories: &[History],
-        positions: Option<NonZeroUsize>,
-    ) -> Result<Vec<(PlayerFile, Embedding)>, TrainError> {
+    pub fn adapt(&self, histories: &[History], positions: Option<NonZeroUsize>) -> Result<Vec<Player>, TrainError> {
         let begun: Vec<_> = histories.iter().map(|history| self.begin(history, positions)).collect::<Result<_, _>>()?;
         let players: Vec<_> = begun.iter().map(|(_, start, decisions)| (start, decisions.as_slice())).collect();
-        let fitted = self.adapter.fit_all(&players)?;
-        Ok(begun.into_iter().map(|(player, ..)| player).zip(fitted).collect())
+        let fitted = self.adapter.fit_all(&players, self.prior)?;
+        let finish = |(((about, _, decisions), embedding), history): (((_, _, Vec<_>), _), _)| {
+            let habits =
+                self.adapter.config.memory.enabled.then(|| self.adapter.habits(&embedding, history, &decisions));
+            Player { about, embedding, habits }
+        };
+        Ok(begun.into_iter().zip(fitted).zip(histories).map(finish).collect())
     }
 
     /// The player's file, their starting embedding, and what it is to be fitted to.
@@ -76,7 +80,7 @@ impl<'a> Personaliser<'a> {
         &self,
         history: &History,
         positions: Option<NonZeroUsize>,
-    ) -> Result<(PlayerFile, Embedding, Vec<Decision>), TrainError> {
+    ) -> Result<(PlayerFile, Start, Vec<Decision>), TrainError> {
         let decisions =
             history.decisions(self.adapter.config.window, positions.map_or(DEFAULT_POSITIONS, NonZeroUsize::get));
         if let Some(asked) = positions.filter(|asked| asked.get() > decisions.len()) {
@@ -93,9 +97,9 @@ impl<'a> Personaliser<'a> {
             model: self.model_checksum.clone(),
             rating: Decision::mean_rating(&decisions),
             positions: decisions.len(),
-            prototypes: start.prototypes,
+            prototypes: start.prototypes.clone(),
             games,
         };
-        Ok((player, start.embedding, decisions))
+        Ok((player, start, decisions))
     }
 }

@@ -73,13 +73,9 @@ impl Figures {
         let (architecture, settings) = (config.model.clone().unwrap_or_default(), config.population.optimisation());
         memory::guard("population", device, architecture.activations() * settings.examples_at_once() as u128, || {
             let examples = random_games(settings.batch_size.get());
-            let objective = Imitation {
-                examples: Examples::InMemory(examples.clone(), Seed(0)),
-                weights: config.population.loss,
-                dropout: Dropout::default(),
-                embedding_rate_factor: 1.0,
-            };
-            let network = Network::new(&architecture, 0, device);
+            let in_memory = Examples::InMemory(examples.clone(), Seed(0));
+            let objective = Imitation::new(in_memory, config.population.loss, Dropout::default());
+            let network = Network::new(&architecture, 0, device)?;
             let pass = Pass::inference().with_precision(precision);
             let heads = heads(&network, &examples[..settings.examples_at_once()], &pass);
             let trainer = Trainer::new(&objective, network, settings, Seed(0))?.in_precision(precision);
@@ -93,16 +89,17 @@ impl Figures {
     }
 }
 
-fn heads(network: &Network, examples: &[Example], pass: &Pass) -> [Vec<f32>; 3] {
-    let (device, heads) = (network.device(), &network.heads);
-    let features = network.features(inputs::planes(examples.iter().map(|each| &each.planes), &device), pass);
-    let bins = inputs::indices(examples.iter().map(|each| each.slots.map(|bin| bin as usize)), &device);
-    let summary = network.summary(features, network.skill_of_ratings(bins), pass);
-    [
-        to_host(heads.policy(summary.clone(), pass)),
-        to_host(heads.side_info(summary.clone(), pass)),
-        to_host(heads.value(summary, pass)),
-    ]
+fn heads(network: &Network, examples: &[Example], pass: &Pass) -> Vec<Vec<f32>> {
+    let (architecture, situations) =
+        (network.architecture(), Vec::from_iter(examples.iter().map(|each| &each.situation)));
+    let bins = inputs::indices(examples.iter().map(|each| each.slots.map(|bin| bin as usize)), &network.device());
+    let outputs = network.decide(&network.perceive(&situations, pass), network.skill_of_rows(bins), pass);
+    // Only the legal moves' logits, since devices leave room for different numbers of moves.
+    let (logits, [_, classes]) = (to_host(outputs.policy.clone()), outputs.policy.dims());
+    let rows = logits.chunks(classes).zip(situations);
+    let legal = rows.flat_map(|(row, each)| architecture.classes(&each.position).into_iter().map(|class| row[class]));
+    let side_info = network.heads.side_info(outputs.summary.clone(), pass).map(to_host);
+    [legal.collect(), to_host(network.value(&outputs, pass))].into_iter().chain(side_info).collect()
 }
 
 fn largest_difference(found: &[Vec<f32>], expected: &[Vec<f32>]) -> f64 {
@@ -126,7 +123,7 @@ fn random_games(positions: usize) -> Vec<Example> {
             position = Chess::default();
         }
         let played = *position.legal_moves().choose(&mut rng).expect("the game is not over");
-        let situation = Situation { position: position.clone(), rating: Rating(1500), opponent_rating: Rating(1500) };
+        let situation = Situation::new(position.clone(), Rating(1500), Rating(1500));
         position.play_unchecked(played);
         let decision = Decision { situation, played, outcome: Some((number % 3) as i8 - 1), game: GameId(0), ply: 0 };
         Example::new(&decision, [number as u32 % 11, 5])

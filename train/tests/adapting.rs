@@ -5,11 +5,11 @@ use std::path::Path;
 use burn::tensor::Device;
 use playlike_data::progress::Silent;
 use playlike_data::{Games, History, Window};
-use playlike_encoding::Decision;
+use playlike_encoding::{Decision, Rating};
 use playlike_eval::Scores;
-use playlike_model::{Embedding, Frozen, Model, Weights};
+use playlike_model::{Embedding, Frozen, Model, Prototype, Weights};
 use playlike_train::config::{Config, Layers};
-use playlike_train::stages::Adapter;
+use playlike_train::stages::{Adapter, Prior, Start};
 
 fn config(text: &str) -> Config {
     Config::resolve(&Layers::new("test", text.into(), &[])).unwrap()
@@ -35,7 +35,7 @@ fn fitting_an_embedding_lowers_the_loss_changes_no_shared_weight_and_runs_the_to
     let start = adapter.strength_start(&decisions).embedding;
     assert_eq!(start.0, before.0["ratings"].values[2 * 6..3 * 6], "the row of 1200 to 1299");
 
-    let fitted = adapter.fit(&start, &decisions).unwrap();
+    let fitted = adapter.fit(&start.clone().into(), &decisions, Prior::Plain).unwrap();
     assert!(perplexity(&frozen, &fitted, &decisions) < 0.99 * perplexity(&frozen, &start, &decisions));
     assert!(Weights::of(&frozen.model().network) == before);
     assert_eq!(frozen.positions_computed(), decisions.len());
@@ -47,7 +47,7 @@ fn newtons_method_gets_lower_in_15_steps_than_adam_in_100_and_a_prior_holds_it_b
     let after = |settings: &str| {
         let config = config(&format!("[adapt]\n{settings}"));
         let adapter = Adapter::new(&frozen, &config);
-        let fitted = adapter.fit(&adapter.strength_start(&decisions).embedding, &decisions).unwrap();
+        let fitted = adapter.fit(&adapter.strength_start(&decisions), &decisions, Prior::Plain).unwrap();
         perplexity(&frozen, &fitted, &decisions)
     };
     let [newton, held_back, adam, unfitted] =
@@ -61,11 +61,11 @@ fn players_who_share_batches_get_what_each_would_alone() {
     let (frozen, _, decisions) = setting();
     let config = config("[adapt]\nprior = 0.01\nmicro_batch_size = 4");
     let adapter = Adapter::new(&frozen, &config);
-    let starts = frozen.model().rating_embeddings();
+    let starts = Vec::from_iter(frozen.model().rating_embeddings().into_iter().map(Start::from));
     let players = [(&starts[0], &decisions[..3]), (&starts[5], &decisions[3..]), (&starts[9], &decisions[..])];
-    let alone = players.map(|(start, decisions)| adapter.fit(start, decisions).unwrap());
-    assert_eq!(adapter.fit_all(&players).unwrap(), alone);
-    assert!(alone.iter().zip(players).all(|(fitted, (start, _))| fitted != start));
+    let alone = players.map(|(start, decisions)| adapter.fit(start, decisions, Prior::Plain).unwrap());
+    assert_eq!(adapter.fit_all(&players, Prior::Plain).unwrap(), alone);
+    assert!(alone.iter().zip(players).all(|(fitted, (start, _))| *fitted != start.embedding));
 }
 
 #[test]
@@ -75,8 +75,9 @@ fn a_long_history_is_fitted_whole_though_the_search_begins_on_a_sample() {
     let start = adapter.strength_start(&decisions).embedding;
     // The first sample is every fourth, and so sees only one of these.
     let history = Vec::from_iter(decisions[..4].iter().cycle().take(4000).cloned());
-    let [of_all, of_sample] = [&history[..], &vec![history[0].clone(); 1000]]
-        .map(|decisions| perplexity(&frozen, &adapter.fit(&start, decisions).unwrap(), &history[..4]));
+    let [of_all, of_sample] = [&history[..], &vec![history[0].clone(); 1000]].map(|decisions| {
+        perplexity(&frozen, &adapter.fit(&start.clone().into(), decisions, Prior::Plain).unwrap(), &history[..4])
+    });
     assert!(of_all < of_sample && of_all < perplexity(&frozen, &start, &history[..4]), "{of_all}, {of_sample}");
 }
 
@@ -93,4 +94,25 @@ fn the_unfrozen_variant_trains_the_tower_of_a_copy() {
     assert_eq!(after.0["tower.stem.running_mean"], before.0["tower.stem.running_mean"]);
     assert_ne!(personal.prototype_embeddings(), [start]);
     assert!(Weights::of(&frozen.model().network) == before);
+}
+
+#[test]
+fn the_learned_prior_lets_an_embedding_move_only_as_the_prototypes_did() {
+    let (frozen, _, decisions) = setting();
+    // Both prototypes differ from their rating's embedding along the third axis alone.
+    let prototype = |offset: f32| {
+        let mut embedding = frozen.rating_embedding(Rating(1500));
+        embedding.0[2] += offset;
+        (Prototype { name: offset.to_string(), rating: Rating(1500) }, embedding)
+    };
+    let enriched = Frozen::new(frozen.model().clone().with_prototypes(vec![prototype(9.0), prototype(-9.0)]), 1 << 20);
+    for optimiser in ["steps = 9", "optimiser = 'adam'\nsteps = 60\nlearning_rate = 0.05"] {
+        let config = config(&format!("[adapt]\n{optimiser}\nlearned_prior.shrinkage = 1e-4"));
+        let adapter = Adapter::new(&enriched, &config);
+        let (start, history) = (adapter.strength_start(&decisions), [&decisions[..]; 8].concat());
+        let fitted = adapter.fit(&start, &history, Prior::Learned).unwrap();
+        let mut moved = Vec::from_iter(fitted.0.iter().zip(&start.embedding.0).map(|(to, from)| (to - from).abs()));
+        let along = moved.remove(2);
+        assert!(along > 0.0 && moved.iter().all(|&across| across < along / 20.0), "{optimiser}: {along}, {moved:?}");
+    }
 }

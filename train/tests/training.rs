@@ -5,7 +5,7 @@ use std::path::Path;
 use burn::tensor::Device;
 use playlike_data::batches::{Batch, Cursor, Example};
 use playlike_data::seed::Seed;
-use playlike_encoding::{GameId, MoveIndex, Planes};
+use playlike_encoding::{GameId, MoveIndex, Planes, Rating, Situation};
 use playlike_model::inputs::to_host;
 use playlike_model::{Dropout, Model, Network, Pass, Weights};
 use playlike_train::TrainError;
@@ -26,6 +26,8 @@ fn golden_examples() -> Vec<Example> {
         let mut planes = Planes([0; Planes::COUNT]);
         list("input_cells_training").into_iter().for_each(|cell| planes.0[cell / 64] |= 1 << (cell % 64));
         Example {
+            // The paper's architecture reads only the planes.
+            situation: Situation::new(Default::default(), Rating(1500), Rating(1500)),
             planes,
             slots: [number("bin_self") as u32, number("bin_oppo") as u32],
             played: MoveIndex::new(number("played_index") as u16).unwrap(),
@@ -40,12 +42,8 @@ fn golden_examples() -> Vec<Example> {
 
 /// Maia-2's losses on the golden rows, with batch norm's statistics fixed.
 fn imitation() -> Imitation {
-    Imitation {
-        examples: Examples::InMemory(golden_examples(), Seed(0)),
-        weights: LossWeights { side_info: 1.0, value: 1.0, mask_illegal: false },
-        dropout: Dropout::default(),
-        embedding_rate_factor: 1.0,
-    }
+    let weights = LossWeights { side_info: 1.0, value: 1.0, mask_illegal: false };
+    Imitation::new(Examples::InMemory(golden_examples(), Seed(0)), weights, Dropout::default())
 }
 
 /// The same with the batch's own statistics, as in the population stage.
@@ -166,7 +164,7 @@ fn clipping_scales_all_gradients_by_their_joint_norm() {
 #[test]
 fn a_network_learns_one_batch_by_heart() {
     let sizes = "embedding = 4\ntower = { channels = 8, blocks = 1 }\ntransformer = { width = 32, blocks = 1, heads = 2, head_width = 8 }";
-    let network = Network::new(&toml::from_str(sizes).unwrap(), 0, &Device::flex());
+    let network = Network::new(&toml::from_str(sizes).unwrap(), 0, &Device::flex()).unwrap();
     let objective = WithBatchStatistics(imitation());
     let settings = Optimisation {
         steps: Some(120),

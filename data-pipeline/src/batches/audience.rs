@@ -1,6 +1,7 @@
 //! Whose moves a stage may learn from. Every training path asks here, which is what keeps test
 //! players out of all of them.
 
+use playlike_encoding::RatingBin;
 use shakmaty::Color;
 
 use crate::players::Roster;
@@ -41,7 +42,7 @@ impl Audience {
             Movers::Population => Some([side, !side].map(|side| game.ratings[side].bin().index() as u32)),
             Movers::Prototypes { roster, since } => {
                 let place = roster.place_of(&game.players[side])?;
-                (game.played_at >= since[place]).then_some([place as u32; 2])
+                (game.played_at >= since[place]).then_some([(RatingBin::COUNT + place) as u32; 2])
             }
         }
     }

@@ -1,10 +1,11 @@
-use playlike_encoding::{Decision, GameId, MoveIndex, Planes, SideInfo};
+use playlike_encoding::{Decision, GameId, MoveIndex, Planes, SideInfo, Situation};
 
 /// A position with all of its labels, kept as bits until it becomes a tensor.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Example {
+    pub situation: Situation,
     pub planes: Planes,
-    /// Embedding rows for the mover's and the opponent's slot.
+    /// Embedding rows for the mover's and the opponent's slot. The rating bins come before the prototypes.
     pub slots: [u32; 2],
     pub played: MoveIndex,
     pub side_info: SideInfo,
@@ -17,6 +18,7 @@ impl Example {
     pub fn new(decision: &Decision, slots: [u32; 2]) -> Self {
         let position = &decision.situation.position;
         Self {
+            situation: decision.situation.clone(),
             planes: Planes::new(position),
             slots,
             played: decision.move_index(),

@@ -3,7 +3,7 @@
 //! An epoch visits the dataset's blocks in a random order, a *window* of them at a time. A window
 //! holds its games and a shuffled list of their positions, about 30 bytes for each; a position is
 //! replayed from its game when its batch is made. The order follows from the seed alone, so a
-//! [`Cursor`] of three numbers is enough to go on from the middle of an epoch.
+//! [`Cursor`] of a few numbers is enough to go on from the middle of an epoch.
 
 mod audience;
 mod example;
@@ -34,6 +34,9 @@ pub struct Cursor {
     pub window: usize,
     /// Examples of that window already handed out.
     pub offset: usize,
+    /// Examples mixed in from a second stream.
+    #[serde(default)]
+    pub mixed_in: usize,
 }
 
 /// The examples of one step, and the place at which the next batch starts.
@@ -94,6 +97,29 @@ impl Stream {
         in_background(BATCHES_AHEAD, iter::repeat_with(next_batch))
     }
 
+    /// As [`Self::batches`], with about `share` of each batch from `other`.
+    pub fn batches_mixed_with(
+        &self,
+        other: &Self,
+        share: f64,
+        size: NonZeroUsize,
+        start: Cursor,
+    ) -> impl Iterator<Item = Result<Batch<Example>, DataError>> + use<> {
+        let own = NonZeroUsize::new((size.get() as f64 * (1.0 - share)).round() as usize).unwrap_or(NonZeroUsize::MIN);
+        let from_its_beginning = Cursor { offset: start.mixed_in, ..Cursor::default() };
+        let mut others = NonZeroUsize::new(size.get() - own.get()).map(|rest| other.batches(rest, from_its_beginning));
+        let mut mixed_in = start.mixed_in;
+        self.batches(own, start).map(move |batch| {
+            let Batch { mut examples, next } = batch?;
+            let more = others.as_mut().and_then(Iterator::next).transpose()?;
+            examples.extend(more.into_iter().flat_map(|batch| batch.examples));
+            // Ids are hashes, so this gives every micro-batch some of each.
+            examples.sort_by_key(|example| example.game);
+            mixed_in += examples.len() - own.get();
+            Ok(Batch { examples, next: Cursor { mixed_in, ..next } })
+        })
+    }
+
     /// Training positions in an epoch. For a large dataset it is scaled up from a random part.
     pub fn epoch_size(&self) -> Result<usize, DataError> {
         let (mut games, mut positions) = (0, 0);
@@ -145,7 +171,7 @@ impl Stream {
         let mut empty_in_a_row = 0;
         iter::repeat_with(move || {
             if cursor.window >= per_epoch {
-                cursor = Cursor { epoch: cursor.epoch + 1, window: 0, offset: 0 };
+                cursor = Cursor { epoch: cursor.epoch + 1, window: 0, ..cursor };
                 blocks = self.shuffled_blocks(cursor.epoch);
             }
             // Twice an epoch's windows in a row include one whole epoch.
@@ -157,7 +183,8 @@ impl Stream {
             let window = Window::load(&self, chosen, Split::Training, seed)?;
             empty_in_a_row = if window.len() == 0 { empty_in_a_row + 1 } else { 0 };
             let at = cursor;
-            cursor = Cursor { window: at.window + 1, offset: 0, ..at };
+            // An offset beyond its window counts on into the next.
+            cursor = Cursor { window: at.window + 1, offset: at.offset.saturating_sub(window.len()), ..at };
             Ok((at, window))
         })
     }

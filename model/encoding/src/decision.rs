@@ -3,9 +3,9 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use shakmaty::{Chess, Move, Position};
+use shakmaty::{Move, Position};
 
-use crate::{MoveIndex, Rating};
+use crate::{MoveIndex, Rating, Situation};
 
 /// A hash of a game's players, date and moves: the same in every file that holds the game.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -17,16 +17,8 @@ impl fmt::Display for GameId {
     }
 }
 
-/// All that a model is told before it predicts a move.
-#[derive(Clone, Debug)]
-pub struct Situation {
-    pub position: Chess,
-    pub rating: Rating,
-    pub opponent_rating: Rating,
-}
-
 /// A situation from a game, and what the player did in it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Decision {
     pub situation: Situation,
     pub played: Move,

@@ -2,17 +2,26 @@
 //! ratings, the [`Predictor`] trait, and the rules for files that playlike writes.
 
 mod decision;
+mod facts;
+mod home;
+mod leela;
 mod moves;
 mod planes;
 mod predictor;
 mod rating;
 mod side_info;
+mod situation;
 pub mod stored;
+mod tactics;
 
-pub use decision::{Decision, GameId, Situation};
-pub use moves::MoveIndex;
+pub use decision::{Decision, GameId};
+pub use facts::{Facts, MoveFacts};
+pub use home::{home, maia1_folder};
+pub use leela::{LeelaGame, LeelaPlanes, leela_policy_cell};
+pub use moves::{MoveIndex, mirrored_squares};
 pub use planes::Planes;
 pub use predictor::{Prediction, Predictor};
 pub use rating::{Rating, RatingBin};
 pub use shakmaty;
 pub use side_info::SideInfo;
+pub use situation::{Past, Situation};

@@ -53,6 +53,11 @@ pub(crate) fn endpoints(played: Move) -> (Square, Square) {
     }
 }
 
+/// Origin and target on the board that the networks see.
+pub fn mirrored_squares(played: Move, mover: Color) -> [Square; 2] {
+    <[Square; 2]>::from(endpoints(played)).map(|square| as_seen_by(mover, square))
+}
+
 impl MoveIndex {
     pub const COUNT: usize = 1880;
 
@@ -66,8 +71,7 @@ impl MoveIndex {
 
     /// The index of a legal move by `mover`.
     pub fn encode(played: Move, mover: Color) -> Self {
-        let (from, to) = endpoints(played);
-        let [from, to] = [from, to].map(|square| as_seen_by(mover, square) as usize);
+        let [from, to] = mirrored_squares(played, mover).map(|square| square as usize);
         Self(match PROMOTIONS.iter().position(|&role| Some(role) == played.promotion()) {
             Some(piece) => VOCABULARY.promoting[from][to] + piece as u16,
             None => VOCABULARY.plain[from][to],

@@ -59,7 +59,7 @@ pub fn load(path: &Path, device: &Device) -> Result<Model, StoredError> {
         let weights = read_weights(path)?;
         let architecture = architecture(&weights).ok_or("its tensors are not those of Maia-2")?;
         architecture.check()?;
-        let blank = Model::random(&architecture, 0, device);
+        let blank = Model::random(&architecture, 0, device).map_err(|error| error.to_string())?;
         Ok(Model { network: weights.load_into(blank.network)?, ..blank })
     };
     read().map_err(|problem: String| FORMAT.unreadable(path, problem))

@@ -6,4 +6,4 @@ mod player;
 pub mod tensor_file;
 
 pub use model::{Model, Prototype};
-pub use player::{PlayerFile, PrototypeShare};
+pub use player::{Player, PlayerFile, PrototypeShare};

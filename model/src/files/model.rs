@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use burn::module::Module;
 use burn::tensor::{Device, Tensor};
 use playlike_encoding::Rating;
-use playlike_encoding::stored::Format;
+use playlike_encoding::stored::{Checksum, Format};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{maia2, tensor_file};
+use crate::architecture::Maia1Use;
 use crate::inputs::{floats, to_host};
-use crate::{Architecture, Embedding, Matcher, MatcherArchitecture, ModelError, Network, Weights};
+use crate::{Architecture, Base, Embedding, Matcher, MatcherArchitecture, ModelError, Network, Weights};
 
 const FORMAT: Format = Format { name: "playlike-model", version: 1 };
 const CONFIG: &str = "config.json";
@@ -29,7 +30,6 @@ pub struct Prototype {
 
 #[derive(Clone, Debug)]
 pub struct Model {
-    pub architecture: Architecture,
     pub network: Network,
     /// One for each row of the network's individual embeddings, and each class of the matcher.
     pub prototypes: Vec<Prototype>,
@@ -43,18 +43,20 @@ struct Config {
     architecture: Architecture,
     prototypes: Vec<Prototype>,
     matcher: Option<MatcherArchitecture>,
+    /// The checksum of the Maia-1 networks underneath, if there are any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    maia1: Option<String>,
     provenance: Map<String, Value>,
 }
 
 impl Model {
-    pub fn random(architecture: &Architecture, seed: u64, device: &Device) -> Self {
-        Self {
-            architecture: architecture.clone(),
-            network: Network::new(architecture, seed, device),
-            prototypes: Vec::new(),
-            matcher: None,
-            provenance: Map::new(),
-        }
+    pub fn random(architecture: &Architecture, seed: u64, device: &Device) -> Result<Self, ModelError> {
+        let network = Network::new(architecture, seed, device)?;
+        Ok(Self { network, prototypes: Vec::new(), matcher: None, provenance: Map::new() })
+    }
+
+    pub fn architecture(&self) -> &Architecture {
+        self.network.architecture()
     }
 
     /// Whether `folder` itself is a finished model.
@@ -78,9 +80,25 @@ impl Model {
         }
     }
 
+    /// Of a model folder, without its weights being read.
+    pub fn provenance_at(folder: &Path) -> Result<Map<String, Value>, ModelError> {
+        Ok(FORMAT.read::<Config>(&folder.join(CONFIG))?.provenance)
+    }
+
     fn load_folder(folder: &Path, device: &Device) -> Result<Self, ModelError> {
-        let Config { architecture, prototypes, matcher, provenance } = FORMAT.read(&folder.join(CONFIG))?;
-        let (_, mut weights) = tensor_file::read::<Value>(&folder.join(WEIGHTS), FORMAT)?;
+        let config = FORMAT.read(&folder.join(CONFIG))?;
+        let (_, weights) = tensor_file::read::<Value>(&folder.join(WEIGHTS), FORMAT)?;
+        Self::assemble(config, weights, folder, device)
+    }
+
+    /// From the contents of a model folder's two files. `name` stands for the folder in errors.
+    pub fn from_bytes(name: &Path, config: &[u8], weights: &[u8], device: &Device) -> Result<Self, ModelError> {
+        let (_, weights) = tensor_file::parse::<Value>(weights, &name.join(WEIGHTS), FORMAT)?;
+        Self::assemble(FORMAT.parse(config, &name.join(CONFIG))?, weights, name, device)
+    }
+
+    fn assemble(config: Config, mut weights: Weights, folder: &Path, device: &Device) -> Result<Self, ModelError> {
+        let Config { architecture, prototypes, matcher, maia1, provenance } = config;
         let mismatch = |problem| FORMAT.unreadable(&folder.join(CONFIG), problem);
         architecture.check().and(matcher.as_ref().map_or(Ok(()), MatcherArchitecture::check)).map_err(mismatch)?;
         if matcher.is_some() && prototypes.is_empty() {
@@ -88,16 +106,19 @@ impl Model {
         }
 
         let matcher = matcher.map(|sizes| {
-            let blank = Matcher::new(&sizes, architecture.feature_width(), prototypes.len(), 0, device);
+            let blank = Matcher::new(&sizes, architecture.move_feature_width(), prototypes.len(), 0, device);
             weights.take_nested(MATCHER_PREFIX).load_into(blank)
         });
         let table =
             (!prototypes.is_empty()).then(|| Tensor::zeros([prototypes.len(), architecture.embedding.get()], device));
-        let network = weights.load_into(Network::new(&architecture, 0, device).with_individuals(table));
+        let blank = Network::new(&architecture, 0, device)?.with_individuals(table);
+        if blank.base().map(Base::checksum) != maia1 {
+            return Err(ModelError::OtherMaia1(folder.into()));
+        }
+        let network = weights.load_into(blank);
         Ok(Self {
             network: network.map_err(mismatch)?,
             matcher: matcher.transpose().map_err(mismatch)?,
-            architecture,
             prototypes,
             provenance,
         })
@@ -109,17 +130,21 @@ impl Model {
         weights.nest(MATCHER_PREFIX, self.matcher.as_ref().map(Weights::of).unwrap_or_default());
         tensor_file::write(&folder.join(WEIGHTS), FORMAT, &Map::new(), &weights)?;
         let config = Config {
-            architecture: self.architecture.clone(),
+            architecture: self.architecture().clone(),
             prototypes: self.prototypes.clone(),
             matcher: self.matcher.as_ref().map(|matcher| matcher.architecture().clone()),
+            maia1: self.network.base().map(Base::checksum),
             provenance: self.provenance.clone(),
         };
         FORMAT.write(&folder.join(CONFIG), &config)
     }
 
-    /// Identifies the network. The matcher is left out, since an embedding does not depend on it.
+    /// Identifies the network, with any Maia-1 under it. The matcher is left out, since an embedding does not depend on it.
     pub fn checksum(&self) -> String {
-        Weights::of(&self.network).checksum()
+        let own = Weights::of(&self.network).checksum();
+        let Some(base) = self.network.base() else { return own };
+        let Maia1Use { features, blend_width, look_ahead, .. } = self.architecture().maia1;
+        Checksum::of_text(&format!("{own} {} {features} {blend_width} {look_ahead}", base.checksum()))
     }
 
     /// How many numbers training can change; batch norm's running statistics are not among them.
@@ -144,7 +169,7 @@ impl Model {
     /// The same shared weights with other individuals. The matcher knew the old ones, and goes.
     pub fn with_prototypes(self, prototypes: Vec<(Prototype, Embedding)>) -> Self {
         let (prototypes, embeddings): (Vec<_>, Vec<_>) = prototypes.into_iter().unzip();
-        let shape = [prototypes.len(), self.architecture.embedding.get()];
+        let shape = [prototypes.len(), self.architecture().embedding.get()];
         let values: Vec<f32> = embeddings.into_iter().flat_map(|Embedding(row)| row).collect();
         let table = (!values.is_empty()).then(|| floats(values, shape, &self.network.device()));
         Self { network: self.network.with_individuals(table), prototypes, matcher: None, ..self }

@@ -1,4 +1,4 @@
-//! A player file: one embedding, and the model that it belongs to.
+//! A player file: one embedding, perhaps a memory of moves, and the model that they belong to.
 
 use std::io;
 use std::path::Path;
@@ -8,10 +8,26 @@ use playlike_encoding::{GameId, Rating};
 use serde::{Deserialize, Serialize};
 
 use super::tensor_file;
-use crate::{Array, Embedding, Model, ModelError, Weights};
+use crate::{Array, Embedding, Habits, Model, ModelError, Recall, Weights};
 
 const FORMAT: Format = Format { name: "playlike-player", version: 1 };
-const TENSOR: &str = "embedding";
+const EMBEDDING: &str = "embedding";
+const MEMORY: &str = "memory";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Player {
+    pub about: PlayerFile,
+    pub embedding: Embedding,
+    pub habits: Option<Habits>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    #[serde(flatten)]
+    about: PlayerFile,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    memory: Option<Recall>,
+}
 
 /// A prototype's part in the start of an embedding.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,7 +36,7 @@ pub struct PrototypeShare {
     pub weight: f64,
 }
 
-/// All but the embedding, which is the file's one tensor.
+/// All but the file's tensors.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PlayerFile {
     pub name: String,
@@ -46,21 +62,29 @@ impl PlayerFile {
         }
         stem + ".safetensors"
     }
+}
 
-    pub fn save(&self, embedding: &Embedding, path: &Path) -> io::Result<()> {
-        let weights = Weights([(TENSOR.into(), Array::vector(embedding.0.clone()))].into());
-        tensor_file::write(path, FORMAT, self, &weights)
+impl Player {
+    pub fn save(&self, path: &Path) -> io::Result<()> {
+        let mut weights = Weights([(EMBEDDING.into(), Array::vector(self.embedding.0.clone()))].into());
+        weights.0.extend(self.habits.iter().map(|habits| (MEMORY.into(), habits.to_array())));
+        let header = Header { about: self.about.clone(), memory: self.habits.as_ref().map(Habits::recall) };
+        tensor_file::write(path, FORMAT, &header, &weights)
     }
 
     /// Refuses a player of any model but `model`, where the embedding would mean nothing.
-    pub fn load(path: &Path, model: &Model) -> Result<(Self, Embedding), ModelError> {
-        let (player, mut weights): (Self, _) = tensor_file::read(path, FORMAT)?;
+    pub fn load(path: &Path, model: &Model) -> Result<Self, ModelError> {
+        let (Header { about, memory }, Weights(mut tensors)) = tensor_file::read(path, FORMAT)?;
         let given = model.checksum();
-        if player.model != given {
-            return Err(ModelError::OtherModel { path: path.into(), fitted_to: player.model, given });
+        if about.model != given {
+            return Err(ModelError::OtherModel { path: path.into(), fitted_to: about.model, given });
         }
-        let embedding = weights.0.remove(TENSOR).filter(|array| array.shape == [model.architecture.embedding.get()]);
+        let embedding = tensors.remove(EMBEDDING).filter(|array| array.shape == [model.architecture().embedding.get()]);
         let embedding = embedding.ok_or_else(|| FORMAT.unreadable(path, "it has no embedding of the model's width"))?;
-        Ok((player, Embedding(embedding.values)))
+        let habits = memory.map(|recall| {
+            let habits = tensors.get(MEMORY).and_then(|array| Habits::from_array(recall, array));
+            habits.ok_or_else(|| FORMAT.unreadable(path, "its memory of moves is not whole"))
+        });
+        Ok(Self { about, embedding: Embedding(embedding.values), habits: habits.transpose()? })
     }
 }

@@ -39,13 +39,18 @@ pub fn read<T: DeserializeOwned>(path: &Path, format: Format) -> Result<(T, Weig
         return Err(format.unreadable(path, "it does not begin as safetensors do"));
     }
     file.read_to_end(&mut bytes)?;
-    let (_, metadata) = SafeTensors::read_metadata(&bytes).map_err(|error| format.unreadable(path, error))?;
+    parse(&bytes, path, format)
+}
+
+/// `path` names the file in errors.
+pub fn parse<T: DeserializeOwned>(bytes: &[u8], path: &Path, format: Format) -> Result<(T, Weights), StoredError> {
+    let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(|error| format.unreadable(path, error))?;
     let header = metadata.metadata().as_ref().and_then(|entries| entries.get(KEY));
     let header = header.ok_or_else(|| format.unreadable(path, "another program wrote it"))?;
     let Header { checksum, about } = format.parse(header.as_bytes(), path)?;
 
     let mut weights = Weights::default();
-    for (name, view) in SafeTensors::deserialize(&bytes).map_err(|error| format.unreadable(path, error))?.iter() {
+    for (name, view) in SafeTensors::deserialize(bytes).map_err(|error| format.unreadable(path, error))?.iter() {
         if view.dtype() != Dtype::F32 {
             return Err(format.unreadable(path, format!("tensor `{name}` is not f32")));
         }

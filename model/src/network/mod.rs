@@ -1,9 +1,15 @@
 //! Maia-2: `planes -> tower -> tokens -> skill-aware transformer -> heads`.
 //!
-//! Who is playing enters only through the transformer's queries. So the network is used in two
-//! halves, [`Network::features`] and [`Network::summary`], and the first is the same for everyone.
+//! The tower does not know who is playing. So the network is used in two halves, [`Network::perceive`]
+//! and [`Network::decide`], and the first is the same for everyone.
+//!
+//! Two parts can be exchanged. The frozen Maia-1 networks can take the tower's place, and the heads then
+//! learn a correction to their blend. And the 64 squares can be the tokens, with a from-square by
+//! to-square policy.
 
+mod from_to;
 mod heads;
+mod perception;
 pub(crate) mod shortcut;
 mod tokens;
 mod tower;
@@ -16,41 +22,69 @@ use burn::nn::LayerNorm;
 use burn::tensor::{Device, Int, Tensor};
 use playlike_encoding::RatingBin;
 
+use self::from_to::FromTo;
 use self::heads::Heads;
+pub use self::perception::{Features, Percepts};
 use self::shortcut::Shortcut;
 use self::tokens::Tokenizer;
-use self::tower::Tower;
+use self::tower::ResNet;
 use self::transformer::Transformer;
+use crate::architecture::Tokenisation;
 use crate::layers::Init;
-use crate::{Architecture, Pass, Precision, ops};
+use crate::maia1::Base;
+use crate::menu::{MenuBatch, base_outputs};
+use crate::{Architecture, ModelError, Pass, ops};
 
 #[derive(Module, Debug)]
 pub struct Network {
-    tower: Tower,
+    /// There is either a tower or a base.
+    tower: Option<ResNet>,
+    #[module(skip)]
+    base: Option<Arc<Base>>,
     tokens: Tokenizer,
     transformer: Transformer,
     summary_norm: LayerNorm,
     pub heads: Heads,
+    from_to: Option<FromTo>,
     /// `[11, E]`: the paper's E_P.
     pub(crate) ratings: Param<Tensor<2>>,
     /// `[individuals, E]`: the paper's E_I, which an enriched network has.
     pub(crate) individuals: Option<Param<Tensor<2>>>,
+    #[module(skip)]
+    architecture: Architecture,
+}
+
+pub struct Outputs {
+    /// `[B, D]`: what the heads read.
+    pub summary: Tensor<2>,
+    /// `[B, classes]` logits. [`Architecture::classes`] tells which stand for legal moves.
+    pub policy: Tensor<2>,
+    /// `[B, classes, E]`, from a from-square by to-square policy.
+    pub traits: Option<Tensor<3>>,
+    /// `[B]`.
+    base_value: Option<Tensor<1>>,
 }
 
 impl Network {
-    pub fn new(architecture: &Architecture, seed: u64, device: &Device) -> Self {
+    /// Fails only if it needs Maia-1, and that cannot be loaded.
+    pub fn new(architecture: &Architecture, seed: u64, device: &Device) -> Result<Self, ModelError> {
         let init = &mut Init::new(seed, device);
-        let width = architecture.transformer.width.get();
-        let embedding = architecture.embedding.get();
-        Self {
-            tower: Tower::new(&architecture.tower, init),
+        let (width, embedding) = (architecture.transformer.width.get(), architecture.embedding.get());
+        let by_squares = architecture.tokens == Tokenisation::Squares;
+        let ratings = [RatingBin::COUNT, embedding];
+        Ok(Self {
+            tower: (!architecture.is_on_maia1()).then(|| ResNet::new(architecture, init)),
+            base: architecture.is_on_maia1().then(|| Base::installed(&architecture.maia1, device)).transpose()?,
             tokens: Tokenizer::new(architecture, init),
             transformer: Transformer::new(&architecture.transformer, Some(2 * embedding), init),
             summary_norm: init.layer_norm(width),
-            heads: Heads::new(width, architecture.value_hidden.get(), init),
-            ratings: init.normal([RatingBin::COUNT, embedding]),
+            heads: Heads::new(architecture, init),
+            from_to: by_squares.then(|| FromTo::new(architecture, init)),
+            // There, an embedding weighs traits directly, and must not disturb the base before it has learned.
+            ratings: if by_squares { init.filled(ratings, 0.0) } else { init.normal(ratings) },
             individuals: None,
-        }
+            architecture: architecture.clone(),
+        })
     }
 
     /// Replaces the individuals' embeddings by `table`, `[individuals, E]`.
@@ -58,32 +92,58 @@ impl Network {
         Self { individuals: table.map(Param::from_tensor), ..self }
     }
 
-    /// `[B, 64, 18]` planes to `[B, 64, C]`.
-    pub fn features(&self, planes: Tensor<3>, pass: &Pass) -> Tensor<3> {
-        Precision::F32.of(self.tower.forward(planes, pass))
+    pub fn architecture(&self) -> &Architecture {
+        &self.architecture
     }
 
-    /// What the heads read, `[B, D]`, from the features and the `[B, 2E]` or `[1, 2E]` skill.
-    pub fn summary(&self, features: Tensor<3>, skill: Tensor<2>, pass: &Pass) -> Tensor<2> {
-        let first_qkv = self.shortcut(pass).map(|shortcut| shortcut.qkv(features.clone()));
-        let tokens = self.tokens.forward(features, pass); // [B, T, D]
-        ops::layer_norm(self.transformer.pooled(tokens, first_qkv, Some(skill), pass), &self.summary_norm)
+    pub fn base(&self) -> Option<&Base> {
+        self.base.as_deref()
+    }
+
+    /// `skill` is `[B, 2E]` or `[1, 2E]`.
+    pub fn decide(&self, percepts: &Percepts, skill: Tensor<2>, pass: &Pass) -> Outputs {
+        let (device, menus) = (self.device().without_autodiff(), percepts.menus());
+        let first_qkv = self.shortcut(pass).map(|shortcut| shortcut.qkv(percepts.squares.clone()));
+        let tokens = self.tokens.forward(percepts.squares.clone(), pass); // [B, T, D]
+        let tokens = self.transformer.forward(tokens, first_qkv, Some(skill.clone()), pass);
+        let summary = ops::layer_norm(tokens.clone().mean_dim(1).squeeze_dim(1), &self.summary_norm);
+
+        let (mut policy, traits) = match &self.from_to {
+            None => (self.heads.policy(summary.clone(), pass), None),
+            Some(head) => {
+                let movers = skill.narrow(1, 0, self.architecture.embedding.get());
+                let moves = MenuBatch::new(&menus, &self.architecture, &device);
+                let (policy, traits) = head.forward(tokens, summary.clone(), movers, moves, pass);
+                (policy, Some(traits))
+            }
+        };
+        let mut base_value = None;
+        if self.base.is_some() {
+            let (logits, value) = base_outputs(&menus, policy.dims()[1], &device);
+            (policy, base_value) = (policy + logits, Some(value));
+        }
+        Outputs { summary, policy, traits, base_value }
+    }
+
+    /// `[B]`: the mover's expected result, from about -1 to 1.
+    pub fn value(&self, outputs: &Outputs, pass: &Pass) -> Tensor<1> {
+        let own = self.heads.value(outputs.summary.clone(), pass);
+        outputs.base_value.iter().fold(own, |own, base| own + base.clone())
     }
 
     fn shortcut(&self, pass: &Pass) -> Option<Arc<Shortcut>> {
-        let (Tokenizer::Channels(patches), (norm, qkv)) = (&self.tokens, self.transformer.entrance());
+        let (Tokenizer::Channels(patches), (norm, qkv)) = (&self.tokens, self.transformer.entrance()) else {
+            return None;
+        };
         let prepared = pass.prepared.as_ref().filter(|_| Shortcut::pays(patches))?;
         Some(prepared.shortcuts.get(qkv.weight.id, || Shortcut::new(patches, norm, qkv)))
     }
 
-    /// The `[B, 2E]` skill for the mover's and the opponent's rating bins, `[B, 2]`.
-    pub fn skill_of_ratings(&self, bins: Tensor<2, Int>) -> Tensor<2> {
-        ops::lookup(self.ratings.val(), bins).flatten(1, 2)
-    }
-
-    /// The same for rows of the individuals' table, if there is one, and else for rating bins.
+    /// The `[B, 2E]` skill for the mover's and the opponent's rows, `[B, 2]`, of the embeddings. The
+    /// rating bins come first, and then the individuals.
     pub fn skill_of_rows(&self, rows: Tensor<2, Int>) -> Tensor<2> {
-        ops::lookup(self.individuals.as_ref().unwrap_or(&self.ratings).val(), rows).flatten(1, 2)
+        let tables = [&self.ratings].into_iter().chain(&self.individuals).map(Param::val);
+        ops::lookup(Tensor::cat(tables.collect(), 0), rows).flatten(1, 2)
     }
 
     /// The `[B, 2E]` skill of players' `[B, E]` embeddings, each of which fills both slots.

@@ -7,7 +7,7 @@
 use burn::nn::{LayerNorm, Linear};
 use burn::tensor::Tensor;
 
-use super::tokens::ChannelPatches;
+use super::tokens::Patches;
 use crate::ops::NORM_EPSILON;
 use crate::ops::cpu::PackedLinear;
 
@@ -21,12 +21,12 @@ pub(crate) struct Shortcut {
 
 impl Shortcut {
     /// Whether the basis has far fewer rows than a token has numbers.
-    pub(super) fn pays(patches: &ChannelPatches) -> bool {
+    pub(super) fn pays(patches: &Patches) -> bool {
         let [_, tokens, width] = patches.positions.dims();
         3 * (64 + tokens) < width
     }
 
-    pub(super) fn new(patches: &ChannelPatches, norm: &LayerNorm, qkv: &Linear) -> Self {
+    pub(super) fn new(patches: &Patches, norm: &LayerNorm, qkv: &Linear) -> Self {
         let Linear { weight, bias } = &patches.project;
         let positions: Tensor<2> = patches.positions.val().squeeze_dim(0);
         let places = Tensor::<2>::eye(positions.dims()[0], &positions.device()).unsqueeze();

@@ -10,39 +10,43 @@ use crate::{Architecture, Pass, ops};
 
 #[derive(Module, Debug)]
 pub enum Tokenizer {
-    Channels(ChannelPatches),
+    /// A token is one channel over the whole board.
+    Channels(Patches),
+    /// A token is one square's channels.
+    Squares(Patches),
 }
 
 impl Tokenizer {
     pub fn new(architecture: &Architecture, init: &mut Init) -> Self {
-        let width = architecture.transformer.width.get();
+        let (width, (tokens, patch)) = (architecture.transformer.width.get(), architecture.patches());
+        let patches = Patches {
+            project: init.linear(patch, width),
+            norm: init.layer_norm(width),
+            positions: init.normal([1, tokens, width]),
+        };
         match architecture.tokens {
-            Tokenisation::Channels => Self::Channels(ChannelPatches {
-                project: init.linear(64, width),
-                norm: init.layer_norm(width),
-                positions: init.normal([1, architecture.tower.output_channels.get(), width]),
-            }),
+            Tokenisation::Channels => Self::Channels(patches),
+            Tokenisation::Squares => Self::Squares(patches),
         }
     }
 
     pub fn forward(&self, features: Tensor<3>, pass: &Pass) -> Tensor<3> {
-        match self {
-            Self::Channels(patches) => pass.drop(patches.forward(features, pass)),
-        }
+        pass.drop(match self {
+            Self::Channels(patches) => patches.forward(features.swap_dims(1, 2), pass),
+            Self::Squares(patches) => patches.forward(features, pass),
+        })
     }
 }
 
-/// Channel-wise patching: a token is one channel over the whole board, not one square.
 #[derive(Module, Debug)]
-pub struct ChannelPatches {
+pub struct Patches {
     pub(super) project: Linear,
     pub(super) norm: LayerNorm,
     pub(super) positions: Param<Tensor<3>>,
 }
 
-impl ChannelPatches {
-    fn forward(&self, features: Tensor<3>, pass: &Pass) -> Tensor<3> {
-        let patches = features.swap_dims(1, 2); // [B, T, 64]
+impl Patches {
+    fn forward(&self, patches: Tensor<3>, pass: &Pass) -> Tensor<3> {
         ops::layer_norm(ops::linear(patches, &self.project, pass), &self.norm) + self.positions.val()
     }
 }

@@ -1,33 +1,12 @@
-//! The position encoder. Any tower maps `[B, 64, 18]` planes to `[B, 64, C]` features, and knows
+//! The position encoder. It maps `[B, 64, planes]` to `[B, 64, C]` features, and knows
 //! nothing of the player. Channels come last, which is the layout that every device is fastest on.
 
 use burn::module::Module;
 use burn::tensor::Tensor;
-use playlike_encoding::Planes;
 
-use crate::Pass;
-use crate::architecture::{TowerKind, TowerSizes};
 use crate::layers::{ConvNorm, Init};
 use crate::ops::Activation;
-
-#[derive(Module, Debug)]
-pub enum Tower {
-    ResNet(ResNet),
-}
-
-impl Tower {
-    pub fn new(sizes: &TowerSizes, init: &mut Init) -> Self {
-        match sizes.kind {
-            TowerKind::Resnet => Self::ResNet(ResNet::new(sizes, init)),
-        }
-    }
-
-    pub fn forward(&self, planes: Tensor<3>, pass: &Pass) -> Tensor<3> {
-        match self {
-            Self::ResNet(tower) => tower.forward(planes, pass),
-        }
-    }
-}
+use crate::{Architecture, Pass};
 
 #[derive(Module, Debug)]
 pub struct ResNet {
@@ -43,10 +22,10 @@ struct Residual {
 }
 
 impl ResNet {
-    fn new(sizes: &TowerSizes, init: &mut Init) -> Self {
-        let channels = sizes.channels.get();
+    pub fn new(architecture: &Architecture, init: &mut Init) -> Self {
+        let (sizes, channels) = (&architecture.tower, architecture.tower.channels.get());
         Self {
-            stem: init.conv_norm(Planes::COUNT, channels),
+            stem: init.conv_norm(architecture.planes(), channels),
             blocks: (0..sizes.blocks.get())
                 .map(|_| Residual {
                     first: init.conv_norm(channels, channels),
@@ -57,7 +36,7 @@ impl ResNet {
         }
     }
 
-    fn forward(&self, planes: Tensor<3>, pass: &Pass) -> Tensor<3> {
+    pub fn forward(&self, planes: Tensor<3>, pass: &Pass) -> Tensor<3> {
         let mut x = self.stem.forward(planes, None, Activation::Relu(None), pass);
         for Residual { first, second } in &self.blocks {
             let y = first.forward(x.clone(), None, Activation::Relu(pass.tower_mask()), pass);

@@ -1,4 +1,4 @@
-//! A pre-norm transformer with mean pooling, whose attention may be skill-aware.
+//! A pre-norm transformer whose attention may be skill-aware.
 
 use burn::module::Module;
 use burn::nn::{LayerNorm, Linear};
@@ -62,20 +62,20 @@ impl Transformer {
         (norm, qkv)
     }
 
-    /// `[B, T, D]` to `[B, D]`. `first_qkv` is what [`Self::entrance`] gives for `x`, if that is known.
-    pub fn pooled(
+    /// `[B, T, D]` in and out. `first_qkv` is what [`Self::entrance`] gives for `x`, if that is known.
+    pub fn forward(
         &self,
         mut x: Tensor<3>,
         mut first_qkv: Option<Tensor<3>>,
         skill: Option<Tensor<2>>,
         pass: &Pass,
-    ) -> Tensor<2> {
+    ) -> Tensor<3> {
         for block in &self.blocks {
             let qkv = first_qkv.take().unwrap_or_else(|| block.attention.qkv(x.clone(), pass));
             x = x + block.attention.forward(qkv, skill.clone(), pass);
             x = x.clone() + block.feed_forward.forward(x, pass);
         }
-        ops::layer_norm(x, &self.norm).mean_dim(1).squeeze_dim(1)
+        ops::layer_norm(x, &self.norm)
     }
 }
 

@@ -91,6 +91,22 @@ pub fn lookup(table: Tensor<2>, indices: Tensor<2, Int>) -> Tensor<3> {
     if is_fused(&table) { burn::tensor::module::embedding(table, indices) } else { stock::lookup(table, indices) }
 }
 
+/// From `[B, 64, C]`, the `[B, L, C]` rows at each board's L `squares`.
+pub fn pick(x: Tensor<3>, squares: &[u8]) -> Tensor<3> {
+    on_device!(pick(x, squares))
+}
+
+/// `[B, 64, C]` to `[B, C]`, outside any autodiff graph.
+pub fn mean_of_squares(x: Tensor<3>) -> Tensor<2> {
+    on_device!(mean_of_squares(x))
+}
+
+/// `relu(sigmoid(scale) x + shift + skip)` on `[B, 64, C]`, outside any autodiff graph. `gates` is
+/// `[B, 2C]`: each channel's scale, and then each one's shift.
+pub fn excite(x: Tensor<3>, gates: Tensor<2>, skip: Tensor<3>) -> Tensor<3> {
+    on_device!(excite(x, gates, skip))
+}
+
 pub fn layer_norm<const D: usize>(x: Tensor<D>, layer: &LayerNorm) -> Tensor<D> {
     let beta = layer.beta.as_ref().expect("playlike's layer norms have a shift");
     on_device!(layer_norm(x, layer.gamma.val(), beta.val()))

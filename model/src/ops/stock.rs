@@ -79,6 +79,23 @@ fn one_hot(indices: Tensor<2, Int>, classes: usize) -> Tensor<2> {
     (indices - all).equal_elem(0).float()
 }
 
+/// A product with one-hot rows, for the reason that [`lookup`] is.
+pub fn pick(x: Tensor<3>, squares: &[u8]) -> Tensor<3> {
+    let [boards, ..] = x.dims();
+    let indices = inputs::indices(squares.iter().map(|&square| [square.into()]), &x.device());
+    one_hot(indices, 64).reshape([boards, squares.len() / boards, 64]).matmul(x)
+}
+
+pub fn mean_of_squares(x: Tensor<3>) -> Tensor<2> {
+    x.mean_dim(1).squeeze_dim(1)
+}
+
+pub fn excite(x: Tensor<3>, gates: Tensor<2>, skip: Tensor<3>) -> Tensor<3> {
+    let [_, _, width] = x.dims();
+    let [scale, shift] = [0, width].map(|first| gates.clone().narrow(1, first, width).unsqueeze_dim::<3>(1));
+    relu(x * activation::sigmoid(scale) + shift + skip)
+}
+
 pub fn layer_norm<const D: usize>(x: Tensor<D>, gamma: Tensor<1>, beta: Tensor<1>) -> Tensor<D> {
     module::layer_norm(x, gamma, Some(beta), NORM_EPSILON)
 }

@@ -7,7 +7,7 @@ use clap::error::ErrorKind;
 use clap::{Args, ValueEnum};
 use playlike_data::progress::{Progress, Unit};
 use playlike_data::{Window, name_key, read_text};
-use playlike_model::{Frozen, PlayerFile};
+use playlike_model::{Frozen, Habits, PlayerFile, PrototypeShare};
 use playlike_train::config::{Assignment, Config};
 use playlike_train::personalise::{Init, Personaliser};
 use playlike_train::stages::Adapter;
@@ -15,7 +15,10 @@ use serde_json::json;
 
 use super::Output;
 use crate::games::GamesOptions;
-use crate::options::{ModelOptions, require_apart};
+use crate::options::require_apart;
+use crate::playing::ModelOptions;
+
+const PROTOTYPES_SHOWN: usize = 3;
 
 #[derive(Args)]
 pub struct Adapt {
@@ -44,6 +47,12 @@ pub struct Adapt {
     /// Where the embedding starts [default: prototype, if the model has a matcher]
     #[arg(long)]
     init: Option<InitName>,
+    /// Fit without the prior that is learned from the prototypes
+    #[arg(long)]
+    no_prior: bool,
+    /// Keep no memory of the player's own moves, only an embedding
+    #[arg(long)]
+    no_memory: bool,
     /// Change a setting that the model came with, as in --set adapt.top_k=4
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<Assignment>,
@@ -73,7 +82,7 @@ impl Adapt {
         };
         self.out.iter().try_for_each(|out| require_apart(out, self.players.iter().chain([&self.model.model])))?;
         // Before any download, which a wrong model would waste.
-        let model = self.model.load()?;
+        let model = self.model.load()?.into_network()?;
         let games = self.games.open(progress)?;
         self.out.iter().try_for_each(|out| games.require_apart_from(out))?;
         let mut config = Config::for_model(&model, &self.set)?;
@@ -82,6 +91,8 @@ impl Adapt {
             Some(WindowName::Recent) => Window::Recent,
             None => config.adapt.window,
         };
+        config.adapt.learned_prior.enabled &= !self.no_prior;
+        config.adapt.memory.enabled &= !self.no_memory;
         let init = self.init.map(|init| match init {
             InitName::Prototype => Init::Prototype,
             InitName::Strength => Init::Strength,
@@ -94,13 +105,14 @@ impl Adapt {
         let task = progress.start("adapting", Unit::Items("players"), 0, Some(histories.len() as u64));
         let (mut entries, mut text) = (Vec::new(), String::new());
         for group in histories.chunks(personaliser.group_size(self.positions)) {
-            for (player, embedding) in personaliser.adapt(group, self.positions)? {
-                let path = self.path_for(&player.name);
-                player.save(&embedding, &path)?;
-                text += &describe(&player, &path);
+            for learned in personaliser.adapt(group, self.positions)? {
+                let (player, path) = (&learned.about, self.path_for(&learned.about.name));
+                learned.save(&path)?;
+                text += &describe(player, &path);
                 entries.push(json!({
                     "name": player.name, "positions": player.positions, "games": player.games.len(),
                     "rating": player.rating, "prototypes": player.prototypes, "path": path.to_string_lossy(),
+                    "remembered": learned.habits.as_ref().map_or(0, Habits::positions),
                 }));
                 task.advance(1);
             }
@@ -126,14 +138,15 @@ fn read_names(path: &Path) -> Result<Vec<String>> {
 }
 
 fn describe(player: &PlayerFile, path: &Path) -> String {
-    let shares = player.prototypes.iter().map(|share| format!("{} ({:.0}%)", share.name, 100.0 * share.weight));
-    let start =
-        shares.reduce(|list, more| format!("{list}, {more}")).unwrap_or(format!("the rating, {}", player.rating.0));
+    let share = |share: &PrototypeShare| format!("{} ({:.0}%)", share.name, 100.0 * share.weight);
+    let nearest = Vec::from_iter(player.prototypes.iter().take(PROTOTYPES_SHOWN).map(share));
+    let likeness = if nearest.is_empty() { String::new() } else { format!("  most like {}\n", nearest.join(", ")) };
     format!(
-        "{}: learned from {} positions of {} games, starting from {start}\n  saved as {}\n",
+        "{}: learned from {} positions of {} games, rated {}\n{likeness}  saved as {}\n",
         player.name,
         player.positions,
         player.games.len(),
+        player.rating.0,
         path.display()
     )
 }

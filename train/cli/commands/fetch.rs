@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use chrono::NaiveDate;
 use clap::{Args, Subcommand, ValueEnum};
+use playlike_data::Speed;
 use playlike_data::progress::Progress;
-use playlike_data::{Speed, home};
+use playlike_encoding::{home, maia1_folder};
 use playlike_fetch::{Account, Fetcher, Maia2, Month, Query, Service, Settings};
 use serde_json::json;
 
@@ -80,12 +81,12 @@ struct WhichGames {
 
 impl Fetch {
     pub fn run(self, progress: &dyn Progress) -> Result<Output> {
-        let kind = match self.what {
-            What::Maia1 => "maia1",
-            What::Maia2 { .. } => "maia2",
-            _ => "games",
+        let usual_folder = || match self.what {
+            What::Maia1 => maia1_folder(),
+            What::Maia2 { .. } => Ok(home()?.join("maia2")),
+            _ => Ok(home()?.join("games")),
         };
-        let folder = self.out.map_or_else(|| home().map(|home| home.join(kind)), Ok)?;
+        let folder = self.out.map_or_else(usual_folder, Ok)?;
         let fetcher = Fetcher::new(Settings::from_environment(), folder, self.from, progress);
         let path = match self.what {
             What::LichessMonth { month } => fetcher.lichess_month(month),

@@ -2,6 +2,7 @@
 
 mod adapt;
 mod bench;
+mod compare;
 mod demo;
 mod doctor;
 mod eval;
@@ -34,6 +35,8 @@ pub enum Command {
     Train(train::Train),
     /// Score every method at every budget on a config's test players
     Sweep(sweep::Sweep),
+    /// Give the paired differences between the sweeps of some runs
+    Compare(compare::Compare),
     /// Learn a player from their games
     Adapt(adapt::Adapt),
     /// Measure how well a model predicts the moves of some games
@@ -70,6 +73,7 @@ impl Command {
             Self::Prepare(command) => command.run(progress),
             Self::Train(command) => command.run(progress),
             Self::Sweep(command) => command.run(progress),
+            Self::Compare(command) => command.run(),
             Self::Adapt(command) => command.run(progress),
             Self::Eval(command) => command.run(progress),
             Self::Predict(command) => command.run(),

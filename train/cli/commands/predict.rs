@@ -1,13 +1,12 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 use playlike_encoding::shakmaty::{CastlingMode, Chess, Position, PositionError, fen::Fen, san::SanPlus, uci::UciMove};
-use playlike_encoding::{Predictor, Rating, Situation};
-use playlike_model::Frozen;
+use playlike_encoding::{Rating, Situation};
 use serde::Serialize;
 use serde_json::json;
 
 use super::Output;
-use crate::options::{ModelOptions, PlayAs};
+use crate::playing::PlayingOptions;
 use crate::tables::table;
 
 const DEFAULT_RATING: Rating = Rating(1500);
@@ -17,19 +16,17 @@ pub struct Predict {
     /// The position, or `startpos`
     #[arg(long, value_parser = position)]
     fen: Chess,
-    /// Moves to play from it first, as in e2e4 e7e5
+    /// Moves to play from it first, as in e2e4 e7e5. The built-in models do better when they see them
     #[arg(long, value_name = "UCI", num_args = 1..)]
     moves: Vec<String>,
     #[command(flatten)]
-    model: ModelOptions,
-    /// The mover's rating [default: 1500]
+    playing: PlayingOptions,
+    /// The mover's rating [default: the player's, or 1500]
     #[arg(long, value_name = "R")]
     rating: Option<u16>,
     /// The opponent's rating [default: the mover's]
     #[arg(long, value_name = "R")]
     opponent_rating: Option<u16>,
-    #[command(flatten)]
-    play_as: PlayAs,
 }
 
 #[derive(Serialize)]
@@ -52,25 +49,20 @@ fn position(fen: &str) -> Result<Chess> {
 
 impl Predict {
     pub fn run(self) -> Result<Output> {
-        let mut position = self.fen;
+        let (mut position, mut line) = (self.fen.clone(), Vec::new());
         for (number, text) in (1..).zip(self.moves.iter().flat_map(|moves| moves.split_whitespace())) {
             let played = text.parse::<UciMove>().ok().and_then(|uci| uci.to_move(&position).ok());
             let problem =
                 || anyhow!("--moves: move {number}, {text:?}, is not legal there; write moves as e2e4 or a7a8q");
-            position.play_unchecked(played.ok_or_else(problem)?);
+            position.play_unchecked(*line.push_mut(played.ok_or_else(problem)?));
         }
         ensure!(!position.legal_moves().is_empty(), "the game is over in this position; give one with a legal move");
 
-        let frozen = Frozen::new(self.model.load()?, 0);
-        let (_, embedding) = self.play_as.load(frozen.model())?;
-        if embedding.is_some() && self.rating.or(self.opponent_rating).is_some() {
-            tracing::warn!("the ratings have no effect with `--as`: a player's embedding takes the place of both");
-        }
-        let rating = self.rating.map_or(DEFAULT_RATING, Rating);
-        let opponent_rating = self.opponent_rating.map_or(rating, Rating);
-        let situation = Situation { position: position.clone(), rating, opponent_rating };
-        let prediction =
-            frozen.predictor(embedding.as_ref()).predict(&[&situation]).pop().context("no prediction was made")?;
+        let prediction = self.playing.with_predictor(|predictor, player| {
+            let rating = self.rating.map(Rating).or(player.map(|player| player.rating)).unwrap_or(DEFAULT_RATING);
+            let situation = Situation::after(self.fen, &line, rating, self.opponent_rating.map_or(rating, Rating));
+            predictor.predict(&[&situation]).pop().context("no prediction was made")
+        })?;
 
         let white_score = position.turn().fold_wb(prediction.score, 1.0 - prediction.score);
         let candidate = |(legal, probability)| Candidate {

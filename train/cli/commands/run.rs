@@ -2,7 +2,7 @@ use anyhow::Result;
 use clap::Args;
 use indicatif::{HumanBytes, HumanCount};
 use playlike_data::progress::Progress;
-use playlike_train::{Plan, Run};
+use playlike_train::Plan;
 
 use super::Output;
 use crate::options::ConfigOptions;
@@ -19,13 +19,12 @@ pub struct RunAll {
 impl RunAll {
     pub fn run(self, progress: &dyn Progress) -> Result<Output> {
         let (layers, options) = (self.config.layers()?, &self.config.run);
-        let compute = options.device.open()?;
         if self.dry_run {
+            options.device.open()?;
             let plan = Plan::new(&layers, options.out.as_deref(), progress)?;
             return Output::new(&plan, describe(&plan));
         }
-        let run = Run::open(layers, options.out.as_deref(), &compute, progress)?;
-        super::sweep::output(&run, &run.complete()?)
+        super::sweep::run_or_grid(layers, options, progress, |run| run.complete())
     }
 }
 
@@ -41,6 +40,7 @@ fn describe(plan: &Plan) -> String {
         ];
         facts.push(format!("{} data: {}", data.role, Vec::from_iter(sizes.into_iter().flatten()).join(", ")));
     }
+    facts.extend((plan.runs > 1).then(|| format!("runs in the grid: {}", plan.runs)));
     facts.extend(plan.done.iter().map(|stage| format!("already in the folder: the {stage} model")));
     format!("{}\n# {}", plan.config.to_toml(), facts.join("\n# "))
 }

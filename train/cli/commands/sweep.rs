@@ -1,10 +1,12 @@
 use anyhow::Result;
 use clap::Args;
 use playlike_data::progress::Progress;
-use playlike_train::{Results, Run};
+use playlike_eval::Results;
+use playlike_train::config::Layers;
+use playlike_train::{Grid, Run, TrainError};
 
 use super::Output;
-use crate::options::ConfigOptions;
+use crate::options::{ConfigOptions, RunOptions};
 use crate::tables;
 
 #[derive(Args)]
@@ -15,17 +17,25 @@ pub struct Sweep {
 
 impl Sweep {
     pub fn run(self, progress: &dyn Progress) -> Result<Output> {
-        let (layers, options) = (self.config.layers()?, &self.config.run);
-        let compute = options.device.open()?;
-        let run = Run::open(layers, options.out.as_deref(), &compute, progress)?;
-        output(&run, &run.sweep()?)
+        run_or_grid(self.config.layers()?, &self.config.run, progress, |run| run.sweep())
     }
 }
 
-pub fn output(run: &Run, results: &Results) -> Result<Output> {
-    let folder = run.folder().display();
-    Output::new(
-        results,
-        format!("{}\nThe models, results.json and results.csv are in {folder}\n", tables::results(results)),
-    )
+/// Completes the config's grid if it has one, and else does `work` on its one run.
+pub fn run_or_grid(
+    layers: Layers,
+    options: &RunOptions,
+    progress: &dyn Progress,
+    work: impl FnOnce(&Run) -> Result<Results, TrainError>,
+) -> Result<Output> {
+    let (compute, out) = (options.device.open()?, options.out.as_deref());
+    if let Some(grid) = Grid::of(&layers, out)? {
+        let (results, folder) = (grid.complete(&compute, progress)?, grid.folder().display());
+        let files = format!("The runs, grid.json, grid.csv and report.html are in {folder}");
+        return Output::new(&results, format!("{}\n\n{files}\n", tables::grid(&results)));
+    }
+    let run = Run::open(layers, out, &compute, progress)?;
+    let (results, folder) = (work(&run)?, run.folder().display());
+    let files = format!("The models, results.json, results.csv and report.html are in {folder}");
+    Output::new(&results, format!("{}\n{files}\n", tables::results(&results)))
 }

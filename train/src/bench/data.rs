@@ -27,11 +27,11 @@ impl Bench<'_> {
 
     /// From the dataset to what the network and its losses take. Every epoch reads the dataset again.
     pub(super) fn batches(&self, config: &Config) -> Result<Timing, TrainError> {
-        let size = config.population.batch_size;
+        let (size, architecture) = (config.population.batch_size, config.model.clone().unwrap_or_default());
         let mut batches = self.workload.stream(config.data.shuffle_games)?.batches(size, Cursor::default());
         let rate = self.rate(|| {
             let batch = batches.next().expect("batches are endless")?;
-            black_box(Inputs::new(&batch.examples, config.population.loss, &self.compute.device));
+            black_box(Inputs::new(&batch.examples, &architecture, config.population.loss, &self.compute.device));
             Ok(size.get())
         })?;
         Ok(Timing::new(Step::Batches, rate, "positions").with("batch_size", size.get()))

@@ -13,22 +13,24 @@ use serde_json::json;
 use super::{Bench, Step, Timing};
 use crate::config::{AdaptOptimiser, Config};
 use crate::device::DeviceChoice;
-use crate::stages::{Adapter, Imitation, JointFit};
+use crate::models::load_network;
+use crate::stages::{Adapter, Examples, Imitation, JointFit, Prior};
 use crate::trainer::{Objective, Trainer};
 use crate::{TrainError, memory};
 
 pub const PREDICTION_BATCH: usize = 256;
 
 impl Bench<'_> {
-    fn untrained(&self, config: &Config) -> Model {
-        Model::random(&config.model.clone().unwrap_or_default(), 0, &self.compute.device)
+    fn untrained(&self, config: &Config) -> Result<Model, TrainError> {
+        Ok(Model::random(&config.model.clone().unwrap_or_default(), 0, &self.compute.device)?)
     }
 
     /// Whole steps, from the dataset to the updated weights.
     pub(super) fn train(&self, step: Step, config: &Config) -> Result<Timing, TrainError> {
-        let (Model { architecture, network, .. }, settings) = (self.untrained(config), &config.population);
+        let (network, settings) = (self.untrained(config)?.network, &config.population);
+        let architecture = network.architecture().clone();
         let stream = self.workload.stream(config.data.shuffle_games)?;
-        let objective = Imitation::of_stream(stream, settings.loss, settings.dropout);
+        let objective = Imitation::new(Examples::Streamed(stream.into()), settings.loss, settings.dropout);
         let parameters = Model::parameters(&network);
         let mut trainer =
             Trainer::new(&objective, network, settings.optimisation(), Seed(0))?.in_precision(config.precision);
@@ -59,7 +61,7 @@ impl Bench<'_> {
 
     /// From FENs to each legal move's name and probability. Nothing is cached.
     pub(super) fn predict(&self, step: Step, config: &Config, batch: usize) -> Result<Timing, TrainError> {
-        let frozen = Frozen::new(self.untrained(config), 0);
+        let frozen = Frozen::new(self.untrained(config)?, 0);
         let mut seen = HashSet::new();
         let mut decisions = self.workload.decisions()?;
         decisions.retain(|decision| seen.insert(Planes::new(&decision.situation.position)));
@@ -68,7 +70,8 @@ impl Bench<'_> {
         let mut queries = fens.iter().zip(&decisions).cycle();
         let parse = |(fen, known): (&String, &Decision)| {
             let position = fen.parse::<Fen>().ok().and_then(|fen| fen.into_position(CastlingMode::Standard).ok());
-            Situation { position: position.expect("the FEN was written from a position"), ..known.situation }
+            let Situation { rating, opponent_rating, .. } = known.situation;
+            Situation::new(position.expect("the FEN was written from a position"), rating, opponent_rating)
         };
         let batch = batch.min(fens.len());
         let rate = self.rate(|| {
@@ -80,7 +83,7 @@ impl Bench<'_> {
             Ok(batch)
         })?;
         Ok(Timing::new(step, rate, "positions")
-            .with("architecture", json!(frozen.model().architecture))
+            .with("architecture", json!(frozen.model().architecture()))
             .with("batch_size", batch))
     }
 
@@ -90,17 +93,17 @@ impl Bench<'_> {
             let problem = "this step times Newton's method alone; leave the setting out".into();
             return Err(TrainError::Config { place: "--set adapt.optimiser".into(), problem });
         }
-        let model = self.model.as_ref().map(|path| Model::load(path, &self.compute.device)).transpose()?;
-        let (model, decisions) = (model.unwrap_or_else(|| self.untrained(config)), self.workload.decisions()?);
+        let model = self.model.as_ref().map(|path| load_network(path, &self.compute.device)).transpose()?;
+        let (model, decisions) = (model.map_or_else(|| self.untrained(config), Ok)?, self.workload.decisions()?);
         let mut fitted = None;
         let rate = self.rate(|| {
             let frozen = Frozen::new(model.clone(), config.cache_bytes());
             let adapter = Adapter::new(&frozen, config);
             let (start, observations) =
                 (adapter.strength_start(&decisions).embedding, adapter.observations(&decisions));
-            let usual = adapter.joint_fit()?;
+            let usual = adapter.joint_fit(Prior::Plain)?;
             let fit = match self.goal {
-                Some(goal) => JointFit { prior: 0.0, goal: Some(goal), ..usual },
+                Some(goal) => JointFit { prior: usual.prior * 0.0, goal: Some(goal), ..usual },
                 None => usual,
             };
             fitted = Some(fit.run(&[(&start, &observations)]).remove(0).ok_or(TrainError::NoLoss)?);

@@ -1,13 +1,14 @@
 //! The rules on values that their types cannot express.
 
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
 
 use playlike_data::name_key;
 use playlike_encoding::Rating;
 use playlike_eval::Method;
-use playlike_model::Architecture;
+use playlike_model::{Architecture, Recall};
 
-use super::{Config, Optimisation};
+use super::{Config, LearnedPrior, Optimisation};
 
 /// A hundred times the paper's batch.
 const MAX_BATCH_SIZE: usize = 1 << 20;
@@ -36,6 +37,10 @@ fn share(key: &str, value: f64) -> Result<(), Problem> {
     require(key, (0.0..1.0).contains(&value), "must be at least 0 and below 1")
 }
 
+fn within(key: &str, value: f64, range: RangeInclusive<f64>) -> Result<(), Problem> {
+    require(key, range.contains(&value), &format!("must be from {} to {}", range.start(), range.end()))
+}
+
 fn distinct(key: &str, names: &[String]) -> Result<(), Problem> {
     let mut seen = HashSet::new();
     let repeated = names.iter().find(|name| !seen.insert(name_key(name)));
@@ -55,6 +60,8 @@ pub fn values(config: &Config) -> Result<(), Problem> {
         require("data.simulate", simulation.games() <= MAX_SIMULATED_GAMES, &limit)?;
     }
     distinct("prototypes.names", &config.prototypes.names)?;
+    let is_range = config.prototypes.ratings.is_none_or(|[lowest, highest]| lowest <= highest);
+    require("prototypes.ratings", is_range, "must be the lowest rating and then the highest, such as [1600, 1999]")?;
     distinct("test.names", &config.test.names)?;
     config.model.as_ref().map_or(Ok(()), Architecture::check).map_err(|problem| ("model".into(), problem))?;
     matcher.architecture().check().map_err(|problem| ("matcher.transformer".into(), problem))?;
@@ -73,6 +80,7 @@ pub fn values(config: &Config) -> Result<(), Problem> {
         not_negative(&format!("{stage}.loss.value"), loss.value)?;
     }
     positive("enrich.embedding_learning_rate", enrich.embedding_learning_rate.unwrap_or(1.0))?;
+    share("enrich.population_share", enrich.population_share)?;
     share("matcher.dropout", matcher.dropout)?;
     let moves = matcher.moves.get();
     require("matcher.moves", moves <= MAX_MOVES_IN_A_SET, &format!("must be at most {MAX_MOVES_IN_A_SET}"))?;
@@ -85,6 +93,12 @@ pub fn values(config: &Config) -> Result<(), Problem> {
     not_negative("adapt.prior", adapt.prior)?;
     positive("unfrozen.embedding_learning_rate", unfrozen.embedding_learning_rate)?;
     positive("adapt.temperature", adapt.temperature)?;
+    let LearnedPrior { strength, shrinkage, matcher_share, .. } = adapt.learned_prior;
+    within("adapt.learned_prior.strength", strength, 1e-6..=1e6)?;
+    within("adapt.learned_prior.shrinkage", shrinkage, 0.0..=1.0)?;
+    within("adapt.learned_prior.matcher_share", matcher_share, 0.0..=1.0)?;
+    within("adapt.memory.reach", adapt.memory.reach, Recall::RANGE)?;
+    within("adapt.memory.doubt", adapt.memory.doubt, Recall::RANGE)?;
 
     require("sweep.budgets", !sweep.budgets.is_empty(), "needs at least one budget, such as [800]")?;
     require("sweep.methods", !sweep.methods.is_empty(), "needs at least one method, such as [\"prototype\"]")?;
@@ -96,7 +110,14 @@ pub fn values(config: &Config) -> Result<(), Problem> {
         sweep.methods.iter().any(runs),
         "has none of `sweep.budgets`, which leaves nothing to run",
     )?;
-    let can_lend = !sweep.methods.contains(&Method::OtherPlayer) || sweep.methods.contains(&Method::Prototype);
+    require(
+        "sweep.seeds",
+        HashSet::<_>::from_iter(&sweep.seeds).len() == sweep.seeds.len(),
+        "has a seed twice; remove one",
+    )?;
+    sweep.axes().map_err(|problem| ("sweep.grid".into(), problem))?;
+    let lends = |method: &Method| (Method::Prototype..=Method::PrototypePriorMemory).contains(method);
+    let can_lend = !sweep.methods.contains(&Method::OtherPlayer) || sweep.methods.iter().any(lends);
     require("sweep.methods", can_lend, "has `other-player`, which borrows the embeddings of `prototype`; add that too")
 }
 

@@ -17,6 +17,7 @@ const DEFAULTS: &str = include_str!("defaults.toml");
 pub struct Assignment {
     key: String,
     value: Value,
+    is_from_grid: bool,
 }
 
 impl FromStr for Assignment {
@@ -31,7 +32,7 @@ impl FromStr for Assignment {
             Ok(Value::Datetime(_)) | Err(_) => value.into(),
             Ok(parsed) => parsed,
         };
-        Ok(Self { key: key.trim().into(), value })
+        Ok(Self { key: key.trim().into(), value, is_from_grid: false })
     }
 }
 
@@ -59,6 +60,13 @@ impl Layers {
         }
     }
 
+    pub(crate) fn at_grid_point(&self, values: &[(String, Value)], seed: u64) -> Self {
+        let all = values.iter().cloned().chain([("seed".into(), Value::Integer(seed as i64))]);
+        let mut layers = self.clone();
+        layers.assignments.extend(all.map(|(key, value)| Assignment { key, value, is_from_grid: true }));
+        layers
+    }
+
     /// The file's name without folder or ending.
     pub fn stem(&self) -> &str {
         Path::new(&self.name).file_stem().and_then(|stem| stem.to_str()).unwrap_or("run")
@@ -71,7 +79,7 @@ impl Layers {
         })?;
         let mut merged: Table = DEFAULTS.parse().expect("the defaults are TOML");
         merge(&mut merged, file);
-        for Assignment { key, value } in &self.assignments {
+        for Assignment { key, value, .. } in &self.assignments {
             let nest = |inner: Value, part: &str| Value::Table(Table::from_iter([(part.into(), inner)]));
             if let Value::Table(table) = key.rsplit('.').fold(value.clone(), nest) {
                 merge(&mut merged, table);
@@ -86,6 +94,9 @@ impl Layers {
         let path: Vec<&str> = key.split('[').next().unwrap_or(key).split('.').collect();
         let overlaps = |assignment: &&Assignment| assignment.key.split('.').zip(&path).all(|(a, b)| a == *b);
         let place = match self.assignments.iter().rfind(overlaps) {
+            Some(Assignment { key, value, is_from_grid: true }) => {
+                format!("{}, `sweep.grid` at {key} = {value}", self.name)
+            }
             Some(Assignment { key, .. }) => format!("--set {key}"),
             None => self.place(DeTable::parse(&self.text).ok().and_then(|file| offset_of(file.get_ref(), &path))),
         };

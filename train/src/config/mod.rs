@@ -4,6 +4,7 @@
 mod check;
 mod layers;
 mod stages;
+mod sweep;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -11,13 +12,13 @@ use std::path::PathBuf;
 use playlike_data::simulate::Simulation;
 use playlike_data::{Filter, Selection, Speed};
 use playlike_encoding::Rating;
-use playlike_eval::Method;
 use playlike_model::{Architecture, Model, Precision};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
 pub use self::layers::{Assignment, Layers};
 pub use self::stages::*;
+pub use self::sweep::SweepConfig;
 use crate::TrainError;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -84,6 +85,14 @@ pub struct PrototypesConfig {
     pub min_positions: u64,
     /// Only about this many of a prototype's latest positions are used.
     pub max_positions: NonZeroUsize,
+    /// The lowest and the highest rating that a prototype may have.
+    pub ratings: Option<[Rating; 2]>,
+}
+
+impl PrototypesConfig {
+    pub fn admits(&self, rating: Rating) -> bool {
+        self.ratings.is_none_or(|[lowest, highest]| (lowest..=highest).contains(&rating))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -96,20 +105,17 @@ pub struct TestConfig {
     pub positions: NonZeroUsize,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct SweepConfig {
-    /// How many positions to adapt on: the paper's M.
-    pub budgets: Vec<NonZeroUsize>,
-    pub methods: Vec<Method>,
-}
-
 impl Config {
     /// Reads the settings and checks their values. Paths are checked when a run opens.
     pub fn resolve(layers: &Layers) -> Result<Self, TrainError> {
+        let config = Self::resolve_quietly(layers)?;
+        config.warn_of_idle_settings(&Layers::new("", String::new(), &[]).deserialize()?);
+        Ok(config)
+    }
+
+    pub(crate) fn resolve_quietly(layers: &Layers) -> Result<Self, TrainError> {
         let config: Self = layers.deserialize()?;
         check::values(&config).map_err(|(key, problem)| layers.error(&key, problem))?;
-        config.warn_of_idle_settings(&Layers::new("", String::new(), &[]).deserialize()?);
         Ok(config)
     }
 

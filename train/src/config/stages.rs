@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use playlike_data::Window;
 use playlike_data::batches::Balance;
-use playlike_model::{Dropout, MatcherArchitecture, Size, TransformerSizes};
+use playlike_model::{Dropout, MatcherArchitecture, Recall, Size, TransformerSizes};
 use serde::{Deserialize, Serialize};
 
 /// A table with the optimiser's keys beside its own. `#[serde(flatten)]` would do the same, but
@@ -62,6 +62,8 @@ with_optimiser_keys! {
         pub init_from: Option<PathBuf>,
         pub log_every: NonZeroU64,
         pub balance: Option<Balance>,
+        /// Whether the tower stays as `init_from` has it.
+        pub freeze_tower: bool,
         pub dropout: Dropout,
         pub loss: LossWeights,
         pub validation: Validation,
@@ -75,6 +77,10 @@ with_optimiser_keys! {
         /// For the prototypes' embeddings, if not `learning_rate`. Each is in few of a batch's
         /// positions, and has far to go, so a short run needs more here.
         pub embedding_learning_rate: Option<f64>,
+        /// The share of each batch that comes from the population's games. It keeps the ratings' embeddings
+        /// in use, and a few prototypes' quirks out of the shared weights. The paper has none.
+        pub population_share: f64,
+        pub freeze_tower: bool,
         pub log_every: NonZeroU64,
         pub dropout: Dropout,
         pub loss: LossWeights,
@@ -108,6 +114,38 @@ with_optimiser_keys! {
         pub top_k: NonZeroUsize,
         /// Divides the matcher's logits before the blend's softmax.
         pub temperature: f64,
+        pub learned_prior: LearnedPrior,
+        pub memory: Memory,
+    }
+}
+
+/// A Gaussian prior with the shape of the prototypes' embeddings.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LearnedPrior {
+    /// For `playlike adapt`. In a sweep, each method's name says.
+    pub enabled: bool,
+    /// Divides the covariance.
+    pub strength: f64,
+    /// How much of the covariance is a sphere.
+    pub shrinkage: f64,
+    /// How far the prior's mean follows the matcher, from 0 (the rating's embedding) to 1.
+    pub matcher_share: f64,
+}
+
+/// A memory of the player's own moves. See [`Recall`].
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Memory {
+    /// As for [`LearnedPrior`].
+    pub enabled: bool,
+    pub reach: f64,
+    pub doubt: f64,
+}
+
+impl Memory {
+    pub fn recall(self) -> Recall {
+        Recall { reach: self.reach, doubt: self.doubt }
     }
 }
 

@@ -10,9 +10,10 @@ use serde_json::{Value, json};
 
 use super::settings::require_unchanged;
 use super::starting_models::remember_prototypes;
-use super::{Finished, Run, Stage, StageReport};
+use super::{Finished, METRICS, Run, Stage, StageReport};
 use crate::TrainError;
-use crate::trainer::Trained;
+use crate::models::load_network;
+use crate::trainer::{MetricsLog, Trained};
 
 impl Run<'_> {
     /// The stage's model: from the folder if it is there, or trained now if `may_train` allows.
@@ -23,11 +24,12 @@ impl Run<'_> {
             return Err(TrainError::StageMissing { folder: self.folder.clone(), stage });
         }
         let mut start = self.starting_model(stage, may_train)?;
+        start.network.base().inspect(|base| base.remember_up_to(self.config.cache_bytes()));
         let mut settings = self.settings(stage, &start);
         let freeze = |model| Frozen::new(model, self.config.cache_bytes());
 
-        if is_done {
-            let model = Model::load(&folder, &self.compute.device)?;
+        if is_done || self.take_over(stage, &settings)? {
+            let mut model = Model::load(&folder, &self.compute.device)?;
             let record = model.provenance.get(&stage.to_string()).cloned().unwrap_or_default();
             // A model that was kept from more players than are tested now has still seen none of them.
             let held_out = &record["settings"]["test"];
@@ -37,17 +39,19 @@ impl Run<'_> {
                 settings["test"] = held_out.clone();
             }
             require_unchanged(&folder, &record["settings"], &settings)?;
+            if may_train.contains(&stage) && self.note_adapt_settings(&mut model) {
+                model.save(&folder)?;
+            }
             let report = StageReport::deserialize(&record).map_err(std::io::Error::other)?;
             return Ok(Finished { frozen: freeze(model), report: StageReport { model: folder, ..report } });
         }
 
-        if self.config.model.as_ref().is_some_and(|sizes| *sizes != start.architecture) {
+        if self.config.model.as_ref().is_some_and(|sizes| sizes != start.architecture()) {
             tracing::warn!("{stage}: the sizes of the model in `init_from` are used, not those in `[model]`");
         }
-        // `adapt` finds its settings here, as the right ones depend on the model.
-        start.provenance.insert("adapt".into(), json!(self.config.adapt));
+        self.note_adapt_settings(&mut start);
         remember_prototypes(&mut start);
-        let (Trained { mut model, steps, loss }, warm) = match stage {
+        let (Trained { mut model, steps, validated }, warm) = match stage {
             Stage::Population => (self.train_population(start, &settings)?, None),
             Stage::Enrich => (self.train_enriched(start, &settings)?, None),
             Stage::Matcher => {
@@ -56,15 +60,38 @@ impl Run<'_> {
             }
         };
         let (version, device) = (env!("CARGO_PKG_VERSION"), self.compute.kind.to_string());
-        let record =
-            json!({ "steps": steps, "loss": loss, "playlike": version, "device": device, "settings": settings });
+        let (loss, top1) = (validated.map(|each| each.loss), validated.and_then(|each| each.top1));
+        let record = json!({
+            "steps": steps, "loss": loss, "top1": top1, "playlike": version, "device": device, "settings": settings,
+        });
         model.provenance.insert(stage.to_string(), record);
         model.save(&folder)?;
         let frozen = match warm {
             Some(frozen) => frozen.with_matcher(model.matcher),
             None => freeze(model),
         };
-        Ok(Finished { frozen, report: StageReport { steps, loss, model: folder } })
+        Ok(Finished { frozen, report: StageReport { steps, loss, top1, model: folder } })
+    }
+
+    /// `adapt` finds its settings in the model, as the right ones depend on it. Tells whether they changed.
+    fn note_adapt_settings(&self, model: &mut Model) -> bool {
+        let settings = json!(self.config.adapt);
+        model.provenance.insert("adapt".into(), settings.clone()) != Some(settings)
+    }
+
+    /// Copies the stage from a neighbour that trained it with these settings, if there is one.
+    fn take_over(&self, stage: Stage, settings: &Value) -> Result<bool, TrainError> {
+        let name = stage.to_string();
+        for neighbour in self.neighbours.iter().filter(|folder| Model::is_at(&folder.join(&name))) {
+            let provenance = Model::provenance_at(&neighbour.join(&name))?;
+            if provenance.get(&name).is_some_and(|its| require_unchanged(neighbour, &its["settings"], settings).is_ok())
+            {
+                MetricsLog::copy_stage(&neighbour.join(METRICS), &self.folder.join(METRICS), &name)?;
+                Model::load(&neighbour.join(&name), &self.compute.device)?.save(&self.stage_folder(stage))?;
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     pub(super) fn stage_folder(&self, stage: Stage) -> PathBuf {
@@ -75,10 +102,10 @@ impl Run<'_> {
         let device = &self.compute.device;
         let earlier = |stage| Ok(self.finish(stage, may_train)?.frozen.model().clone());
         match (stage.init_from(&self.config), stage) {
-            (Some(path), _) => Ok(Model::load(path, device)?),
+            (Some(path), _) => load_network(path, device),
             (None, Stage::Population) => {
                 let architecture = self.config.model.clone().unwrap_or_default();
-                Ok(Model::random(&architecture, self.seed().named("weights").0, device))
+                Ok(Model::random(&architecture, self.seed().named("weights").0, device)?)
             }
             (None, Stage::Enrich) => earlier(Stage::Population),
             (None, Stage::Matcher) => earlier(Stage::Enrich),
@@ -97,9 +124,11 @@ impl Run<'_> {
         let data = &config.data;
         json!({
             "seed": config.seed,
-            "model": start.architecture,
+            "model": start.architecture(),
             "starting model": (!is_random).then(|| start.checksum()),
             "games": games.checksum(),
+            "mixed in": (stage == Stage::Enrich && config.enrich.population_share > 0.0)
+                .then(|| json!({ "games": datasets.population.checksum(), "balance": config.population.balance })),
             "data": { "validation_share": data.validation_share, "openings": data.openings, "shuffle_games": data.shuffle_games },
             "test": { "names": BTreeSet::from_iter(players.test.iter().map(|name| name_key(name))) },
             "prototypes": (stage != Stage::Population).then_some(&config.prototypes),

@@ -2,8 +2,10 @@
 
 mod data;
 mod finishing;
+mod grid;
 mod plan;
 mod players;
+mod prototype_scores;
 mod results;
 mod settings;
 mod starting_models;
@@ -17,18 +19,20 @@ use std::path::{Path, PathBuf};
 use playlike_data::progress::Progress;
 use playlike_data::seed::Seed;
 use playlike_encoding::stored::write_whole;
-use playlike_eval::Method;
+use playlike_eval::{Method, Results};
 use playlike_model::Frozen;
 use serde::{Deserialize, Serialize};
 
 use self::data::{Datasets, Sources};
+pub use self::grid::Grid;
 pub use self::plan::Plan;
 use self::players::Players;
-pub use self::results::Results;
 use self::starting_models::StartingModels;
 use crate::TrainError;
 use crate::config::{Config, Layers};
 use crate::device::Compute;
+
+const METRICS: &str = "metrics.jsonl";
 
 /// The stages that produce a model, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -51,11 +55,12 @@ impl Stage {
     }
 
     /// The model that a sweep's method is built on.
-    fn behind(method: Method) -> Self {
+    fn behind(method: Method) -> Option<Self> {
         match method {
-            Method::Population | Method::PopulationStrength => Self::Population,
-            Method::StrengthInit | Method::Strength => Self::Enrich,
-            _ => Self::Matcher,
+            Method::Maia1 => None,
+            Method::Population | Method::PopulationStrength => Some(Self::Population),
+            Method::StrengthInit | Method::Strength => Some(Self::Enrich),
+            _ => Some(Self::Matcher),
         }
     }
 }
@@ -71,6 +76,8 @@ pub struct StageReport {
     pub steps: u64,
     /// The model's validation loss, if there was anything to validate on.
     pub loss: Option<f64>,
+    /// Its validation accuracy: of moves, or for the matcher, of prototypes.
+    pub top1: Option<f64>,
     /// The model's folder.
     #[serde(default)]
     pub model: PathBuf,
@@ -90,11 +97,23 @@ pub struct Run<'a> {
     progress: &'a dyn Progress,
     datasets: Datasets,
     players: Players,
+    /// The other runs of a grid, whose stages are taken over where the settings agree.
+    neighbours: Vec<PathBuf>,
     _lock: File,
 }
 
 fn run_folder(layers: &Layers, config: &Config, out: Option<&Path>) -> PathBuf {
     out.or(config.out.as_deref()).map_or_else(|| Path::new("runs").join(layers.stem()), PathBuf::from)
+}
+
+fn lock(folder: &Path) -> Result<File, TrainError> {
+    fs_err::create_dir_all(folder)?;
+    let lock = fs_err::File::create(folder.join(".lock"))?.into_parts().0;
+    // Some network file systems have no locks; that is no reason not to train.
+    if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+        return Err(TrainError::Busy(folder.into()));
+    }
+    Ok(lock)
 }
 
 impl<'a> Run<'a> {
@@ -105,22 +124,33 @@ impl<'a> Run<'a> {
         compute: &'a Compute,
         progress: &'a dyn Progress,
     ) -> Result<Self, TrainError> {
-        let config = Config::resolve(&layers)?;
+        Self::open_sharing(layers, out, None, compute, progress)
+    }
+
+    /// The datasets go in the `shared` folder, if there is one.
+    fn open_sharing(
+        layers: Layers,
+        out: Option<&Path>,
+        shared: Option<&Path>,
+        compute: &'a Compute,
+        progress: &'a dyn Progress,
+    ) -> Result<Self, TrainError> {
+        let mut config = Config::resolve(&layers)?;
+        if shared.is_none() && !(config.sweep.grid.is_empty() && config.sweep.seeds.is_empty()) {
+            tracing::warn!("`sweep.grid` and `sweep.seeds` apply only to the commands `run` and `sweep`");
+        }
+        // One run is one point of a grid, and does not depend on the others.
+        (config.sweep.grid, config.sweep.seeds) = Default::default();
         compute.require(config.precision)?;
         let sources = Sources::find(&layers, &config)?;
         let starting_models = StartingModels::inspect(&layers, &config)?;
 
         let folder = run_folder(&layers, &config, out);
-        fs_err::create_dir_all(&folder)?;
-        let lock = fs_err::File::create(folder.join(".lock"))?.into_parts().0;
-        // Some network file systems have no locks; that is no reason not to train.
-        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-            return Err(TrainError::Busy(folder));
-        }
-        let datasets = sources.prepare(&config, &folder.join("data"), progress)?;
-        let players = Players::choose(&layers, &config, &datasets, &folder.join("data"))?;
+        let (lock, data) = (lock(&folder)?, shared.unwrap_or(&folder).join("data"));
+        let datasets = sources.prepare(&config, &data, progress)?;
+        let players = Players::choose(&layers, &config, &datasets, &data)?;
         starting_models.check_against(&layers, &players)?;
-        Ok(Self { config, layers, folder, compute, progress, datasets, players, _lock: lock })
+        Ok(Self { config, layers, folder, compute, progress, datasets, players, neighbours: Vec::new(), _lock: lock })
     }
 
     pub fn folder(&self) -> &Path {
@@ -145,13 +175,14 @@ impl<'a> Run<'a> {
 
     fn sweep_after_training(&self, may_train: &[Stage]) -> Result<Results, TrainError> {
         self.require_test_players()?;
-        let needs =
-            |stage| may_train.contains(&stage) || self.config.sweep.methods.iter().any(|&m| Stage::behind(m) == stage);
+        let needs = |stage| {
+            may_train.contains(&stage) || self.config.sweep.methods.iter().any(|&m| Stage::behind(m) == Some(stage))
+        };
         let finish = |stage| needs(stage).then(|| self.finish(stage, may_train)).transpose();
         let population = finish(Stage::Population)?;
         // The matcher's model is the enriched one with a matcher beside it.
         let enriched = finish(Stage::Matcher)?.map_or_else(|| finish(Stage::Enrich), |matcher| Ok(Some(matcher)))?;
-        self.results_of(population.as_ref().map(|stage| &stage.frozen), enriched.as_ref().map(|stage| &stage.frozen))
+        self.results_of(population.as_ref(), enriched.as_ref())
     }
 
     /// Called once work is about to start, so that a refused config replaces nothing.

@@ -10,9 +10,10 @@ use serde::Serialize;
 
 use super::data::{ROLES, Sources};
 use super::starting_models::StartingModels;
-use super::{Stage, run_folder};
+use super::{Grid, Stage, run_folder};
 use crate::TrainError;
 use crate::config::{Config, Layers};
+use crate::models::load_network;
 
 /// PGN up to this size is read through to count it, which takes some seconds.
 const MAX_BYTES_COUNTED: u64 = 64 << 20;
@@ -26,6 +27,8 @@ pub struct Plan {
     pub data: Vec<DataSize>,
     /// The stages whose models the folder already holds.
     pub done: Vec<Stage>,
+    /// More than one for a grid.
+    pub runs: usize,
 }
 
 #[derive(Debug, Serialize)]
@@ -45,8 +48,8 @@ impl Plan {
         StartingModels::inspect(layers, &config)?;
 
         let model = match &config.population.init_from {
-            Some(path) => Model::load(path, &Device::flex())?.with_prototypes(Vec::new()),
-            None => Model::random(&config.model.clone().unwrap_or_default(), 0, &Device::flex()),
+            Some(path) => load_network(path, &Device::flex())?.with_prototypes(Vec::new()),
+            None => Model::random(&config.model.clone().unwrap_or_default(), 0, &Device::flex())?,
         };
         let data = match sources {
             Sources::Simulated(simulation) => {
@@ -62,9 +65,10 @@ impl Plan {
                 given.map(|(role, games)| measure(role, &games, progress)).collect::<Result<_, _>>()?
             }
         };
+        let runs = Grid::of(layers, out)?.map_or(1, |grid| grid.runs());
         let out = run_folder(layers, &config, out);
         let done = Stage::ALL.into_iter().filter(|stage| Model::is_at(&out.join(stage.to_string()))).collect();
-        Ok(Self { config, out, parameters: Model::parameters(&model.network), data, done })
+        Ok(Self { config, out, parameters: Model::parameters(&model.network), data, done, runs })
     }
 }
 

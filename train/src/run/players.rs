@@ -55,8 +55,10 @@ impl Players {
             }
             let used = games.split_off_last(config.prototypes.max_positions.get());
             let rating = Decision::mean_rating(&used.decisions(Window::Recent, usize::MAX));
-            players.prototypes.push(Prototype { name: used.name().into(), rating });
-            players.since.push(used.start());
+            if config.prototypes.admits(rating) {
+                players.prototypes.push(Prototype { name: used.name().into(), rating });
+                players.since.push(used.start());
+            }
         }
         for name in &players.test {
             let mut games = history(&players.test_games, &datasets.test, "test.names", name)?;
@@ -129,6 +131,9 @@ impl Run<'_> {
 
     pub(super) fn require_prototypes(&self) -> Result<(), TrainError> {
         match self.players.prototypes.is_empty() {
+            true if self.config.prototypes.ratings.is_some() => Err(self
+                .layers
+                .error("prototypes.ratings", "nobody with enough positions has such a rating; widen the range")),
             true => Err(self
                 .layers
                 .error("prototypes.min_positions", "nobody has this many; lower it, or bring more games")),

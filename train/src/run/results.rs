@@ -1,112 +1,69 @@
 //! A sweep's results, and their files in the run folder.
 
-use std::path::PathBuf;
+use playlike_encoding::stored::write_whole;
+use playlike_eval::{Findings, Method, REPORT_FILE, Results};
+use playlike_model::{Maia1, Weights};
+use serde_json::json;
 
-use playlike_encoding::Rating;
-use playlike_encoding::stored::{Format, write_whole};
-use playlike_eval::{Method, Metrics, PlayerScores, Row, rows, rows_as_csv};
-use playlike_model::{Frozen, Weights};
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-
-use super::Run;
 use super::sweep::Sweep;
+use super::{Finished, METRICS, Run};
 use crate::TrainError;
-
-const FORMAT: Format = Format { name: "playlike-results", version: 1 };
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Results {
-    pub rows: Vec<Row>,
-    /// The path of an HTML report, where one is written.
-    pub report: Option<PathBuf>,
-    /// Whether the players were made by the simulator.
-    pub simulated: bool,
-    pub players: Vec<PlayerResults>,
-    /// All that the figures depend on.
-    settings: Value,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct PlayerResults {
-    name: String,
-    rating: Rating,
-    rows: Vec<PlayerRow>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct PlayerRow {
-    method: Method,
-    budget: usize,
-    #[serde(flatten)]
-    metrics: Metrics,
-}
-
-impl From<PlayerScores> for PlayerResults {
-    fn from(PlayerScores { name, rating, scores }: PlayerScores) -> Self {
-        let rows = scores.iter().map(|(&(budget, method), scores)| PlayerRow {
-            method,
-            budget,
-            metrics: scores.total().metrics(),
-        });
-        Self { name, rating, rows: rows.collect() }
-    }
-}
 
 impl Run<'_> {
     /// The folder's results if they are of these models and settings, and else those of a new sweep.
     pub(super) fn results_of(
         &self,
-        population: Option<&Frozen>,
-        enriched: Option<&Frozen>,
+        population: Option<&Finished>,
+        enriched: Option<&Finished>,
     ) -> Result<Results, TrainError> {
-        let Self { config, players, .. } = self;
-        let matcher = enriched.and_then(|frozen| frozen.model().matcher.as_ref());
+        let Self { config, players, folder, .. } = self;
+        let matcher = enriched.and_then(|stage| stage.frozen.model().matcher.as_ref());
+        let matcher_top1 = enriched.and_then(|stage| stage.report.top1).filter(|_| matcher.is_some());
+        let [population, enriched] = [population, enriched].map(|stage| stage.map(|stage| &stage.frozen));
+        let methods = &config.sweep.methods;
+        // If it is the only method, its absence is an error.
+        let with_maia1 =
+            methods.contains(&Method::Maia1) && (Maia1::is_installed() || population.or(enriched).is_none());
         let settings = json!({
             "seed": config.seed,
             "population": population.map(|frozen| frozen.model().checksum()),
             "enriched": enriched.map(|frozen| frozen.model().checksum()),
             "matcher": matcher.map(|matcher| Weights::of(matcher).checksum()),
+            "maia1": with_maia1,
             "games": players.test_games.checksum(),
             "test": { "names": players.test, "positions": config.test.positions },
             "adapt": config.adapt,
             "unfrozen": config.unfrozen,
             "sweep": config.sweep,
         });
-        let [json, csv] = self.results_files("results");
-        let earlier: Option<Results> = json.exists().then(|| FORMAT.read(&json)).transpose()?;
+        let earlier = Results::is_at(folder).then(|| Results::load(folder)).transpose()?;
         if let Some(earlier) = earlier.filter(|earlier| earlier.settings == settings) {
-            return Ok(earlier);
+            return self.with_report(earlier);
         }
 
+        if methods.contains(&Method::Maia1) && !with_maia1 {
+            tracing::info!("the sweep has no `maia1` row; `playlike fetch maia1` would add it");
+        }
         self.record_config()?;
-        let scores = Sweep { run: self, population, enriched }.scores()?;
-        let results = Results {
-            rows: rows(&scores),
-            report: None,
-            simulated: config.data.simulate.is_some(),
-            players: scores.into_iter().map(PlayerResults::from).collect(),
-            settings,
-        };
-        if json.exists() {
-            self.set_earlier_results_aside()?;
+        let maia1 = with_maia1.then(|| Maia1::installed(&self.compute.device)).transpose()?;
+        let sweep = Sweep { run: self, population, enriched, maia1 };
+        let ((players, embeddings), prototypes) = (sweep.test_players()?, sweep.prototypes()?);
+        let simulated = config.data.simulate.is_some();
+        let mut results = Results::new(Findings { players, prototypes, embeddings, matcher_top1, simulated, settings });
+        results.report = Some(folder.join(REPORT_FILE));
+        if Results::is_at(folder) {
+            tracing::info!("the results of the earlier settings are kept in {}, under a number", folder.display());
+            Results::set_aside(folder)?;
         }
-        write_whole(&csv, &rows_as_csv(&results.rows)?)?;
-        FORMAT.write(&json, &results)?;
+        results.save(folder)?;
+        self.with_report(results)
+    }
+
+    fn with_report(&self, mut results: Results) -> Result<Results, TrainError> {
+        let metrics = self.folder.join(METRICS);
+        let metrics = metrics.exists().then(|| fs_err::read_to_string(metrics)).transpose()?.unwrap_or_default();
+        let page = playlike_report::run_report(self.layers.stem(), &results, &metrics, &self.config.to_toml());
+        write_whole(results.report.insert(self.folder.join(REPORT_FILE)), page.as_bytes())?;
         Ok(results)
-    }
-
-    fn results_files(&self, stem: &str) -> [PathBuf; 2] {
-        ["json", "csv"].map(|ending| self.folder.join(format!("{stem}.{ending}")))
-    }
-
-    fn set_earlier_results_aside(&self) -> Result<(), TrainError> {
-        let mut names = (1_u64..).map(|number| self.results_files(&format!("results.{number}")));
-        let free = names.find(|[json, _]| !json.exists()).expect("there is no last number");
-        tracing::info!("the results of the earlier settings move to {}", free[0].display());
-        for (old, new) in self.results_files("results").iter().zip(&free).filter(|(old, _)| old.exists()) {
-            fs_err::rename(old, new)?;
-        }
-        Ok(())
     }
 }

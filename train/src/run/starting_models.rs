@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use burn::tensor::Device;
 use playlike_data::players::Roster;
-use playlike_model::Model;
+use playlike_model::{Base, Model};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -12,6 +12,7 @@ use super::Stage;
 use super::players::Players;
 use crate::TrainError;
 use crate::config::{Config, Layers};
+use crate::models::load_network;
 
 /// The key in a model's provenance for everyone who was a prototype of it or of its ancestors.
 const ENRICHED_ON: &str = "enriched_on";
@@ -37,10 +38,14 @@ pub struct StartingModels {
 impl StartingModels {
     pub fn inspect(layers: &Layers, config: &Config) -> Result<Self, TrainError> {
         let mut found = Self::default();
+        if let Some(sizes) = config.model.as_ref().filter(|sizes| sizes.is_on_maia1()) {
+            Base::installed(&sizes.maia1, &Device::flex())
+                .map_err(|problem| layers.error("model.tower.kind", problem))?;
+        }
         for stage in Stage::ALL {
             let Some(path) = stage.init_from(config) else { continue };
             let key = format!("{stage}.init_from");
-            let model = Model::load(path, &Device::flex()).map_err(|problem| layers.error(&key, problem))?;
+            let model = load_network(path, &Device::flex()).map_err(|problem| layers.error(&key, problem))?;
             found.known_players.extend(enriched_on(&model).into_iter().map(|name| (stage, name)));
             if stage == Stage::Matcher {
                 if model.prototypes.is_empty() {

@@ -8,20 +8,22 @@ use playlike_model::{Frozen, Matcher, Model, Prototype};
 use serde_json::Value;
 
 use super::settings::require_unchanged;
-use super::{Run, Stage};
+use super::{METRICS, Run, Stage};
 use crate::config::Config;
-use crate::stages::{Imitation, Matching};
+use crate::stages::{Examples, Imitation, Matching};
 use crate::trainer::{Checkpoints, Objective, Supervisor, Trained, Trainer};
 use crate::{TrainError, memory};
 
 impl Run<'_> {
     pub(super) fn train_population(&self, start: Model, settings: &Value) -> Result<Trained, TrainError> {
         let (stage, config) = (Stage::Population, &self.config.population);
-        let stream =
-            Stream { balance: config.balance, ..self.stream(stage, &self.datasets.population, Movers::Population) };
+        let stream = self.population_stream();
         let validation_set = stream.validation(config.validation.size)?;
         let start = start.with_prototypes(Vec::new());
-        let objective = Imitation::of_stream(stream, config.loss, config.dropout);
+        let objective = Imitation {
+            freeze_tower: config.freeze_tower,
+            ..Imitation::new(Examples::Streamed(stream.into()), config.loss, config.dropout)
+        };
         let as_model = |network| Model { network, ..start.clone() };
         self.supervise(stage, settings, &objective, start.network.clone(), validation_set, &as_model)
     }
@@ -32,9 +34,14 @@ impl Run<'_> {
         let stream = self.stream(stage, &self.players.prototype_games, self.players.prototypes_as_movers());
         let validation_set = stream.validation(config.validation.size)?;
         let start = with_starting_embeddings(start, &self.players.prototypes);
+        let examples = match config.population_share {
+            0.0 => Examples::Streamed(stream.into()),
+            share => Examples::Mixed([stream, self.population_stream()].into(), share),
+        };
         let objective = Imitation {
             embedding_rate_factor: config.embedding_learning_rate.map_or(1.0, |rate| rate / config.learning_rate),
-            ..Imitation::of_stream(stream, config.loss, config.dropout)
+            freeze_tower: config.freeze_tower,
+            ..Imitation::new(examples, config.loss, config.dropout)
         };
         let as_model = |network| Model { network, ..start.clone() };
         self.supervise(stage, settings, &objective, start.network.clone(), validation_set, &as_model)
@@ -45,14 +52,14 @@ impl Run<'_> {
         let seed = self.seed_of(stage);
         let histories = start.prototypes.iter().map(|prototype| self.players.prototype_history(&prototype.name));
         let audience = self.audience(self.players.prototypes_as_movers());
-        let objective = Matching::new(frozen, config, histories, &audience, seed)?;
+        let objective = Matching::new(frozen, config, histories, &audience, seed, self.progress)?;
         if !objective.has_examples() {
             return Err(DataError::NothingToTrainOn(self.players.prototype_games.folder().into()).into());
         }
         objective.fill_cache(self.progress);
         let sizes = config.architecture();
         let matcher = start.matcher.clone().filter(|old| *old.architecture() == sizes).unwrap_or_else(|| {
-            let (features, classes) = (start.architecture.feature_width(), start.prototypes.len());
+            let (features, classes) = (start.architecture().move_feature_width(), start.prototypes.len());
             Matcher::new(&sizes, features, classes, seed.named("weights").0, &self.compute.device)
         });
         let as_model = |matcher| Model { matcher: Some(matcher), ..start.clone() };
@@ -61,6 +68,12 @@ impl Run<'_> {
 
     fn seed_of(&self, stage: Stage) -> Seed {
         self.seed().named(&stage.to_string())
+    }
+
+    /// Enrichment mixes in the same positions again, for which Maia-1's outputs may still be cached.
+    fn population_stream(&self) -> Stream {
+        let stream = self.stream(Stage::Population, &self.datasets.population, Movers::Population);
+        Stream { balance: self.config.population.balance, ..stream }
     }
 
     fn stream(&self, stage: Stage, dataset: &Dataset, movers: Movers) -> Stream {
@@ -100,7 +113,7 @@ impl Run<'_> {
             settings,
             checkpoints,
             checkpoint_seconds: *checkpoint_seconds,
-            metrics: &self.folder.join("metrics.jsonl"),
+            metrics: &self.folder.join(METRICS),
             log_every,
             validation,
             validation_set,
@@ -108,9 +121,9 @@ impl Run<'_> {
             progress: self.progress,
         };
         let model = as_model(module.clone());
-        let floats_each = match model.matcher.filter(|_| stage == Stage::Matcher) {
-            Some(matcher) => matcher.architecture().activations(model.architecture.feature_width()),
-            None => model.architecture.activations(),
+        let floats_each = match model.matcher.as_ref().filter(|_| stage == Stage::Matcher) {
+            Some(matcher) => matcher.architecture().activations(model.architecture().move_feature_width()),
+            None => model.architecture().activations(),
         };
         let floats = floats_each * optimisation.examples_at_once() as u128;
         let trainer =

@@ -2,22 +2,22 @@
 //! it with the shared weights frozen or not.
 
 use burn::module::Param;
+use nalgebra::DMatrix;
+use playlike_data::History;
 use playlike_data::batches::Example;
 use playlike_data::seed::Seed;
-use playlike_encoding::shakmaty::Position;
-use playlike_encoding::{Decision, MoveIndex, Planes};
+use playlike_encoding::{Decision, RatingBin};
 use playlike_model::inputs::{floats, to_host};
-use playlike_model::ops::Choice;
-use playlike_model::{Dropout, Embedding, Frozen, Model, Precision, Prototype, PrototypeShare, Weights};
+use playlike_model::{Dropout, Embedding, Frozen, Habits, Model, Precision, Prototype, PrototypeShare, Weights};
 
 use super::embedding_fit::{EmbeddingFit, Observation};
-use super::{Examples, Imitation, JointFit};
+use super::{Examples, Imitation, JointFit, prior};
 use crate::config::{AdaptConfig, AdaptOptimiser, Config, LossWeights, Optimisation, UnfrozenConfig};
 use crate::trainer::{Objective, Trainer};
 use crate::{TrainError, memory};
 
 const MOST_NEWTON_STEPS: u64 = 50;
-/// Newton's method takes the eigenvectors of an E x E matrix at every step.
+/// Newton's method takes the eigenvectors of an E x E matrix at every step, and the learned prior once.
 const WIDEST_FOR_NEWTON: usize = 1024;
 
 /// An embedding before any fitting, and the prototypes that it blends, if any.
@@ -25,6 +25,29 @@ const WIDEST_FOR_NEWTON: usize = 1024;
 pub struct Start {
     pub embedding: Embedding,
     pub prototypes: Vec<PrototypeShare>,
+    /// Where a fit under [`Prior::Learned`] starts instead: the rating's embedding, moved part of the way
+    /// that those prototypes lie from their own ratings'.
+    cautious: Embedding,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Prior {
+    /// The sphere of `adapt.prior` for Newton's method, and none for Adam.
+    Plain,
+    /// Shaped as the prototypes' embeddings are. The model must have prototypes.
+    Learned,
+}
+
+impl From<Embedding> for Start {
+    fn from(embedding: Embedding) -> Self {
+        Self { cautious: embedding.clone(), embedding, prototypes: Vec::new() }
+    }
+}
+
+impl Start {
+    fn under(&self, prior: Prior) -> &Embedding {
+        if prior == Prior::Learned { &self.cautious } else { &self.embedding }
+    }
 }
 
 /// Every method takes the player's decisions, which must not be empty.
@@ -42,76 +65,87 @@ impl<'a> Adapter<'a> {
 
     /// Strength-informed: the population embedding of the player's mean rating (equation 9).
     pub fn strength_start(&self, decisions: &[Decision]) -> Start {
-        Start { embedding: self.frozen.rating_embedding(Decision::mean_rating(decisions)), prototypes: Vec::new() }
+        self.frozen.rating_embedding(Decision::mean_rating(decisions)).into()
     }
 
     /// Prototype-informed: the weighted mean of the embeddings of the matcher's top k.
     pub fn prototype_start(&self, decisions: &[Decision]) -> Result<Start, TrainError> {
         let model = self.frozen.model();
         let matcher = model.matcher.as_ref().ok_or(TrainError::NoMatcher)?;
-        let moves: Vec<_> = decisions.iter().map(Planes::around).collect();
-        let logits = matcher.logits(&self.frozen.move_features(&moves));
+        let logits = matcher.logits(&self.frozen.move_features(&self.frozen.sightings(decisions)));
 
-        let table = model.prototype_embeddings();
-        let mut start = Start { embedding: Embedding(vec![0.0; table[0].0.len()]), prototypes: Vec::new() };
+        let (table, offsets) = (model.prototype_embeddings(), prior::offsets(model));
+        let mut start = Start { embedding: Embedding(vec![0.0; table[0].0.len()]), ..self.strength_start(decisions) };
         for (prototype, weight) in top_k_softmax(&logits, self.config.top_k.get(), self.config.temperature) {
-            start
-                .embedding
-                .0
-                .iter_mut()
-                .zip(&table[prototype].0)
-                .for_each(|(sum, value)| *sum += weight as f32 * value);
+            let trusted = weight * self.config.learned_prior.matcher_share;
+            for (axis, (own, offset)) in table[prototype].0.iter().zip(&offsets[prototype]).enumerate() {
+                start.embedding.0[axis] += weight as f32 * own;
+                start.cautious.0[axis] += (trusted * offset) as f32;
+            }
             start.prototypes.push(PrototypeShare { name: model.prototypes[prototype].name.clone(), weight });
         }
         Ok(start)
     }
 
     /// Fits the embedding alone.
-    pub fn fit(&self, start: &Embedding, decisions: &[Decision]) -> Result<Embedding, TrainError> {
-        Ok(self.fit_all(&[(start, decisions)])?.remove(0))
+    pub fn fit(&self, start: &Start, decisions: &[Decision], prior: Prior) -> Result<Embedding, TrainError> {
+        Ok(self.fit_all(&[(start, decisions)], prior)?.remove(0))
     }
 
     /// Fits several players' embeddings. With Newton's method they share their batches.
-    pub fn fit_all(&self, players: &[(&Embedding, &[Decision])]) -> Result<Vec<Embedding>, TrainError> {
+    pub fn fit_all(&self, players: &[(&Start, &[Decision])], prior: Prior) -> Result<Vec<Embedding>, TrainError> {
         memory::guard("adapt", &self.frozen.model().network.device(), 0, || {
             let observations = players.iter().map(|(_, decisions)| self.observations(decisions));
-            let starts = players.iter().map(|&(start, _)| start);
+            let starts = players.iter().map(|(start, _)| start.under(prior));
             if self.config.optimiser == AdaptOptimiser::Adam {
-                return starts.zip(observations).map(|(start, each)| self.fit_by_adam(start, each)).collect();
+                return starts.zip(observations).map(|(start, each)| self.fit_by_adam(start, each, prior)).collect();
             }
             let observations: Vec<_> = observations.collect();
-            let fits = self.joint_fit()?.run(&Vec::from_iter(starts.zip(observations.iter().map(Vec::as_slice))));
+            let fits = self.joint_fit(prior)?.run(&Vec::from_iter(starts.zip(observations.iter().map(Vec::as_slice))));
             fits.into_iter().map(|fit| Ok(fit.ok_or(TrainError::NoLoss)?.embedding)).collect()
         })
     }
 
-    pub(crate) fn joint_fit(&self) -> Result<JointFit<'a>, TrainError> {
-        let AdaptConfig { micro_batch_size, prior, steps, .. } = *self.config;
-        let steps = steps.unwrap_or(MOST_NEWTON_STEPS);
-        match self.frozen.model().architecture.embedding.get() {
-            ..=WIDEST_FOR_NEWTON => Ok(JointFit { frozen: self.frozen, micro_batch_size, prior, steps, goal: None }),
-            width => Err(TrainError::TooWideForNewton(width)),
+    /// A memory of `decisions`, which are from `history`, and of their games' openings.
+    pub fn habits(&self, embedding: &Embedding, history: &History, decisions: &[Decision]) -> Habits {
+        let all = [&history.openings_before(decisions), decisions].concat();
+        Habits::learn(self.config.memory.recall(), &self.frozen.predictor(Some(embedding)), &all)
+    }
+
+    fn precision(&self, prior: Prior) -> Result<DMatrix<f64>, TrainError> {
+        let model = self.frozen.model();
+        match (prior, model.architecture().embedding.get()) {
+            (_, width) if width > WIDEST_FOR_NEWTON => Err(TrainError::TooWideForNewton(width)),
+            (Prior::Plain, width) => Ok(DMatrix::identity(width, width) * self.config.prior),
+            (Prior::Learned, _) => Ok(prior::learned_precision(&prior::offsets(model), self.config.learned_prior)),
         }
+    }
+
+    pub(crate) fn joint_fit(&self, prior: Prior) -> Result<JointFit<'a>, TrainError> {
+        let (micro_batch_size, steps) = (self.config.micro_batch_size, self.config.steps.unwrap_or(MOST_NEWTON_STEPS));
+        Ok(JointFit { frozen: self.frozen, micro_batch_size, prior: self.precision(prior)?, steps, goal: None })
     }
 
     fn fit_by_adam(
         &self,
         Embedding(start): &Embedding,
         observations: Vec<Observation>,
+        prior: Prior,
     ) -> Result<Embedding, TrainError> {
-        let objective = EmbeddingFit { frozen: self.frozen, observations, seed: self.seed };
-        let start = Param::from_tensor(floats(start.clone(), [start.len()], &self.frozen.model().network.device()));
-        Ok(Embedding(to_host(self.train("adapt", &objective, start, self.config.optimisation())?.val())))
+        let (width, device) = (start.len(), self.frozen.model().network.device());
+        let start = floats(start.clone(), [width], &device);
+        let prior = (prior == Prior::Learned).then(|| self.precision(prior)).transpose()?.map(|precision| {
+            [start.clone().unsqueeze(), floats(precision.cast().as_slice().into(), [width, width], &device)]
+        });
+        let objective = EmbeddingFit { frozen: self.frozen, observations, prior, seed: self.seed };
+        let fitted = self.train("adapt", &objective, Param::from_tensor(start), self.config.optimisation())?;
+        Ok(Embedding(to_host(fitted.val())))
     }
 
     /// The softmax runs over legal moves, as it does in every prediction.
     pub(crate) fn observations(&self, decisions: &[Decision]) -> Vec<Observation> {
-        let choice = |decision: &Decision| {
-            let position = &decision.situation.position;
-            let legal =
-                position.legal_moves().into_iter().map(|legal| MoveIndex::encode(legal, position.turn()).index());
-            Choice { chosen: decision.move_index().index(), among: Some(legal.collect()) }
-        };
+        let choice =
+            |each: &Decision| self.frozen.model().architecture().choice(&each.situation.position, each.move_index());
         let features = self.frozen.features_of(decisions.iter().map(|decision| &decision.situation));
         features.into_iter().zip(decisions.iter().map(choice)).collect()
     }
@@ -125,17 +159,14 @@ impl<'a> Adapter<'a> {
     ) -> Result<Model, TrainError> {
         let player = Prototype { name: "player".into(), rating: Decision::mean_rating(decisions) };
         let model = self.frozen.model().clone().with_prototypes(vec![(player, start.clone())]);
+        let examples = decisions.iter().map(|each| Example::new(each, [RatingBin::COUNT as u32; 2])).collect();
+        let weights = LossWeights { side_info: 0.0, value: 0.0, mask_illegal: true };
         let objective = Imitation {
-            examples: Examples::InMemory(
-                decisions.iter().map(|decision| Example::new(decision, [0, 0])).collect(),
-                self.seed,
-            ),
-            weights: LossWeights { side_info: 0.0, value: 0.0, mask_illegal: true },
-            dropout: Dropout::default(),
             embedding_rate_factor: config.embedding_learning_rate / config.learning_rate,
+            ..Imitation::new(Examples::InMemory(examples, self.seed), weights, Dropout::default())
         };
         let at_once = config.optimisation().examples_at_once().min(decisions.len());
-        let floats = model.architecture.activations() * at_once as u128;
+        let floats = model.architecture().activations() * at_once as u128;
         let train = || self.train("unfrozen", &objective, model.network.clone(), config.optimisation());
         Ok(Model { network: memory::guard("unfrozen", &model.network.device(), floats, train)?, ..model })
     }

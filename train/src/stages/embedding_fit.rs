@@ -9,7 +9,7 @@ use burn::tensor::Tensor;
 use playlike_data::batches::{Batch, Cursor};
 use playlike_data::seed::Seed;
 use playlike_model::ops::{self, Choice};
-use playlike_model::{Features, Frozen, Network, Pass, inputs};
+use playlike_model::{Features, Frozen, Network, Pass, Percepts};
 
 use super::shuffled_batches;
 use crate::TrainError;
@@ -25,14 +25,15 @@ pub fn logits<'a>(
     pass: &Pass,
 ) -> Tensor<2> {
     let network = &frozen.model().network;
-    let features = inputs::features(features, &network.device());
-    network.heads.policy(network.summary(features, Network::skill_of_players(embeddings), pass), pass)
+    network.decide(&Percepts::gather(features, &network.device()), Network::skill_of_players(embeddings), pass).policy
 }
 
 /// By gradient steps on shuffled batches, as in the paper.
 pub struct EmbeddingFit<'a> {
     pub frozen: &'a Frozen,
     pub observations: Vec<Observation>,
+    /// A Gaussian prior's `[1, E]` mean and `[E, E]` precision. The paper has none.
+    pub prior: Option<[Tensor<2>; 2]>,
     pub seed: Seed,
 }
 
@@ -57,7 +58,10 @@ impl Objective for EmbeddingFit<'_> {
             logits(self.frozen, observations.iter().map(|(features, _)| features), embedding.val().unsqueeze(), pass);
         let choices: Vec<Choice> = observations.iter().map(|(_, choice)| choice.clone()).collect();
         let (total, _) = ops::cross_entropy(logits, &choices);
-        Loss { total, parts: Vec::new() }
+        let loss = Loss { total, parts: Vec::new() };
+        let Some([mean, precision]) = self.prior.clone() else { return loss };
+        let away = embedding.val().unsqueeze() - mean;
+        loss.plus("prior", (away.clone().matmul(precision) * away).sum(), 0.5 / self.observations.len() as f64)
     }
 
     fn pass(&self, _: Seed) -> Pass {

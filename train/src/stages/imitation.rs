@@ -3,11 +3,12 @@
 
 use std::num::NonZeroUsize;
 
+use burn::module::Module;
 use burn::tensor::{Device, Int, Tensor};
 use playlike_data::batches::{Batch, Cursor, Example, Stream};
 use playlike_data::seed::Seed;
 use playlike_model::ops::{self, Choice};
-use playlike_model::{Dropout, Network, Pass, inputs};
+use playlike_model::{Architecture, Dropout, Network, Pass, Percepts, inputs};
 
 use super::shuffled_batches;
 use crate::TrainError;
@@ -16,6 +17,8 @@ use crate::trainer::{Loss, Objective};
 
 pub enum Examples {
     Streamed(Box<Stream>),
+    /// The prototypes' moves, and the population's for this share of each batch.
+    Mixed(Box<[Stream; 2]>, f64),
     /// One player's. They are too few, and too alike, to move batch norm's statistics for.
     InMemory(Vec<Example>, Seed),
 }
@@ -26,17 +29,18 @@ pub struct Imitation {
     pub dropout: Dropout,
     /// How much faster than the shared weights the individuals' embeddings learn.
     pub embedding_rate_factor: f64,
+    pub freeze_tower: bool,
 }
 
 impl Imitation {
-    pub fn of_stream(stream: Stream, weights: LossWeights, dropout: Dropout) -> Self {
-        Self { examples: Examples::Streamed(Box::new(stream)), weights, dropout, embedding_rate_factor: 1.0 }
+    pub fn new(examples: Examples, weights: LossWeights, dropout: Dropout) -> Self {
+        Self { examples, weights, dropout, embedding_rate_factor: 1.0, freeze_tower: false }
     }
 }
 
-/// A batch as the network and the losses take it. Labels without weight are left out.
+/// A batch as the network and the losses take it. What they will not read is left out.
 pub struct Inputs {
-    planes: Tensor<3>,
+    planes: Option<Tensor<3>>,
     slots: Tensor<2, Int>,
     choices: Vec<Choice>,
     side_info: Option<Vec<Vec<usize>>>,
@@ -45,19 +49,24 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    pub fn new(examples: &[Example], weights: LossWeights, device: &Device) -> Self {
-        let choice = |each: &Example| Choice {
-            chosen: each.played.index(),
-            among: weights.mask_illegal.then(|| each.side_info.legal_moves().collect()),
+    pub fn new(examples: &[Example], architecture: &Architecture, weights: LossWeights, device: &Device) -> Self {
+        // The others are told the rules, and say nothing of illegal moves.
+        let learns_rules = architecture.reads_only_the_board();
+        let choice = |each: &Example| match learns_rules {
+            true => Choice {
+                chosen: each.played.index(),
+                among: weights.mask_illegal.then(|| each.side_info.legal_moves().collect()),
+            },
+            false => architecture.choice(&each.situation.position, each.played),
         };
         let column = |value: fn(Option<i8>) -> f32| {
             inputs::floats(examples.iter().map(|each| value(each.outcome)).collect(), [examples.len()], device)
         };
         Self {
-            planes: inputs::planes(examples.iter().map(|each| &each.planes), device),
+            planes: learns_rules.then(|| inputs::planes(examples.iter().map(|each| &each.planes), device)),
             slots: inputs::indices(examples.iter().map(|each| each.slots.map(|row| row as usize)), device),
             choices: examples.iter().map(choice).collect(),
-            side_info: (weights.side_info > 0.0)
+            side_info: (learns_rules && weights.side_info > 0.0)
                 .then(|| examples.iter().map(|each| each.side_info.ones().collect()).collect()),
             outcomes: (weights.value > 0.0)
                 .then(|| [column(|o| o.unwrap_or(0).into()), column(|o| o.is_some().into())]),
@@ -72,6 +81,7 @@ impl Objective for Imitation {
     fn epoch_size(&self) -> Result<usize, TrainError> {
         Ok(match &self.examples {
             Examples::Streamed(stream) => stream.epoch_size()?,
+            Examples::Mixed(streams, share) => (streams[0].epoch_size()? as f64 / (1.0 - share)) as usize,
             Examples::InMemory(examples, _) => examples.len(),
         })
     }
@@ -79,6 +89,9 @@ impl Objective for Imitation {
     fn batches(&self, size: NonZeroUsize, start: Cursor) -> impl Iterator<Item = Result<Batch<Example>, TrainError>> {
         let batches: Box<dyn Iterator<Item = _>> = match &self.examples {
             Examples::Streamed(stream) => Box::new(stream.batches(size, start).map(|batch| Ok(batch?))),
+            Examples::Mixed(streams, share) => {
+                Box::new(streams[0].batches_mixed_with(&streams[1], *share, size, start).map(|batch| Ok(batch?)))
+            }
             Examples::InMemory(examples, seed) => Box::new(shuffled_batches(examples, size, start, *seed)),
         };
         batches
@@ -86,17 +99,24 @@ impl Objective for Imitation {
 
     fn loss(&self, network: &Network, examples: &[Example], pass: &Pass) -> Loss {
         let Inputs { planes, slots, choices, side_info, outcomes } =
-            Inputs::new(examples, self.weights, &network.device());
-        let summary = network.summary(network.features(planes, pass), network.skill_of_rows(slots), pass); // [B, D]
+            Inputs::new(examples, network.architecture(), self.weights, &network.device().without_autodiff());
+        let perceive = |network: &Network, pass| match planes {
+            Some(planes) => Percepts::of_squares(network.features(planes, pass)),
+            None => network.perceive(&Vec::from_iter(examples.iter().map(|each| &each.situation)), pass),
+        };
+        let inference = Pass::inference();
+        let percepts = if self.freeze_tower { perceive(&network.valid(), &inference) } else { perceive(network, pass) };
+        let outputs = network.decide(&percepts, network.skill_of_rows(slots), pass);
 
-        let (policy, top1) = ops::cross_entropy(network.heads.policy(summary.clone(), pass), &choices);
+        let (policy, top1) = ops::cross_entropy(outputs.policy.clone(), &choices);
         let mut loss = Loss { total: policy.clone(), parts: vec![("policy", policy), ("top1", top1)] };
-        if let Some(labels) = side_info {
-            let side_info = ops::binary_cross_entropy(network.heads.side_info(summary.clone(), pass), &labels);
-            loss = loss.plus("side_info", side_info, self.weights.side_info);
+        if let Some(labels) = side_info
+            && let Some(logits) = network.heads.side_info(outputs.summary.clone(), pass)
+        {
+            loss = loss.plus("side_info", ops::binary_cross_entropy(logits, &labels), self.weights.side_info);
         }
         if let Some([outcome, known]) = outcomes {
-            let value = ((network.heads.value(summary, pass) - outcome).square() * known).mean();
+            let value = ((network.value(&outputs, pass) - outcome).square() * known).mean();
             loss = loss.plus("value", value, self.weights.value);
         }
         loss
@@ -104,10 +124,7 @@ impl Objective for Imitation {
 
     fn pass(&self, seed: Seed) -> Pass {
         let pass = Pass::training(self.dropout, seed.0);
-        match self.examples {
-            Examples::Streamed(_) => pass,
-            Examples::InMemory(..) => pass.with_fixed_statistics(),
-        }
+        if matches!(self.examples, Examples::InMemory(..)) { pass.with_fixed_statistics() } else { pass }
     }
 
     fn rate_factor(&self, parameter: &str) -> f64 {

@@ -6,6 +6,7 @@
 use std::num::NonZeroUsize;
 
 use burn::tensor::Tensor;
+use nalgebra::DMatrix;
 use playlike_model::inputs::{self, to_host};
 use playlike_model::ops::{self, Choice};
 use playlike_model::{Embedding, Frozen};
@@ -23,7 +24,7 @@ pub struct JointFit<'a> {
     /// The most observations on the device at once.
     pub micro_batch_size: NonZeroUsize,
     /// The precision of a Gaussian prior around each start.
-    pub prior: f64,
+    pub prior: DMatrix<f64>,
     /// The most steps that a search takes, on each sample and on all of the observations.
     pub steps: u64,
     /// A mean loss to stop at, in place of stopping when little is left to gain.
@@ -53,7 +54,7 @@ struct Search<'a> {
 impl<'a> Search<'a> {
     fn new(fit: &'a JointFit, Embedding(start): &Embedding, observations: &'a [Observation]) -> Self {
         let stride = GROWTH.pow((observations.len() / FIRST_SAMPLE).max(1).ilog(GROWTH));
-        let newton = Newton::new(start, fit.prior, fit.tolerance(observations.len() / stride));
+        let newton = Newton::new(start, fit.prior.clone(), fit.tolerance(observations.len() / stride));
         Self { fit, newton, observations, stride, passes_of_sample: 0, passes: 0, starting_loss: None }
     }
 

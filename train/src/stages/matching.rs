@@ -6,9 +6,8 @@ use playlike_data::batches::{Audience, Batch, Cursor, Split};
 use playlike_data::progress::{Progress, Unit};
 use playlike_data::seed::Seed;
 use playlike_data::{History, Window};
-use playlike_encoding::Planes;
 use playlike_model::ops::{self, Choice};
-use playlike_model::{Dropout, Frozen, Matcher, MoveFeatures, Pass};
+use playlike_model::{Dropout, Frozen, Matcher, MoveFeatures, Pass, Sighting};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
@@ -16,8 +15,7 @@ use crate::TrainError;
 use crate::config::MatcherConfig;
 use crate::trainer::{Loss, Objective};
 
-/// The boards before and after each of some moves. They are keys into the frozen tower's cache.
-type Moves = Vec<[Planes; 2]>;
+type Moves = Vec<Sighting>;
 
 #[derive(Clone)]
 pub struct MoveSet {
@@ -42,8 +40,11 @@ impl<'a> Matching<'a> {
         histories: impl Iterator<Item = Result<History, TrainError>>,
         audience: &Audience,
         seed: Seed,
+        progress: &dyn Progress,
     ) -> Result<Self, TrainError> {
         let mut matching = Self { frozen, config, seed, training: Vec::new(), validation: Vec::new() };
+        let task =
+            progress.start("reading", Unit::Items("prototypes"), 0, Some(frozen.model().prototypes.len() as u64));
         for (prototype, history) in histories.enumerate() {
             let history = history?;
             for (split, pools) in
@@ -52,11 +53,12 @@ impl<'a> Matching<'a> {
                 let mut games = history.clone();
                 games.retain(|game| audience.admits(game, split));
                 let decisions = games.decisions(Window::Recent, config.positions.get());
-                let moves: Moves = decisions.iter().map(Planes::around).collect();
+                let moves = frozen.sightings(&decisions);
                 pools.extend((!moves.is_empty()).then_some(MoveSet { prototype, moves }));
             }
+            task.advance(1);
         }
-        let boards = 2 * matching.training.iter().map(|pool| pool.moves.len()).sum::<usize>();
+        let boards = matching.boards(&matching.training);
         if boards > frozen.capacity() {
             tracing::warn!(
                 "matcher: {boards} positions, and the cache holds {}, so the tower will repeat its work; \
@@ -67,15 +69,19 @@ impl<'a> Matching<'a> {
         Ok(matching)
     }
 
+    /// How many boards of these pools go through the tower's cache.
+    fn boards(&self, pools: &[MoveSet]) -> usize {
+        2 * pools.iter().flat_map(|pool| &pool.moves).filter(|each| matches!(each, Sighting::Boards(_))).count()
+    }
+
     /// Runs the tower on every move now, in full passes, if the cache can hold them all. Otherwise the
     /// first epoch's steps would each wait for the device, on whichever moves they were first to draw.
     pub fn fill_cache(&self, progress: &dyn Progress) {
-        let pools = || self.training.iter().chain(&self.validation);
-        let boards = 2 * pools().map(|pool| pool.moves.len()).sum::<usize>();
-        if boards <= self.frozen.capacity() {
+        let boards = self.boards(&self.training) + self.boards(&self.validation);
+        if (1..=self.frozen.capacity()).contains(&boards) {
             let task = progress.start("tower features", Unit::Items("positions"), 0, Some(boards as u64));
-            for pool in pools() {
-                task.advance(self.frozen.features(pool.moves.as_flattened()).len() as u64);
+            for pool in self.training.iter().chain(&self.validation) {
+                task.advance(2 * self.frozen.move_features(&pool.moves).len() as u64);
             }
         }
     }
@@ -92,7 +98,7 @@ impl<'a> Matching<'a> {
 
     fn draw(&self, pool: &MoveSet, seed: Seed) -> MoveSet {
         let mut rng = seed.rng();
-        let moves = (0..self.config.moves.get()).filter_map(|_| pool.moves.choose(&mut rng).copied()).collect();
+        let moves = (0..self.config.moves.get()).filter_map(|_| pool.moves.choose(&mut rng).cloned()).collect();
         MoveSet { prototype: pool.prototype, moves }
     }
 }
@@ -118,7 +124,7 @@ impl Objective for Matching<'_> {
     }
 
     fn loss(&self, matcher: &Matcher, sets: &[MoveSet], pass: &Pass) -> Loss {
-        let moves: Moves = sets.iter().flat_map(|set| &set.moves).copied().collect();
+        let moves: Moves = sets.iter().flat_map(|set| &set.moves).cloned().collect();
         let features = self.frozen.move_features(&moves);
         let features: Vec<&[MoveFeatures]> = features.chunks(self.config.moves.get()).collect();
         let choices: Vec<Choice> = sets.iter().map(|set| Choice { chosen: set.prototype, among: None }).collect();

@@ -14,10 +14,11 @@ mod imitation;
 mod joint_fit;
 mod matching;
 mod newton;
+mod prior;
 
 use std::num::NonZeroUsize;
 
-pub use adapt::{Adapter, Start};
+pub use adapt::{Adapter, Prior, Start};
 pub(crate) use imitation::Inputs;
 pub use imitation::{Examples, Imitation};
 pub(crate) use joint_fit::JointFit;
@@ -39,7 +40,7 @@ fn shuffled_batches<T: Clone>(
     let epoch = move |epoch| {
         let mut order: Vec<usize> = (0..examples.len()).collect();
         order.shuffle(&mut seed.nth(epoch).rng());
-        order.into_iter().enumerate().map(move |(done, index)| (index, Cursor { epoch, window: 0, offset: done + 1 }))
+        order.into_iter().zip(1..).map(move |(index, offset)| (index, Cursor { epoch, offset, ..start }))
     };
     let mut places = (start.epoch..).flat_map(epoch).skip(start.offset);
     std::iter::repeat_with(move || {

@@ -36,10 +36,10 @@ impl Evaluation {
     }
 }
 
-/// Minimises `loss(x) + prior / 2 * |x - start|²`.
+/// Minimises `loss(x) + (x - start)ᵀ prior (x - start) / 2`.
 pub struct Newton {
     start: DVector<f64>,
-    prior: f64,
+    prior: DMatrix<f64>,
     /// The search ends once a step promises less than this.
     tolerance: f64,
     /// The lowest point so far, and its evaluation without the prior.
@@ -52,7 +52,7 @@ pub struct Newton {
 }
 
 impl Newton {
-    pub fn new(start: &[f32], prior: f64, tolerance: f64) -> Self {
+    pub fn new(start: &[f32], prior: DMatrix<f64>, tolerance: f64) -> Self {
         let start = DVector::from_column_slice(start).cast();
         Self {
             // One unit in each coordinate: the scale at which embeddings are first drawn.
@@ -89,7 +89,7 @@ impl Newton {
         let mut gain = f64::INFINITY;
         if let Some((best, at_best)) = &self.best {
             let step = &point - best;
-            let penalty = |point: &DVector<f64>| self.prior / 2.0 * (point - &self.start).norm_squared();
+            let penalty = |point: &DVector<f64>| self.pull(point).dot(&(point - &self.start)) / 2.0;
             gain = if found.is_finite() { at_best.loss + penalty(best) - found.loss - penalty(&point) } else { -gain };
             self.radius = match gain / promised {
                 ..0.25 => step.norm() / 2.0,
@@ -107,12 +107,17 @@ impl Newton {
         self.trial = self.propose().filter(|&(_, promised)| promised > self.tolerance);
     }
 
+    /// The gradient of the prior's term.
+    fn pull(&self, point: &DVector<f64>) -> DVector<f64> {
+        &self.prior * (point - &self.start)
+    }
+
     /// The lowest point of the quadratic model within the radius.
     fn propose(&self) -> Option<(DVector<f64>, f64)> {
         let (best, at_best) = self.best.as_ref()?;
-        let axes = self.curvature(at_best).symmetric_eigen();
-        let slopes = axes.eigenvectors.tr_mul(&(&at_best.gradient + self.prior * (best - &self.start)));
-        let curvatures = axes.eigenvalues.map(|value| value.max(0.0) + self.prior);
+        let axes = (self.curvature(at_best) + &self.prior).symmetric_eigen();
+        let slopes = axes.eigenvectors.tr_mul(&(&at_best.gradient + self.pull(best)));
+        let curvatures = axes.eigenvalues.map(|value| value.max(0.0));
         let step = |damping: f64| slopes.zip_map(&curvatures, |slope, curvature| -slope / (curvature + damping));
         // The least damping that keeps the step inside, by bisection.
         let (mut low, mut high) = (0.0, slopes.norm() / self.radius);
@@ -170,7 +175,7 @@ mod tests {
             let mut rng = Seed(seed).rng();
             let centre: [f32; 6] = std::array::from_fn(|_| rng.random_range(-5.0..5.0));
             let samples: Vec<[f32; 6]> = (0..200).map(|_| centre.map(|c| c + rng.random_range(-1.7..1.7))).collect();
-            let (found, evaluations) = minimise(Newton::new(&[1.0; 6], prior, 1e-4), |x| {
+            let (found, evaluations) = minimise(Newton::new(&[1.0; 6], DMatrix::identity(6, 6) * prior, 1e-4), |x| {
                 let gradients: Vec<f32> = samples.iter().flat_map(|s| s.iter().zip(x).map(|(s, x)| x - s)).collect();
                 let losses = gradients.chunks(6).map(|row| row.iter().map(|g| g * g / 2.0).sum());
                 Evaluation::of_terms(&Vec::from_iter(losses), &gradients)
@@ -186,14 +191,14 @@ mod tests {
     #[test]
     fn a_loss_that_is_not_a_number_is_backed_away_from() {
         let cliff = |x: &[f32]| Evaluation::of_terms(&[if x[0] > 0.3 { f32::NAN } else { -x[0] }], &[-1.0]);
-        let found = minimise(Newton::new(&[0.0], 0.0, 1e-3), cliff).0.unwrap();
+        let found = minimise(Newton::new(&[0.0], DMatrix::zeros(1, 1), 1e-3), cliff).0.unwrap();
         assert!((0.29..=0.3).contains(&found[0]), "{found:?}");
-        assert_eq!(minimise(Newton::new(&[1.0], 0.0, 1e-3), cliff), (None, 1));
+        assert_eq!(minimise(Newton::new(&[1.0], DMatrix::zeros(1, 1), 1e-3), cliff), (None, 1));
     }
 
     #[test]
     fn a_flat_loss_ends_at_its_start() {
         let flat = |_: &[f32]| Evaluation::of_terms(&[0.0], &[0.0, 0.0]);
-        assert_eq!(minimise(Newton::new(&[1.0, 2.0], 0.0, 0.0), flat), (Some(vec![1.0, 2.0]), 1));
+        assert_eq!(minimise(Newton::new(&[1.0, 2.0], DMatrix::zeros(2, 2), 0.0), flat), (Some(vec![1.0, 2.0]), 1));
     }
 }

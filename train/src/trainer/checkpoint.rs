@@ -17,11 +17,12 @@ const FORMAT: Format = Format { name: "playlike-checkpoint", version: 1 };
 const WEIGHTS: &str = "weights";
 const MOMENTS: [&str; 2] = ["first_moment", "second_moment"];
 
-/// The lowest validation loss so far.
+/// The figures of one validation.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Best {
+pub struct Validated {
     pub step: u64,
     pub loss: f64,
+    pub top1: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -30,7 +31,8 @@ pub struct Header {
     pub settings: Value,
     pub step: u64,
     pub cursor: Cursor,
-    pub best: Option<Best>,
+    /// The lowest validation loss so far.
+    pub best: Option<Validated>,
 }
 
 pub struct Saved {
@@ -69,7 +71,7 @@ impl Checkpoints {
         trainer: &Trainer<O>,
         weights: Weights,
         settings: &Value,
-        best: Option<Best>,
+        best: Option<Validated>,
     ) -> Result<(), TrainError> {
         let mut tensors = Weights::default();
         tensors.nest(WEIGHTS, weights);

@@ -30,6 +30,14 @@ impl MetricsLog {
         Ok(Self { file: OpenOptions::new().create(true).append(true).open(path)?, stage: stage.into() })
     }
 
+    /// Takes over the lines of a stage that another run trained.
+    pub fn copy_stage(from: &Path, to: &Path, stage: &str) -> io::Result<()> {
+        let mut log = Self::open(to, stage, None)?;
+        let lines = from.exists().then(|| fs_err::read_to_string(from)).transpose()?.unwrap_or_default();
+        let belongs = |line: &&str| serde_json::from_str::<Value>(line).is_ok_and(|line| line["stage"] == stage);
+        log.file.write_all(String::from_iter(lines.lines().filter(belongs).flat_map(|line| [line, "\n"])).as_bytes())
+    }
+
     pub fn write(&mut self, split: &str, step: u64, figures: &[(&str, f64)]) -> io::Result<()> {
         let mut line = json!({ "format_version": FORMAT_VERSION, "stage": self.stage, "split": split, "step": step });
         figures.iter().for_each(|&(name, value)| line[name] = value.into());

@@ -16,6 +16,7 @@ use playlike_data::seed::Seed;
 use playlike_model::{Pass, Precision, ops};
 
 pub(crate) use self::checkpoint::Checkpoints;
+pub(crate) use self::metrics_log::MetricsLog;
 pub use self::optimiser::{Gradients, Optimiser};
 pub use self::readings::Readings;
 pub(crate) use self::supervisor::{Supervisor, Trained};

@@ -10,7 +10,7 @@ use playlike_data::progress::{Progress, Task, Unit};
 use playlike_model::{Model, Weights};
 use serde_json::Value;
 
-use super::checkpoint::{Best, Saved};
+use super::checkpoint::{Saved, Validated};
 use super::metrics_log::MetricsLog;
 use super::{Checkpoints, Objective, Readings, Trainer};
 use crate::config::{Keep, Validation};
@@ -33,8 +33,8 @@ pub struct Supervisor<'a, O: Objective> {
 pub struct Trained {
     pub model: Model,
     pub steps: u64,
-    /// The model's validation loss, if there is anything to validate on.
-    pub loss: Option<f64>,
+    /// If there is anything to validate on.
+    pub validated: Option<Validated>,
 }
 
 /// What changes as the stage goes on.
@@ -46,7 +46,7 @@ struct Watch {
     last_log: (Instant, u64),
     last_save: Instant,
     saved_step: Option<u64>,
-    best: Option<Best>,
+    best: Option<Validated>,
 }
 
 impl<O: Objective> Supervisor<'_, O> {
@@ -74,17 +74,17 @@ impl<O: Objective> Supervisor<'_, O> {
         };
         trainer.run(|trainer, readings| self.after_step(&mut watch, trainer, readings))?;
 
-        let last_loss = self.validate(&mut watch, &trainer)?;
+        let last = self.validate(&mut watch, &trainer)?;
         self.save(&mut watch, &trainer)?;
         let earlier_best = watch.best.filter(|best| self.validation.keep == Keep::Best && best.step != trainer.step);
-        let (model, loss) = match earlier_best {
+        let (model, validated) = match earlier_best {
             Some(best) => {
                 tracing::info!("{}: keeping the model of step {}, which validated best", self.stage, best.step);
-                (Model::load(&self.checkpoints.best(), &trainer.device)?, Some(best.loss))
+                (Model::load(&self.checkpoints.best(), &trainer.device)?, Some(best))
             }
-            None => ((self.as_model)(trainer.module()), last_loss),
+            None => ((self.as_model)(trainer.module()), last),
         };
-        Ok(Trained { model, steps: trainer.steps, loss })
+        Ok(Trained { model, steps: trainer.steps, validated })
     }
 
     fn after_step(&self, watch: &mut Watch, trainer: &Trainer<O>, readings: Readings) -> Result<(), TrainError> {
@@ -116,17 +116,19 @@ impl<O: Objective> Supervisor<'_, O> {
         Ok(watch.log.write("train", trainer.step, &figures)?)
     }
 
-    fn validate(&self, watch: &mut Watch, trainer: &Trainer<O>) -> Result<Option<f64>, TrainError> {
+    fn validate(&self, watch: &mut Watch, trainer: &Trainer<O>) -> Result<Option<Validated>, TrainError> {
         let figures = self.read(watch, trainer, &trainer.evaluate(&self.validation_set))?;
         let Some(&(_, loss)) = figures.first() else { return Ok(None) };
         watch.log.write("validation", trainer.step, &figures)?;
         let shown: Vec<String> = figures.iter().map(|(name, value)| format!("{name} {value:.3}")).collect();
         tracing::info!("{} step {}/{}: validation {}", self.stage, trainer.step, trainer.steps, shown.join(", "));
+        let top1 = figures.iter().find(|&&(name, _)| name == "top1").map(|&(_, top1)| top1);
+        let validated = Validated { step: trainer.step, loss, top1 };
         if watch.best.is_none_or(|best| loss < best.loss) {
             (self.as_model)(trainer.module()).save(&self.checkpoints.best())?;
-            watch.best = Some(Best { step: trainer.step, loss });
+            watch.best = Some(validated);
         }
-        Ok(Some(loss))
+        Ok(Some(validated))
     }
 
     /// Never replaces a good checkpoint by a broken one.

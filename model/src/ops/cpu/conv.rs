@@ -47,7 +47,16 @@ impl FoldedConv {
             filters.iter_mut().for_each(|tap| *tap *= scale[output]);
             bias[output] -= mean[output] * scale[output];
         }
-        Self { filters: PackedFilters::of(&Weight::new(&weight, inputs)), spectra: OnceLock::new(), bias }
+        Self::of(&weight, inputs, bias)
+    }
+
+    pub fn with_bias(weight: Tensor<4>, bias: Tensor<1>) -> Self {
+        let [_, inputs, ..] = weight.dims();
+        Self::of(&to_host(weight), inputs, to_host(bias))
+    }
+
+    fn of(weight: &[f32], inputs: usize, bias: Vec<f32>) -> Self {
+        Self { filters: PackedFilters::of(&Weight::new(weight, inputs)), spectra: OnceLock::new(), bias }
     }
 
     /// `activation(norm(conv(x)) + skip)`, outside any autodiff graph.

@@ -18,6 +18,7 @@ mod packed;
 mod panels;
 mod simd;
 mod spectra;
+mod squares;
 mod winograd;
 
 pub use adamw::{adamw, sum_of_squares};
@@ -29,3 +30,4 @@ pub use layer_norm::layer_norm;
 pub use linear::{PackedLinear, linear};
 pub use losses::{binary_cross_entropy, cross_entropy, surprisals};
 pub use simd::vector_instructions;
+pub use squares::{excite, mean_of_squares, pick};

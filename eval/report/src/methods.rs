@@ -1,0 +1,92 @@
+//! How each method is drawn and described, and which of a sweep's methods lead its report.
+
+use std::collections::BTreeSet;
+
+use maud::{Markup, html};
+use playlike_eval::BASELINES;
+use playlike_eval::Method::{self, *};
+
+use crate::plot::{Look, Shape, legend};
+
+/// Beyond this many lines, a plot cannot be read.
+const MOST_LINES: usize = 5;
+
+/// The colours are from Okabe and Ito's and Paul Tol's palettes. No twelve are all distinct to
+/// every eye, so those that come close differ in shape, and baselines are dashed.
+pub fn look(method: Method) -> Look {
+    let (colour, shape) = match method {
+        Maia1 => (0x000000, Shape::Square),
+        Population => (0x808080, Shape::Circle),
+        PopulationStrength => (0x999933, Shape::Square),
+        StrengthInit => (0xDDAA33, Shape::Diamond),
+        PrototypeInit => (0x56B4E9, Shape::Square),
+        Strength => (0xEE7733, Shape::Triangle),
+        Prototype => (0x0072B2, Shape::Circle),
+        PrototypePrior => (0x009E73, Shape::Triangle),
+        PrototypeMemory => (0x332288, Shape::Diamond),
+        PrototypePriorMemory => (0xCC3311, Shape::Circle),
+        PrototypeUnfrozen => (0x882255, Shape::Triangle),
+        OtherPlayer => (0xCC79A7, Shape::Diamond),
+    };
+    Look { colour, shape, dashed: BASELINES.contains(&method) }
+}
+
+pub fn label(method: Method) -> Markup {
+    look(method).beside(&method.to_string())
+}
+
+pub fn legend_of(methods: &[Method]) -> Markup {
+    legend(methods.iter().map(|&method| label(method)))
+}
+
+/// The method that stands for "the player's own model". It is chosen by what it is made of, since
+/// choosing by score would flatter it.
+pub fn own(methods: &BTreeSet<Method>) -> Option<Method> {
+    let fullest_first = [
+        PrototypePriorMemory,
+        PrototypePrior,
+        PrototypeMemory,
+        Prototype,
+        Strength,
+        PopulationStrength,
+        PrototypeUnfrozen,
+        PrototypeInit,
+    ];
+    fullest_first.into_iter().find(|method| methods.contains(method))
+}
+
+/// All of a few methods. Of many, the baselines, the paper's full method and [`own`].
+pub fn featured(methods: &BTreeSet<Method>) -> Vec<Method> {
+    let leads = |method: &Method| BASELINES.contains(method) || *method == Prototype || Some(*method) == own(methods);
+    methods.iter().copied().filter(|method| methods.len() <= MOST_LINES || leads(method)).collect()
+}
+
+pub fn glossary(methods: &BTreeSet<Method>) -> Markup {
+    html! {
+        dl { @for &method in methods { dt { (label(method)) } dd { (meaning(method)) } } }
+        p.note {
+            "Top-1 accuracy is how often the likeliest move was the one played. Perplexity is the geometric mean of "
+            "one over the probability given to the move played. A budget is the number of a player's positions "
+            "that a method adapts on."
+        }
+    }
+}
+
+fn meaning(method: Method) -> &'static str {
+    match method {
+        Maia1 => "The released Maia-1 network nearest to the player's rating.",
+        Population => "This run's population model, told only the two ratings.",
+        PopulationStrength => "An embedding fitted on the population model, with no enrichment.",
+        StrengthInit => "The enriched model with the embedding of the player's rating, unfitted.",
+        PrototypeInit => "The enriched model with the matcher's blend of prototypes, unfitted.",
+        Strength => "An embedding fitted on the enriched model, from that of the player's rating.",
+        Prototype => {
+            "An embedding fitted on the enriched model, from the blend of prototypes: the paper's full method."
+        }
+        PrototypePrior => "As prototype, fitted under a prior learned from the prototypes' embeddings.",
+        PrototypeMemory => "As prototype, with a memory of the player's own earlier moves.",
+        PrototypePriorMemory => "As prototype, with both the prior and the memory.",
+        PrototypeUnfrozen => "As prototype, with the shared weights fitted too.",
+        OtherPlayer => "The fitted embedding of the nearest-rated other test player. What it gains is not personal.",
+    }
+}

@@ -1,0 +1,132 @@
+//! The results of a grid of runs: means over seeds, for each choice of config values.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use playlike_encoding::stored::{Format, write_whole};
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::spreadsheet::grid_as_csv;
+use crate::{Method, Results};
+
+const FORMAT: Format = Format { name: "playlike-grid", version: 1 };
+
+/// One finished run of a grid.
+#[derive(Clone, Debug)]
+pub struct GridPoint {
+    /// Each of the grid's config keys with its value here.
+    pub values: Vec<(String, Value)>,
+    pub seed: u64,
+    /// The run folder, relative to the grid's.
+    pub folder: String,
+    pub results: Results,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct GridResults {
+    /// In the order of the points, then by budget and method.
+    pub rows: Vec<GridRow>,
+    /// The path of an HTML report, where one is written.
+    pub report: Option<PathBuf>,
+    /// Whether any run's players were made by the simulator.
+    pub simulated: bool,
+    pub points: Vec<GridRun>,
+}
+
+/// A [`GridPoint`] without its results, which are in its folder.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct GridRun {
+    pub values: Map<String, Value>,
+    pub seed: u64,
+    pub folder: String,
+}
+
+/// Means over seeds, each with its sample standard deviation where there are two seeds or more.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct GridRow {
+    pub values: Map<String, Value>,
+    pub method: Method,
+    pub budget: usize,
+    pub top1: f64,
+    pub perplexity: f64,
+    /// The fewest that any seed had.
+    pub players: usize,
+    pub seeds: usize,
+    pub top1_sd: Option<f64>,
+    pub perplexity_sd: Option<f64>,
+    pub matcher_top1: Option<f64>,
+    pub matcher_top1_sd: Option<f64>,
+}
+
+impl GridResults {
+    pub fn new(points: &[GridPoint]) -> Self {
+        let run = |point: &GridPoint| GridRun {
+            values: point.values.iter().cloned().collect(),
+            seed: point.seed,
+            folder: point.folder.clone(),
+        };
+        let runs = Vec::from_iter(points.iter().map(run));
+        let mut choices: Vec<(&Map<String, Value>, Vec<&Results>)> = Vec::new();
+        for (run, point) in runs.iter().zip(points) {
+            match choices.iter_mut().find(|(values, _)| **values == run.values) {
+                Some((_, seeds)) => seeds.push(&point.results),
+                None => choices.push((&run.values, vec![&point.results])),
+            }
+        }
+        let rows = choices.iter().flat_map(|(values, seeds)| rows_over(values, seeds)).collect();
+        Self { rows, report: None, simulated: points.iter().any(|point| point.results.simulated), points: runs }
+    }
+
+    /// The config keys that the grid sets, in the order given.
+    pub fn keys(&self) -> Vec<&str> {
+        let mut seen = BTreeSet::new();
+        let keys = self.points.iter().flat_map(|point| point.values.keys().map(String::as_str));
+        keys.filter(|&key| seen.insert(key)).collect()
+    }
+
+    /// Writes `grid.csv`, then `grid.json`.
+    pub fn save(&self, folder: &Path) -> io::Result<()> {
+        write_whole(&folder.join("grid.csv"), &grid_as_csv(self)?)?;
+        FORMAT.write(&folder.join("grid.json"), self)
+    }
+}
+
+fn rows_over(values: &Map<String, Value>, seeds: &[&Results]) -> Vec<GridRow> {
+    let cells = BTreeSet::from_iter(seeds.iter().flat_map(|seed| &seed.rows).map(|row| (row.budget, row.method)));
+    let matcher = Sample(seeds.iter().filter_map(|seed| seed.matcher_top1).collect());
+    let row = |(budget, method)| {
+        let groups = Vec::from_iter(seeds.iter().filter_map(|seed| seed.row(budget, method)).map(|row| row.overall));
+        let top1 = Sample(groups.iter().map(|group| group.metrics.top1).collect());
+        let perplexity = Sample(groups.iter().map(|group| group.metrics.perplexity).collect());
+        Some(GridRow {
+            values: values.clone(),
+            method,
+            budget,
+            top1: top1.mean()?,
+            perplexity: perplexity.mean()?,
+            players: groups.iter().map(|group| group.players).min()?,
+            seeds: groups.len(),
+            top1_sd: top1.standard_deviation(),
+            perplexity_sd: perplexity.standard_deviation(),
+            matcher_top1: matcher.mean(),
+            matcher_top1_sd: matcher.standard_deviation(),
+        })
+    };
+    cells.into_iter().filter_map(row).collect()
+}
+
+struct Sample(Vec<f64>);
+
+impl Sample {
+    fn mean(&self) -> Option<f64> {
+        (!self.0.is_empty()).then(|| self.0.iter().sum::<f64>() / self.0.len() as f64)
+    }
+
+    fn standard_deviation(&self) -> Option<f64> {
+        let mean = self.mean()?;
+        let squares: f64 = self.0.iter().map(|value| (value - mean).powi(2)).sum();
+        (self.0.len() > 1).then(|| (squares / (self.0.len() - 1) as f64).sqrt())
+    }
+}

@@ -1,0 +1,91 @@
+//! What a network of given sizes costs, and the limit on that.
+
+use playlike_encoding::{MoveIndex, SideInfo};
+
+use super::{Architecture, MatcherArchitecture, Tokenisation, TowerSizes, TransformerSizes};
+
+/// Forty times the released Maia-2. Past this, a size is a slip of the finger.
+const MAX_PARAMETERS: u128 = 1_000_000_000;
+
+impl Architecture {
+    /// Refuses sizes that could not be built, before any memory is taken.
+    pub fn check(&self) -> Result<(), String> {
+        self.maia1.check()?;
+        let heads = self.transformer.width.wide() * (self.value_hidden.wide() + self.channels() as u128);
+        let transformer = self.transformer.matrix_entries(2 * self.embedding.wide());
+        within_limit(self.tower_multiplications() / 64 + heads + transformer + self.entries_for_a_move())
+    }
+
+    /// The multiplications of one position's forward pass, with each convolution done directly. Those of
+    /// Maia-1, which does not learn, are left out.
+    pub fn multiplications(&self) -> u128 {
+        let (tokens, patch) = (self.patches().0 as u128, self.patches().1 as u128);
+        let TransformerSizes { width, blocks, heads, head_width, .. } = self.transformer;
+        let inner = blocks.wide() * heads.wide() * head_width.wide();
+        let per_token = patch * width.wide() + self.transformer.matrix_entries(0) + 2 * tokens * inner;
+        let policy = match self.tokens {
+            Tokenisation::Channels => width.wide() * (MoveIndex::COUNT + SideInfo::COUNT) as u128,
+            Tokenisation::Squares => 64 * self.entries_for_a_move(),
+        };
+        self.tower_multiplications()
+            + tokens * per_token
+            + 2 * self.embedding.wide() * inner
+            + width.wide() * self.value_hidden.wide()
+            + policy
+    }
+
+    /// How many of [`Self::multiplications`] are the tower's.
+    pub fn tower_multiplications(&self) -> u128 {
+        let TowerSizes { channels, blocks, output_channels, .. } = self.tower;
+        let widths = self.planes() as u128 + 2 * blocks.wide() * channels.wide() + output_channels.wide();
+        if self.is_on_maia1() { 0 } else { 64 * 9 * channels.wide() * widths }
+    }
+
+    /// Of the matrices of the from-square by to-square policy.
+    fn entries_for_a_move(&self) -> u128 {
+        let (hidden, facts) = (self.policy_hidden.wide(), self.facts_of_a_move() as u128);
+        let entries = (hidden + facts) * (hidden + self.embedding.wide()) + 2 * self.transformer.width.wide() * hidden;
+        if self.tokens == Tokenisation::Squares { entries } else { 0 }
+    }
+
+    /// At least this many numbers are kept from one position's forward pass for its backward pass.
+    pub fn activations(&self) -> u128 {
+        let TowerSizes { channels, blocks, .. } = self.tower;
+        let tower = if self.is_on_maia1() { 0 } else { 2 * 64 * channels.wide() * (2 * blocks.wide() + 1) };
+        let policy = if self.tokens == Tokenisation::Squares { 6 * 64 * self.policy_hidden.wide() } else { 0 };
+        tower + self.patches().0 as u128 * self.transformer.activations() + policy
+    }
+}
+
+impl MatcherArchitecture {
+    pub fn check(&self) -> Result<(), String> {
+        within_limit(self.transformer.matrix_entries(0))
+    }
+
+    /// As [`Architecture::activations`], for one set of moves.
+    pub fn activations(&self, feature_width: usize) -> u128 {
+        self.moves.wide() * (2 * feature_width as u128 + self.transformer.activations())
+    }
+}
+
+impl TransformerSizes {
+    /// For one token.
+    fn activations(&self) -> u128 {
+        let inner = self.heads.wide() * self.head_width.wide();
+        self.blocks.wide() * (4 * self.width.wide() + 4 * inner + 2 * self.hidden_width().wide())
+    }
+
+    fn matrix_entries(&self, skill_width: u128) -> u128 {
+        let attention = self.heads.wide() * self.head_width.wide() * (4 * self.width.wide() + skill_width);
+        self.blocks.wide() * (attention + 2 * self.width.wide() * self.hidden_width().wide())
+    }
+}
+
+pub(crate) fn within_limit(parameters: u128) -> Result<(), String> {
+    match parameters <= MAX_PARAMETERS {
+        true => Ok(()),
+        false => {
+            Err(format!("these sizes make over {parameters} parameters, and the limit is {MAX_PARAMETERS}; lower them"))
+        }
+    }
+}

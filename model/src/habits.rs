@@ -1,0 +1,186 @@
+//! A memory of a player's own earlier moves.
+//!
+//! People repeat themselves: the same opening, and the same set-up against many others. An embedding
+//! is too small to hold that. So each earlier position is kept with the move played there and the moves
+//! that the network expected. In a new position, a move gains as far as the player chose it more often
+//! than expected in positions that look alike.
+
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+
+use playlike_encoding::shakmaty::{Bitboard, Chess, Move, Position};
+use playlike_encoding::{Decision, Prediction, Predictor, Situation};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::Array;
+
+/// Of the moves that the network expected, so many are kept. The rest have next to no probability.
+const EXPECTED_KEPT: usize = 6;
+/// These moves are remembered apart. All of their boards look alike, and a repertoire's strong evidence
+/// would otherwise spill into the middlegame.
+const FIRST_MOVES: u32 = 5;
+/// A stored board is so many numbers of 16 bits, which an f32 holds exactly.
+const BOARD_PARTS: usize = 16;
+const ROW: usize = BOARD_PARTS + 1 + 2 * EXPECTED_KEPT;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Recall {
+    /// A position counts 1/e as much for every so many squares that differ.
+    pub reach: f64,
+    /// How many times the player must have met a position before their record there outweighs the network.
+    pub doubt: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Habits {
+    recall: Recall,
+    records: Vec<Record>,
+    /// For each move, the records that bear on it.
+    evidence: HashMap<MoveKey, Vec<Evidence>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct Record {
+    board: Squares,
+    played: MoveKey,
+    expected: [(MoveKey, f32); EXPECTED_KEPT],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Evidence {
+    board: Squares,
+    played: f32,
+    expected: f32,
+}
+
+/// The four bits of each square's piece, as a plane for each bit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Squares([u64; 4]);
+
+/// The side, the piece, its two squares, what it promotes to, and whether the game is in its first moves.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+struct MoveKey(u32);
+
+impl Squares {
+    fn of(position: &Chess) -> Self {
+        let board = position.board();
+        let (knights, bishops, rooks) = (board.knights(), board.bishops(), board.rooks());
+        let planes = [
+            board.white(),
+            board.pawns() | bishops | board.queens(),
+            knights | bishops | board.kings(),
+            rooks | board.queens() | board.kings(),
+        ];
+        Self(planes.map(|Bitboard(bits)| bits))
+    }
+
+    fn differing_from(self, other: Self) -> usize {
+        self.0.iter().zip(other.0).fold(0, |differing, (own, other)| differing | (own ^ other)).count_ones() as usize
+    }
+}
+
+impl MoveKey {
+    fn of(played: Move, position: &Chess) -> Self {
+        let from = played.from().map_or(0, u32::from);
+        let pieces = 8 * u32::from(played.role()) + played.promotion().map_or(0, u32::from);
+        let when = 2 * u32::from(position.fullmoves().get() <= FIRST_MOVES) + u32::from(position.turn().is_white());
+        Self(((4 * pieces + when) * 64 + from) * 64 + u32::from(played.to()))
+    }
+}
+
+impl Habits {
+    /// `predictor` is what the memory will correct.
+    pub fn learn(recall: Recall, predictor: &dyn Predictor, decisions: &[Decision]) -> Self {
+        let record = |(Decision { situation, played, .. }, prediction): (&Decision, Prediction)| {
+            let (position, mut expected) = (&situation.position, [Default::default(); EXPECTED_KEPT]);
+            for (kept, (legal, probability)) in expected.iter_mut().zip(prediction.moves) {
+                *kept = (MoveKey::of(legal, position), probability as f32);
+            }
+            Record { board: Squares::of(position), played: MoveKey::of(*played, position), expected }
+        };
+        let predictions = predictor.predict(&Vec::from_iter(decisions.iter().map(|each| &each.situation)));
+        Self::of_records(recall, decisions.iter().zip(predictions).map(record).collect())
+    }
+
+    fn of_records(recall: Recall, records: Vec<Record>) -> Self {
+        let mut evidence: HashMap<_, Vec<_>> = HashMap::new();
+        for &Record { board, played, expected } in &records {
+            evidence.entry(played).or_default().push(Evidence { board, played: 1.0, expected: 0.0 });
+            for (key, expected) in expected {
+                evidence.entry(key).or_default().push(Evidence { board, played: 0.0, expected });
+            }
+        }
+        Self { recall, records, evidence }
+    }
+
+    pub fn recall(&self) -> Recall {
+        self.recall
+    }
+
+    pub fn positions(&self) -> usize {
+        self.records.len()
+    }
+
+    fn correct(&self, position: &Chess, prediction: Prediction) -> Prediction {
+        let board = Squares::of(position);
+        let likeness: [f64; 65] = std::array::from_fn(|differing| (-(differing as f64) / self.recall.reach).exp());
+        let corrected = |(legal, probability): (Move, f64)| {
+            // A gamma prior on the ratio of played to expected, centred on 1.
+            let (mut played, mut expected) = (self.recall.doubt, self.recall.doubt);
+            for each in self.evidence.get(&MoveKey::of(legal, position)).into_iter().flatten() {
+                let weight = likeness[board.differing_from(each.board)];
+                played += weight * f64::from(each.played);
+                expected += weight * f64::from(each.expected);
+            }
+            (legal, (probability * played / expected).ln())
+        };
+        Prediction::from_logits(prediction.moves.into_iter().map(corrected).collect(), prediction.score)
+    }
+
+    /// A row for each position: the board, the move played, and each expected move with its probability.
+    pub(crate) fn to_array(&self) -> Array {
+        let row = |Record { board, played, expected }: &Record| {
+            let board = board.0.into_iter().flat_map(|plane| [0, 16, 32, 48].map(|shift| (plane >> shift) as u16));
+            let expected = expected.map(|(key, probability)| [key.0 as f32, probability]);
+            board.map(f32::from).chain([played.0 as f32]).chain(expected.into_iter().flatten())
+        };
+        Array { shape: vec![self.records.len(), ROW], values: self.records.iter().flat_map(row).collect() }
+    }
+
+    pub(crate) fn from_array(recall: Recall, array: &Array) -> Option<Self> {
+        let record = |row: &[f32; ROW]| {
+            let plane = |plane: usize| row[4 * plane..][..4].iter().rfold(0, |bits, &part| bits << 16 | part as u64);
+            let expected = |place: usize| &row[BOARD_PARTS + 1 + 2 * place..];
+            Record {
+                board: Squares(std::array::from_fn(plane)),
+                played: MoveKey(row[BOARD_PARTS] as u32),
+                expected: std::array::from_fn(|place| (MoveKey(expected(place)[0] as u32), expected(place)[1])),
+            }
+        };
+        let is_sound = recall.is_sound() && array.values.iter().all(|value| (0.0..f32::MAX).contains(value));
+        let records = array.values.as_chunks().0.iter().map(record);
+        (is_sound && matches!(array.shape[..], [_, ROW])).then(|| Self::of_records(recall, records.collect()))
+    }
+}
+
+impl Recall {
+    /// Of each setting.
+    pub const RANGE: RangeInclusive<f64> = 1e-6..=1e6;
+
+    fn is_sound(self) -> bool {
+        [self.reach, self.doubt].iter().all(|value| Self::RANGE.contains(value))
+    }
+}
+
+/// A predictor, corrected by a player's habits if there are any.
+pub struct WithHabits<'a, P>(pub P, pub Option<&'a Habits>);
+
+impl<P: Predictor> Predictor for WithHabits<'_, P> {
+    fn predict(&self, situations: &[&Situation]) -> Vec<Prediction> {
+        let predictions = self.0.predict(situations);
+        let Some(habits) = self.1 else { return predictions };
+        situations.par_iter().zip(predictions).map(|(each, plain)| habits.correct(&each.position, plain)).collect()
+    }
+}

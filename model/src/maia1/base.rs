@@ -1,0 +1,151 @@
+//! Maia-1 as the frozen lower half of a network: one tower's features, and every network's opinion.
+
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use burn::tensor::{Device, Tensor};
+use lru::LruCache;
+use playlike_encoding::shakmaty::Position;
+use playlike_encoding::stored::Checksum;
+use playlike_encoding::{LeelaGame, Past, maia1_folder};
+
+use super::boards::{self, LegalCells, Outlook, in_passes};
+use super::file::FORMAT;
+use super::network::LeelaNetwork;
+use super::{Maia1, Opinions, file_of};
+use crate::ModelError;
+use crate::architecture::Maia1Use;
+use crate::inputs::to_host;
+
+/// Of nine networks on 32 moves, with the game that is their key.
+const BYTES_AN_ENTRY: usize = 2500;
+
+pub struct Base {
+    maia1: Maia1,
+    settings: Maia1Use,
+    folder: PathBuf,
+    /// These cost a dozen times what the features do, and take a tenth of the room.
+    recent: Mutex<LruCache<Past, Arc<Opinions>>>,
+}
+
+impl Base {
+    pub const CHANNELS: usize = 64;
+
+    /// The installed networks. Every stage's model gets the same ones, and so shares their cache.
+    pub fn installed(settings: &Maia1Use, device: &Device) -> Result<Arc<Self>, ModelError> {
+        static OPEN: Mutex<Vec<Arc<Base>>> = Mutex::new(Vec::new());
+        let (mut open, folder) = (OPEN.lock().expect("loading does not panic"), maia1_folder()?);
+        open.retain(|base| Arc::strong_count(base) > 1 || base.settings.asks_the_same_as(settings));
+        let fits = |base: &&Arc<Self>| {
+            base.settings.asks_the_same_as(settings) && base.folder == folder && base.maia1.device == *device
+        };
+        if let Some(base) = open.iter().find(fits) {
+            return Ok(base.clone());
+        }
+        let maia1 = Maia1::of_bands(&settings.networks, &folder, &device.clone().without_autodiff())?;
+        if let Some(&(band, _)) = maia1.networks.iter().find(|(_, network)| network.channels() != Self::CHANNELS) {
+            return Err(FORMAT.unreadable(&file_of(band, &folder), "its tower has not 64 channels").into());
+        }
+        let recent = Mutex::new(LruCache::sparse(NonZeroUsize::MIN));
+        Ok(open.push_mut(Arc::new(Self { maia1, settings: settings.clone(), folder, recent })).clone())
+    }
+
+    /// Identifies the networks' weights.
+    pub fn checksum(&self) -> String {
+        Checksum::of_text(&String::from_iter(self.maia1.networks.iter().map(|(_, network)| &*network.checksum)))
+    }
+
+    /// Lets the cache grow to about this size.
+    pub fn remember_up_to(&self, bytes: usize) {
+        let mut recent = self.recent();
+        let capacity = NonZeroUsize::new(bytes / BYTES_AN_ENTRY).map_or(recent.cap(), |asked| asked.max(recent.cap()));
+        recent.resize(capacity);
+    }
+
+    fn recent(&self) -> MutexGuard<'_, LruCache<Past, Arc<Opinions>>> {
+        self.recent.lock().expect("the cache's users do not panic")
+    }
+
+    /// For each game, the `[64, 64]` features and the opinions.
+    pub(crate) fn read(&self, games: &[&Past]) -> Vec<(Vec<f32>, Arc<Opinions>)> {
+        let known = Vec::from_iter(games.iter().map(|&game| (game, self.recent().get(game).cloned())));
+        let [mut old, mut new] = [true, false].map(|is_known| {
+            let alike = Vec::from_iter(known.iter().filter(|(_, opinions)| opinions.is_some() == is_known));
+            in_passes(&alike, &self.maia1.device, |part| self.read_in_one_pass(part)).into_iter()
+        });
+        known.iter().filter_map(|(_, opinions)| if opinions.is_some() { old.next() } else { new.next() }).collect()
+    }
+
+    fn read_in_one_pass(&self, known: &[&(&Past, Option<Arc<Opinions>>)]) -> Vec<(Vec<f32>, Arc<Opinions>)> {
+        let games = Vec::from_iter(known.iter().map(|(game, _)| LeelaGame::new(game)));
+        let planes = boards::planes(&games, &self.maia1.device);
+        let tower = self.network_of_features().tower(planes.clone(), &self.maia1.pass());
+        let opinions: Option<Vec<_>> = known.iter().map(|(_, opinions)| opinions.clone()).collect();
+        let opinions = opinions.unwrap_or_else(|| {
+            let opinions = Vec::from_iter(self.opinions(&games, planes, tower.clone()).into_iter().map(Arc::new));
+            for ((game, _), opinions) in known.iter().zip(&opinions) {
+                self.recent().put((*game).clone(), opinions.clone());
+            }
+            opinions
+        });
+        to_host(tower).chunks(64 * Self::CHANNELS).map(<[f32]>::to_vec).zip(opinions).collect()
+    }
+
+    fn network_of_features(&self) -> &LeelaNetwork {
+        let found = self.maia1.networks.iter().find(|&&(band, _)| band == self.settings.features);
+        &found.expect("the architecture was checked").1
+    }
+
+    /// The strongest network judges positions.
+    fn judge(&self) -> &LeelaNetwork {
+        &self.maia1.networks.last().expect("the architecture was checked").1
+    }
+
+    fn opinions(&self, games: &[LeelaGame], planes: Tensor<3>, features: Tensor<3>) -> Vec<Opinions> {
+        let (cells, pass) = (LegalCells::of(games, &self.maia1.device), self.maia1.pass());
+        let (mut logits, mut last_tower) = (Vec::<Vec<Vec<f32>>>::new(), features.clone());
+        for (band, network) in &self.maia1.networks {
+            last_tower =
+                if *band == self.settings.features { features.clone() } else { network.tower(planes.clone(), &pass) };
+            logits.push(cells.read(network.policy(last_tower.clone(), &pass)));
+        }
+        let outlooks = Outlook::read(self.judge().value(last_tower, &pass)).into_iter().enumerate();
+        let of_game = |(game, outlook): (usize, _)| Opinions::new(logits.iter().map(|all| &*all[game]), outlook);
+        let mut opinions: Vec<Opinions> = outlooks.map(of_game).collect();
+        self.look_ahead(games, &mut opinions);
+        opinions
+    }
+
+    /// Judges the position after each of the likeliest moves. Maia-1 alone never does, and people do.
+    fn look_ahead(&self, games: &[LeelaGame], opinions: &mut [Opinions]) {
+        let (mut tried, mut afterwards) = (Vec::new(), Vec::new());
+        for (number, (game, opinions)) in games.iter().zip(&*opinions).enumerate() {
+            let legal = game.position().legal_moves();
+            for place in opinions.likeliest().take(self.settings.look_ahead) {
+                tried.push((number, place));
+                afterwards.push(game.clone().play(legal[place]));
+            }
+        }
+        let judged = in_passes(&afterwards, &self.maia1.device, |games| {
+            let (judge, pass) = (self.judge(), self.maia1.pass());
+            Outlook::read(judge.value(judge.tower(boards::planes(games, &self.maia1.device), &pass), &pass))
+        });
+        for (((number, place), after), outlook) in tried.into_iter().zip(&afterwards).zip(judged) {
+            // The networks never saw a position without a move.
+            let outlook = match after.position() {
+                over if over.is_checkmate() => Outlook::MATED,
+                over if over.is_stalemate() => Outlook::DRAWN,
+                _ => outlook,
+            };
+            opinions[number].ahead.push((place, outlook.for_opponent()));
+        }
+    }
+}
+
+impl fmt::Debug for Base {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.settings.fmt(f)
+    }
+}

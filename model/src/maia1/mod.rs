@@ -1,0 +1,110 @@
+//! Maia-1 (McIlroy-Young et al., 2020): a Leela Chess Zero network for each of nine rating bands. They
+//! predict moves on their own, as [`Maia1`], or lie frozen under a network of ours, as a [`Base`].
+
+mod base;
+mod boards;
+mod file;
+mod network;
+mod opinions;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use burn::tensor::Device;
+use playlike_encoding::shakmaty::{Chess, Position};
+use playlike_encoding::{LeelaGame, Prediction, Predictor, Rating, Situation, maia1_folder};
+
+pub use self::base::Base;
+use self::boards::{LegalCells, Outlook, in_passes};
+use self::network::LeelaNetwork;
+pub(crate) use self::opinions::Opinions;
+use crate::prepared::Prepared;
+use crate::{ModelError, Pass};
+
+/// Each network's band runs from this rating to the next.
+pub const BANDS: [u16; 9] = [1100, 1200, 1300, 1400, 1500, 1600, 1700, 1800, 1900];
+
+pub struct Maia1 {
+    /// With their bands, in ascending order.
+    networks: Vec<(u16, LeelaNetwork)>,
+    prepared: Option<Arc<Prepared>>,
+    device: Device,
+}
+
+fn file_of(band: u16, folder: &Path) -> PathBuf {
+    folder.join(format!("maia-{band}.pb.gz"))
+}
+
+impl Maia1 {
+    /// Whether `path` is named as a network is, or is a folder with any of the nine.
+    pub fn is_at(path: &Path) -> bool {
+        path.extension().is_some_and(|ending| ["gz", "pb"].iter().any(|known| ending.eq_ignore_ascii_case(known)))
+            || BANDS.iter().any(|&band| file_of(band, path).is_file())
+    }
+
+    pub fn is_installed() -> bool {
+        maia1_folder().is_ok_and(|folder| BANDS.iter().all(|&band| file_of(band, &folder).is_file()))
+    }
+
+    pub fn installed(device: &Device) -> Result<Self, ModelError> {
+        Self::of_bands(&BANDS, &maia1_folder()?, device)
+    }
+
+    /// A folder of the nine, or one `.pb.gz` file, which then plays at every rating.
+    pub fn load(path: &Path, device: &Device) -> Result<Self, ModelError> {
+        let maia1 = match path.is_dir() {
+            true => Self::of_bands(&BANDS, path, device)?,
+            false => Self::new(vec![(0, LeelaNetwork::load(path, device)?)], device),
+        };
+        // The format has no checksum, and weights that are each finite can still overflow together.
+        let starts = BANDS.map(|band| Situation::new(Chess::default(), Rating(band), Rating(band)));
+        let is_sound = |each: &Prediction| each.moves.iter().all(|(_, share)| (share + each.score).is_finite());
+        match maia1.predict(&starts.each_ref()).iter().all(is_sound) {
+            true => Ok(maia1),
+            false => Err(file::FORMAT.unreadable(path, "its outputs are not numbers").into()),
+        }
+    }
+
+    fn of_bands(bands: &[u16], folder: &Path, device: &Device) -> Result<Self, ModelError> {
+        let load = |&band: &u16| match file_of(band, folder) {
+            file if file.exists() => Ok((band, LeelaNetwork::load(&file, device)?)),
+            file => Err(ModelError::NoMaia1(file)),
+        };
+        Ok(Self::new(bands.iter().map(load).collect::<Result<_, _>>()?, device))
+    }
+
+    fn new(networks: Vec<(u16, LeelaNetwork)>, device: &Device) -> Self {
+        Self { networks, prepared: (*device == Device::flex()).then(Arc::default), device: device.clone() }
+    }
+
+    fn pass(&self) -> Pass {
+        Pass::frozen(self.prepared.clone())
+    }
+
+    fn place_for(&self, Rating(rating): Rating) -> usize {
+        self.networks.iter().rposition(|&(band, _)| band <= rating).unwrap_or(0)
+    }
+
+    fn predict_with(&self, network: &LeelaNetwork, situations: &[&Situation]) -> Vec<Prediction> {
+        let (games, pass) = (Vec::from_iter(situations.iter().map(|each| LeelaGame::new(&each.past))), self.pass());
+        let tower = network.tower(boards::planes(&games, &self.device), &pass);
+        let logits = LegalCells::of(&games, &self.device).read(network.policy(tower.clone(), &pass));
+        let prediction = |((game, logits), outlook): ((&LeelaGame, Vec<f32>), Outlook)| {
+            let moves = game.position().legal_moves().into_iter().zip(logits.into_iter().map(f64::from));
+            Prediction::from_logits(moves.collect(), f64::from(outlook.lead) / 2.0 + 0.5)
+        };
+        games.iter().zip(logits).zip(Outlook::read(network.value(tower, &pass))).map(prediction).collect()
+    }
+}
+
+/// Each situation goes to the network of the mover's rating.
+impl Predictor for Maia1 {
+    fn predict(&self, situations: &[&Situation]) -> Vec<Prediction> {
+        let answer = |(place, (_, network)): (usize, &(u16, LeelaNetwork))| {
+            let own = Vec::from_iter(situations.iter().copied().filter(|each| self.place_for(each.rating) == place));
+            in_passes(&own, &self.device, |part| self.predict_with(network, part)).into_iter()
+        };
+        let mut answers: Vec<_> = self.networks.iter().enumerate().map(answer).collect();
+        situations.iter().filter_map(|each| answers[self.place_for(each.rating)].next()).collect()
+    }
+}

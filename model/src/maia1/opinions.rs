@@ -1,0 +1,82 @@
+//! What the Maia-1 networks think of a position's legal moves, and their blend by rating.
+//! Shapes: N networks, L legal moves.
+
+use playlike_encoding::Rating;
+
+use super::boards::Outlook;
+use crate::architecture::Maia1Use;
+
+pub struct Opinions {
+    /// `[N, L]`.
+    log_probabilities: Vec<f32>,
+    moves: usize,
+    pub(crate) outlook: Outlook,
+    /// Some moves' places, each with the mover's outlook after it.
+    pub(super) ahead: Vec<(usize, Outlook)>,
+}
+
+impl Opinions {
+    pub const OF_CONTEXT: usize = 3;
+
+    /// How many facts [`Self::of_move`] gives.
+    pub fn facts_of_a_move(settings: &Maia1Use) -> usize {
+        settings.networks.len() + 6
+    }
+
+    pub(super) fn new<'a>(logits: impl ExactSizeIterator<Item = &'a [f32]>, outlook: Outlook) -> Self {
+        let networks = logits.len();
+        let log_probabilities: Vec<f32> = logits.flat_map(log_softmax).collect();
+        Self { moves: log_probabilities.len() / networks, log_probabilities, outlook, ahead: Vec::new() }
+    }
+
+    fn by_network(&self, place: usize) -> impl Iterator<Item = f32> {
+        self.log_probabilities[place..].iter().step_by(self.moves).copied()
+    }
+
+    /// The moves' places, by all networks together.
+    pub(super) fn likeliest(&self) -> impl Iterator<Item = usize> {
+        let mut totals = Vec::from_iter((0..self.moves).map(|place| (place, self.by_network(place).sum::<f32>())));
+        totals.sort_by(|a, b| b.1.total_cmp(&a.1));
+        totals.into_iter().map(|(place, _)| place)
+    }
+
+    /// `[L]` log-probabilities: the networks' mean, weighted by a Gaussian around the rating.
+    pub fn blend(&self, Rating(rating): Rating, settings: &Maia1Use) -> Vec<f32> {
+        let rating = f32::from(rating.clamp(1100, 2000));
+        let closeness = |&band: &u16| -((f32::from(band + 50) - rating) / settings.blend_width as f32).powi(2) / 2.0;
+        let weights = log_softmax(&Vec::from_iter(settings.networks.iter().map(closeness)));
+        let mean = |place| self.by_network(place).zip(&weights).map(|(value, weight)| value * weight.exp()).sum();
+        log_softmax(&Vec::from_iter((0..self.moves).map(mean)))
+    }
+
+    pub fn context(&self, blend: &[f32]) -> [f32; Self::OF_CONTEXT] {
+        let entropy: f32 = blend.iter().map(|value| -value * value.exp()).sum();
+        [2.0 * self.outlook.lead, 2.0 * self.outlook.lead.abs() - 1.0, entropy - 1.5]
+    }
+
+    /// Where a move stands in the blend, how far each network departs from that, and how the move looks one ply on.
+    pub fn of_move(&self, place: usize, blend: &[f32]) -> impl Iterator<Item = f32> {
+        let (own, weight) = (blend[place], |other: usize| blend[other].exp().max(f32::MIN_POSITIVE));
+        let expected = |measure: fn(&Outlook) -> f32| {
+            let total: f32 = self.ahead.iter().map(|(other, _)| weight(*other)).sum();
+            self.ahead.iter().map(|(other, after)| weight(*other) / total * measure(after)).sum::<f32>()
+        };
+        let ahead = self.ahead.iter().find(|&&(other, _)| other == place).map_or([0.0; 4], |(_, after)| {
+            [
+                1.0,
+                10.0 * (after.lead - expected(|each| each.lead)),
+                3.0 * (after.log_odds - expected(|each| each.log_odds)),
+                5.0 * (after.lead - self.outlook.lead),
+            ]
+        });
+        let departures = self.by_network(place).map(move |value| 2.0 * (value - own));
+        let facts = [own / 2.0 + 2.0, 4.0 * own.exp()].into_iter().chain(ahead).chain(departures);
+        facts.map(|value| value.clamp(-4.0, 4.0))
+    }
+}
+
+fn log_softmax(logits: &[f32]) -> Vec<f32> {
+    let highest = logits.iter().copied().fold(f32::MIN, f32::max);
+    let log_total = logits.iter().map(|logit| (logit - highest).exp()).sum::<f32>().ln();
+    logits.iter().map(|logit| logit - highest - log_total).collect()
+}

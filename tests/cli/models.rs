@@ -1,0 +1,103 @@
+//! The built-in models, and the architectures that they have.
+
+use serde_json::Value;
+
+use crate::workspace::{Workspace, in_repository, number, reference, row};
+
+const ON_MAIA1: &str = "--set model.tower.kind=maia1 --set model.maia1={networks=[1100,1700],look_ahead=1}";
+
+fn probability(prediction: &Value, uci: &str) -> f64 {
+    number(&prediction["moves"].as_array().unwrap().iter().find(|each| each["uci"] == uci).unwrap()["probability"])
+}
+
+#[test]
+fn the_starter_knows_chess_and_learns_an_odd_opening_with_no_other_file() {
+    let workspace = Workspace::new();
+    let best = |moves: &str| workspace.json(&format!("predict --fen startpos {moves}"))["moves"][0]["uci"].clone();
+    assert_eq!([best(""), best("--moves e2e4 e7e5 d1h5 b8c6 f1c4 g8f6")], ["e2e4", "h5f7"]);
+
+    let game = |day| {
+        format!(
+            "[White \"Me\"]\n[Black \"You\"]\n[WhiteElo \"1500\"]\n[BlackElo \"1500\"]\n[Date \"2024.01.{day}\"]\n\n\
+             1. b3 e5 2. Bb2 Nc6 3. e3 d5 4. Bb5 Bd6 5. Nf3 Qe7 6. c4 Nf6 7. c5 Bxc5 8. Nxe5 O-O 1-0\n\n"
+        )
+    };
+    workspace.write("mine.pgn", &String::from_iter((10..20).map(game)));
+    let of_b3 = |options: &str| {
+        let player = workspace.json(&format!("adapt mine.pgn --player me --out me {options}"));
+        (player["remembered"].clone(), probability(&workspace.json("predict --fen startpos --as me"), "b2b3"))
+    };
+    let (with, without) = (of_b3(""), of_b3("--no-memory"));
+    assert!(with.0 == 80 && with.1 > 0.5 && without.0 == 0 && without.1 < 0.1, "{with:?}, {without:?}");
+    assert_ne!(of_b3("--no-memory --no-prior"), without);
+}
+
+#[test]
+fn whatever_needs_maia1_says_how_to_get_it() {
+    let workspace = Workspace::new();
+    for command in [
+        "predict --fen startpos --model maia1".into(),
+        "predict --fen startpos --model maia1-plus".into(),
+        format!("run tiny.toml {ON_MAIA1}"),
+    ] {
+        workspace.assert_fails(&command, "`playlike fetch maia1`");
+    }
+    workspace.assert_fails("run tiny.toml --set model.maia1.networks=[1150]", "`maia1.networks` must be some of");
+    assert!(!workspace.path("runs").exists());
+}
+
+#[test]
+fn every_stage_runs_on_squares_and_a_frozen_tower_stays_as_it_was() {
+    let workspace = Workspace::new();
+    let results = workspace.json(
+        "run tiny.toml --set model.tokens=squares --set enrich.population_share=0.5 --set enrich.freeze_tower=true",
+    );
+    assert_eq!(results["rows"].as_array().unwrap().len(), 11 + 10);
+    let changed = |name: &str| {
+        let [before, after] = ["population", "enrich"].map(|stage| {
+            let file = workspace.read(&format!("runs/tiny/{stage}/model.safetensors"));
+            safetensors::SafeTensors::deserialize(&file).unwrap().tensor(name).unwrap().data().to_vec()
+        });
+        before != after
+    };
+    assert!(changed("from_to.origin.weight") && changed("ratings"));
+    assert!(!changed("tower.stem.weight") && !changed("tower.stem.running_mean"));
+}
+
+#[test]
+#[ignore = "needs PLAYLIKE_REFERENCE_DATA"]
+fn a_warm_start_begins_at_maia1_and_goes_through_every_stage() {
+    let workspace = Workspace::with_maia1();
+    workspace.copy(&in_repository("tests/data/awkward/clean.pgn"), "clean.pgn");
+    let perplexity = |model: &str| number(&workspace.json(&format!("eval clean.pgn --model {model}"))["perplexity"]);
+    for tokens in ["squares", "channels"] {
+        let config = format!("tiny.toml {ON_MAIA1} --set model.tokens={tokens}");
+        let untrained = "--set model.maia1.networks=[1700] --set population.steps=0";
+        workspace.json(&format!("train population {config} {untrained} --out {tokens}-start"));
+        assert!((perplexity(&format!("{tokens}-start")) / perplexity("home/maia1/maia-1700.pb.gz") - 1.0).abs() < 1e-5);
+
+        let results = workspace.json(&format!("run {config} --set matcher.positions=32 --out {tokens}"));
+        assert_eq!(results["rows"].as_array().unwrap().len(), 12 + 11);
+        assert!(number(&row(&results, "population", 32)["versus"]["maia1"]["perplexity"]["estimate"]) != 0.0);
+    }
+    workspace.json("adapt clean.pgn --player white1 --model squares-start --out white1");
+    let config = String::from_utf8(workspace.read("squares-start/population/config.json")).unwrap();
+    workspace.write("squares-start/population/config.json", &config.replace("150.0", "300.0"));
+    workspace.assert_fails("eval clean.pgn --model squares-start --as white1", "another model");
+    workspace.assert_fails("adapt clean.pgn --player white1 --model maia1", "use `maia1-plus`");
+    std::fs::remove_file(workspace.path("home/maia1/maia-1100.pb.gz")).unwrap();
+    workspace.copy(&workspace.path("home/maia1/maia-1200.pb.gz"), "home/maia1/maia-1100.pb.gz");
+    workspace.assert_fails("eval clean.pgn --model squares", "other Maia-1 networks");
+}
+
+/// These games are in no file that the models learned from.
+#[test]
+#[ignore = "needs PLAYLIKE_REFERENCE_DATA"]
+fn the_built_in_models_keep_their_strength_on_other_games() {
+    let workspace = Workspace::with_maia1();
+    workspace.copy(&reference("golden/filter/games.pgn"), "games.pgn");
+    let [starter, maia1, plus] = ["starter", "maia1", "maia1-plus"]
+        .map(|model| workspace.json(&format!("eval games.pgn --speed blitz --last 3000 --model {model}")));
+    assert!(number(&starter["top1"]) > 0.42, "{starter}");
+    assert!(number(&plus["perplexity"]) < 0.97 * number(&maia1["perplexity"]), "{plus} against {maia1}");
+}

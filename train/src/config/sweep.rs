@@ -1,0 +1,67 @@
+//! What a sweep scores, and the grid of settings that it is repeated over.
+
+use std::num::NonZeroUsize;
+
+use playlike_eval::Method;
+use serde::{Deserialize, Serialize};
+use toml::{Table, Value};
+
+/// Each is a whole run.
+const MOST_RUNS: usize = 1000;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SweepConfig {
+    /// How many positions to adapt on: the paper's M.
+    pub budgets: Vec<NonZeroUsize>,
+    pub methods: Vec<Method>,
+    /// The most validation positions that each prototype is scored on, for the paper's Figure 3.
+    pub prototype_positions: usize,
+    /// Empty for the config's one `seed`.
+    pub seeds: Vec<u64>,
+    /// Config keys, each with a list of values.
+    pub grid: Table,
+}
+
+/// A config key, and the values to try.
+type Axis = (String, Vec<Value>);
+
+impl SweepConfig {
+    pub(crate) fn axes(&self) -> Result<Vec<Axis>, String> {
+        let mut axes = Vec::new();
+        collect_axes("", &self.grid, &mut axes)?;
+        let runs = axes.iter().fold(self.seeds.len().max(1), |runs, (_, values)| runs.saturating_mul(values.len()));
+        if runs > MOST_RUNS {
+            return Err(format!(
+                "with the seeds this makes {runs} runs, and the limit is {MOST_RUNS}; try fewer values"
+            ));
+        }
+        if let Some(key) = repeated(&Vec::from_iter(axes.iter().map(|(key, _)| key))) {
+            return Err(format!("has `{key}` twice; remove one"));
+        }
+        let twice = axes.iter().find_map(|(key, values)| Some((key, repeated(values)?)));
+        twice.map_or(Ok(()), |(key, value)| Err(format!("`{key}` has {value} twice; remove one")))?;
+        Ok(axes)
+    }
+}
+
+fn repeated<T: PartialEq>(items: &[T]) -> Option<&T> {
+    items.iter().enumerate().find(|&(place, item)| items[..place].contains(item)).map(|(_, item)| item)
+}
+
+/// TOML reads `adapt.top_k` as a table in a table, and `"adapt.top_k"` as one key. Both mean the same here.
+fn collect_axes(prefix: &str, table: &Table, axes: &mut Vec<Axis>) -> Result<(), String> {
+    for (key, value) in table {
+        let key = format!("{prefix}{key}");
+        match value {
+            _ if key == "seed" => return Err("list seeds in `sweep.seeds`".into()),
+            _ if ["out", "sweep.seeds"].contains(&&*key) || key.starts_with("sweep.grid") => {
+                return Err(format!("`{key}` is the same for the whole grid; remove it"));
+            }
+            Value::Table(inner) => collect_axes(&format!("{key}."), inner, axes)?,
+            Value::Array(values) if !values.is_empty() => axes.push((key, values.clone())),
+            _ => return Err(format!("`{key}` needs a list of the values to try, such as [1, 2]")),
+        }
+    }
+    Ok(())
+}

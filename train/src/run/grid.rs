@@ -1,0 +1,103 @@
+//! A run for each combination of the values in `sweep.grid` and each of `sweep.seeds`.
+//!
+//! Each has a folder inside the grid's. They share their datasets, and a stage that two of them would
+//! train alike is trained once.
+
+use std::path::{Path, PathBuf};
+
+use playlike_data::progress::Progress;
+use playlike_encoding::stored::write_whole;
+use playlike_eval::{GridPoint, GridResults, REPORT_FILE, Results};
+use serde_json::json;
+use toml::Value;
+
+use super::data::{Sources, derived_folder};
+use super::starting_models::StartingModels;
+use super::{Run, lock, run_folder};
+use crate::TrainError;
+use crate::config::{Config, Layers};
+use crate::device::Compute;
+
+const REPORT_BESIDE_A_RUNS: &str = "grid.html";
+
+pub struct Grid {
+    title: String,
+    folder: PathBuf,
+    points: Vec<Point>,
+}
+
+struct Point {
+    values: Vec<(String, Value)>,
+    layers: Layers,
+    seed: u64,
+    folder: PathBuf,
+}
+
+impl Grid {
+    /// `None` if the config has neither a grid nor seeds. Checks every point's settings before any runs.
+    pub fn of(layers: &Layers, out: Option<&Path>) -> Result<Option<Self>, TrainError> {
+        let config = Config::resolve_quietly(layers)?;
+        let axes = config.sweep.axes().map_err(|problem| layers.error("sweep.grid", problem))?;
+        if axes.is_empty() && config.sweep.seeds.is_empty() {
+            return Ok(None);
+        }
+        let combinations = axes.iter().fold(vec![Vec::new()], |so_far, (key, values)| {
+            let extend = |(start, value): (&Vec<_>, &Value)| [&start[..], &[(key.clone(), value.clone())]].concat();
+            so_far.iter().flat_map(|start| values.iter().map(move |value| (start, value))).map(extend).collect()
+        });
+        let seeds = if config.sweep.seeds.is_empty() { vec![config.seed] } else { config.sweep.seeds.clone() };
+        let (folder, mut points) = (run_folder(layers, &config, out), Vec::new());
+        for (values, &seed) in combinations.iter().flat_map(|values| seeds.iter().map(move |seed| (values, seed))) {
+            let layers = layers.at_grid_point(values, seed);
+            let config = Config::resolve_quietly(&layers)?;
+            Sources::find(&layers, &config)?;
+            StartingModels::inspect(&layers, &config)?;
+            let folder = derived_folder(&folder, &label(values, seed), &format!("{values:?}"));
+            points.push(Point { values: values.clone(), layers, seed, folder });
+        }
+        Ok(Some(Self { title: layers.stem().into(), folder, points }))
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn runs(&self) -> usize {
+        self.points.len()
+    }
+
+    /// Trains and sweeps whatever is not done.
+    pub fn complete(&self, compute: &Compute, progress: &dyn Progress) -> Result<GridResults, TrainError> {
+        let (_lock, mut done) = (lock(&self.folder)?, Vec::new());
+        let neighbours =
+            Vec::from_iter(self.points.iter().map(|point| point.folder.clone()).chain([self.folder.clone()]));
+        for (number, Point { values, layers, seed, folder }) in (1..).zip(&self.points) {
+            let shown = String::from_iter(values.iter().map(|(key, value)| format!("{key} = {value}, ")));
+            tracing::info!("run {number} of {}: {shown}seed {seed}", self.points.len());
+            let run = Run::open_sharing(layers.clone(), Some(folder), Some(&self.folder), compute, progress)?;
+            done.push(GridPoint {
+                values: values.iter().map(|(key, value)| (key.clone(), json!(value))).collect(),
+                seed: *seed,
+                folder: folder.file_name().unwrap_or_default().to_string_lossy().into(),
+                results: Run { neighbours: neighbours.clone(), ..run }.complete()?,
+            });
+        }
+        if done.iter().any(|point| point.results.settings["test"] != done[0].results.settings["test"]) {
+            tracing::warn!("the runs were tested on different players or positions; fix them with `[test]` to compare");
+        }
+        let mut results = GridResults::new(&done);
+        let page = playlike_report::grid_report(&self.title, &results);
+        let name = if Results::is_at(&self.folder) { REPORT_BESIDE_A_RUNS } else { REPORT_FILE };
+        write_whole(results.report.insert(self.folder.join(name)), page.as_bytes())?;
+        results.save(&self.folder)?;
+        Ok(results)
+    }
+}
+
+/// For people. The checksum after it is what keeps folders apart.
+fn label(values: &[(String, Value)], seed: u64) -> String {
+    let named = values.iter().map(|(key, value)| format!("{} {value} ", key.rsplit('.').next().unwrap_or(key)));
+    let text: String = String::from_iter(named).chars().take(60).collect();
+    let words = text.split(|each: char| !each.is_ascii_alphanumeric() && !"._".contains(each));
+    String::from_iter(words.filter(|word| !word.is_empty()).map(|word| format!("{word}-"))) + &format!("seed-{seed}")
+}
