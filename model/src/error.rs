@@ -14,6 +14,8 @@ pub enum ModelError {
          a run folder with a finished stage, a Maia-2 .pt file or a Maia-1 .pb.gz file"
     )]
     Missing(PathBuf),
+    #[error("the `{format}` format cannot hold this model: {reason}; export it as {instead}")]
+    Unfit { format: &'static str, reason: &'static str, instead: &'static str },
     #[error("this needs the Maia-1 networks, and {0} is missing; install them with `playlike fetch maia1`")]
     NoMaia1(PathBuf),
     #[error("{0} was trained on other Maia-1 networks than the installed ones; run `playlike fetch maia1` again")]

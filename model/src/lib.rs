@@ -13,6 +13,7 @@ mod maia1;
 mod matcher;
 mod menu;
 mod network;
+mod onnx;
 pub mod ops;
 mod pass;
 mod prepared;

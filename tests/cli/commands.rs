@@ -103,7 +103,7 @@ fn predict_gives_what_the_maia2_package_does() {
         assert!(ours["uci"] == *uci && (number(&ours["probability"]) - number(probability)).abs() < 2e-5, "{ours}");
     }
 
-    let from_start = "predict --model maia2.pt --fen startpos --moves";
+    let from_start = "predict --model maia2.pt --top 99 --fen startpos --moves";
     assert!(workspace.expect(0, &format!("{from_start} f2f3 e7e5 g2g4")).0.contains("Qh4#"));
     workspace.assert_fails(&format!("{from_start} f2f3 e7e5 g2g4 d8h4"), "the game is over");
     workspace.assert_fails(&format!("{from_start} e2e4 e2e4"), "move 2");

@@ -5,8 +5,8 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use clap::Args;
 use clap::builder::{OsStringValueParser, TypedValueParser};
-use clap::{Args, value_parser};
 use playlike_data::progress::Progress;
 use playlike_data::{Filter, Games, Selection, Speed};
 use playlike_encoding::Rating;
@@ -43,7 +43,7 @@ pub struct GamesOptions {
     #[arg(long, value_delimiter = ',', value_name = "SPEEDS")]
     speed: Vec<Speed>,
     /// The rating of any player who has none in a game [default: skip such games]
-    #[arg(long, value_name = "RATING", value_parser = value_parser!(u16).range(1..=i64::from(Rating::MAX.0)))]
+    #[arg(long, value_name = "RATING", value_parser = crate::positions::rating())]
     assume_rating: Option<u16>,
     /// Keep games whose moves end in no result, although they may have been cut off
     #[arg(long)]

@@ -4,9 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use playlike_encoding::Predictor;
-use playlike_model::{Frozen, Player, PlayerFile, WithHabits};
 use playlike_train::models::{self, AnyModel};
+use playlike_train::playing::Mimic;
 
 use crate::options::DeviceOption;
 
@@ -16,7 +15,7 @@ pub struct ModelOptions {
     #[arg(long, default_value = models::DEFAULT)]
     pub model: PathBuf,
     #[command(flatten)]
-    device: DeviceOption,
+    pub device: DeviceOption,
 }
 
 impl ModelOptions {
@@ -28,10 +27,10 @@ impl ModelOptions {
 #[derive(Args)]
 pub struct PlayingOptions {
     #[command(flatten)]
-    model: ModelOptions,
+    pub model: ModelOptions,
     /// A player file from `playlike adapt` [default: the population, by rating]
     #[arg(long = "as", value_name = "FILE")]
-    player_file: Option<PathBuf>,
+    pub player_file: Option<PathBuf>,
 }
 
 impl PlayingOptions {
@@ -39,18 +38,7 @@ impl PlayingOptions {
         self.player_file.iter().chain([&self.model.model])
     }
 
-    pub fn with_predictor<T>(&self, work: impl FnOnce(&dyn Predictor, Option<&PlayerFile>) -> Result<T>) -> Result<T> {
-        let model = match self.model.load()? {
-            AnyModel::Maia1(maia1) if self.player_file.is_none() => return work(&maia1, None),
-            other => other.into_network()?,
-        };
-        // Positions seldom repeat within one pass, so nothing is cached.
-        let frozen = Frozen::new(model, 0);
-        match self.player_file.as_ref().map(|path| Player::load(path, frozen.model())).transpose()? {
-            Some(Player { about, embedding, habits }) => {
-                work(&WithHabits(frozen.predictor(Some(&embedding)), habits.as_ref()), Some(&about))
-            }
-            None => work(&frozen.predictor(None), None),
-        }
+    pub fn load(&self) -> Result<Mimic> {
+        Ok(Mimic::new(self.model.load()?, self.player_file.as_deref())?)
     }
 }

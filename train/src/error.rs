@@ -49,6 +49,10 @@ pub enum TrainError {
         "this model has no prototype matcher; use a run's `matcher` model, or start from the rating with `--init strength`"
     )]
     NoMatcher,
+    #[error("this model has no prototype matcher; give some player files with `--among`")]
+    NoCandidates,
+    #[error("{0} has no player files; make them with `playlike adapt --players FILE --out DIR`")]
+    NoPlayerFiles(PathBuf),
     #[error(
         "Maia-1 has no embeddings, so it cannot be trained, learn a player or play as one; \
          use `maia1-plus`, or build on Maia-1 with `model.tower.kind = \"maia1\"`"

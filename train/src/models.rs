@@ -53,3 +53,8 @@ impl AnyModel {
 pub(crate) fn load_network(given: &Path, device: &Device) -> Result<Model, TrainError> {
     AnyModel::load(given, device)?.into_network()
 }
+
+/// For reading and writing, where nothing is computed.
+pub fn load_on_cpu(given: &Path) -> Result<Model, TrainError> {
+    load_network(given, &Device::flex())
+}

@@ -1,15 +1,18 @@
-//! Reports of a run and of a grid of runs. Each is one HTML page that needs no script, no network
+//! Reports of a run, a grid of runs and a player. Each is one HTML page that needs no script, no network
 //! and no other file.
 
+mod board;
 mod grid;
 mod methods;
 mod metric;
 mod page;
 mod paper;
 mod plot;
+mod profile;
 mod run;
 mod table;
 mod tsne;
 
 pub use grid::grid_report;
+pub use profile::profile_report;
 pub use run::run_report;

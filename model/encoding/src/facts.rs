@@ -24,6 +24,8 @@ pub struct MoveFacts {
 impl Facts {
     pub const OF_CONTEXT: usize = 11;
     pub const OF_MOVE: usize = 44;
+    /// The places among a move's facts of giving mate and stalemate.
+    pub const ENDINGS: [usize; 2] = [16, 17];
     /// How many [`Self::planes`] there are.
     pub const PLANES: usize = Planes::COUNT + 10;
 

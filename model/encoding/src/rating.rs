@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 pub struct Rating(pub u16);
 
 impl Rating {
+    /// For a position that comes with none.
+    pub const TYPICAL: Self = Self(1500);
     /// Above any rating that a site or federation has given.
     pub const MAX: Self = Self(4999);
 

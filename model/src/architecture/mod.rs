@@ -5,7 +5,7 @@ mod cost;
 use std::num::NonZeroU16;
 
 use playlike_encoding::shakmaty::{Chess, Position};
-use playlike_encoding::{Facts, MoveIndex, Planes};
+use playlike_encoding::{Facts, LeelaPlanes, MoveIndex, Planes};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::cost::within_limit;
@@ -198,7 +198,11 @@ impl Architecture {
     }
 
     pub(crate) fn planes(&self) -> usize {
-        if self.reads_only_the_board() { Planes::COUNT } else { Facts::PLANES }
+        match self.tokens {
+            _ if self.is_on_maia1() => LeelaPlanes::COUNT,
+            Tokenisation::Channels => Planes::COUNT,
+            Tokenisation::Squares => Facts::PLANES,
+        }
     }
 
     /// How many tokens there are, and how many features each is made from.

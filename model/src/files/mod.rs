@@ -1,9 +1,11 @@
 //! Models and players on disk. `docs/formats.md` describes the files.
 
 mod maia2;
+mod maia2_export;
 mod model;
 mod player;
 pub mod tensor_file;
+mod torch_names;
 
 pub use model::{Model, Prototype};
 pub use player::{Player, PlayerFile, PrototypeShare};

@@ -3,10 +3,10 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use burn::module::Module;
+use burn::module::{Module, Param};
 use burn::tensor::{Device, Tensor};
-use playlike_encoding::Rating;
 use playlike_encoding::stored::{Checksum, Format};
+use playlike_encoding::{Rating, RatingBin};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -16,6 +16,7 @@ use crate::inputs::{floats, to_host};
 use crate::{Architecture, Base, Embedding, Matcher, MatcherArchitecture, ModelError, Network, Weights};
 
 const FORMAT: Format = Format { name: "playlike-model", version: 1 };
+const EXPORT: Format = Format { name: "playlike-export", version: 1 };
 const CONFIG: &str = "config.json";
 const WEIGHTS: &str = "model.safetensors";
 const MATCHER_PREFIX: &str = "matcher";
@@ -64,13 +65,21 @@ impl Model {
         folder.join(CONFIG).is_file() && folder.join(WEIGHTS).is_file()
     }
 
+    pub fn has_files_in(folder: &Path) -> bool {
+        [CONFIG, WEIGHTS].iter().any(|file| folder.join(file).exists())
+    }
+
     /// Whether `file` is named as one of a model's.
     pub fn owns(file: &Path) -> bool {
         file.ends_with(WEIGHTS) || file.ends_with(CONFIG)
     }
 
-    /// Opens a model folder, the most complete model of a run folder, or a Maia-2 `.pt` file.
+    /// Opens a model folder, the most complete model of a run folder, a safetensors export or a Maia-2 `.pt`.
     pub fn load(path: &Path, device: &Device) -> Result<Self, ModelError> {
+        if tensor_file::is_of(path, EXPORT) {
+            let (config, weights) = tensor_file::read(path, EXPORT)?;
+            return Self::assemble(config, weights.out_of_torch(), path, device);
+        }
         let holder = path.parent().filter(|_| Self::owns(path));
         let folders = [holder.unwrap_or(path).into()].into_iter().chain(STAGES.map(|stage| path.join(stage)));
         match folders.into_iter().find(|folder: &PathBuf| Self::is_at(folder)) {
@@ -99,7 +108,8 @@ impl Model {
 
     fn assemble(config: Config, mut weights: Weights, folder: &Path, device: &Device) -> Result<Self, ModelError> {
         let Config { architecture, prototypes, matcher, maia1, provenance } = config;
-        let mismatch = |problem| FORMAT.unreadable(&folder.join(CONFIG), problem);
+        let source = if folder.is_file() { folder.into() } else { folder.join(CONFIG) };
+        let mismatch = |problem| FORMAT.unreadable(&source, problem);
         architecture.check().and(matcher.as_ref().map_or(Ok(()), MatcherArchitecture::check)).map_err(mismatch)?;
         if matcher.is_some() && prototypes.is_empty() {
             return Err(mismatch("it has a matcher and no prototypes".into()).into());
@@ -126,9 +136,20 @@ impl Model {
 
     /// The config is written last, so a new folder counts as a model only once it is whole.
     pub fn save(&self, folder: &Path) -> io::Result<()> {
+        let (config, weights) = self.parts();
+        tensor_file::write(&folder.join(WEIGHTS), FORMAT, &Map::new(), &weights)?;
+        FORMAT.write(&folder.join(CONFIG), &config)
+    }
+
+    /// One safetensors file, with PyTorch's names and layouts, and the config in its metadata.
+    pub fn save_for_torch(&self, path: &Path) -> io::Result<()> {
+        let (config, weights) = self.parts();
+        tensor_file::write(path, EXPORT, &config, &weights.into_torch())
+    }
+
+    fn parts(&self) -> (Config, Weights) {
         let mut weights = Weights::of(&self.network);
         weights.nest(MATCHER_PREFIX, self.matcher.as_ref().map(Weights::of).unwrap_or_default());
-        tensor_file::write(&folder.join(WEIGHTS), FORMAT, &Map::new(), &weights)?;
         let config = Config {
             architecture: self.architecture().clone(),
             prototypes: self.prototypes.clone(),
@@ -136,7 +157,7 @@ impl Model {
             maia1: self.network.base().map(Base::checksum),
             provenance: self.provenance.clone(),
         };
-        FORMAT.write(&folder.join(CONFIG), &config)
+        (config, weights)
     }
 
     /// Identifies the network, with any Maia-1 under it. The matcher is left out, since an embedding does not depend on it.
@@ -164,6 +185,14 @@ impl Model {
     /// One for each prototype.
     pub fn prototype_embeddings(&self) -> Vec<Embedding> {
         self.network.individuals.as_ref().map(|table| rows(table.val())).unwrap_or_default()
+    }
+
+    /// A model that plays as one person whatever the ratings' bins, and knows nobody else.
+    pub fn at_every_rating(self, Embedding(player): &Embedding) -> Self {
+        let mut model = self.with_prototypes(Vec::new());
+        let table = floats(player.repeat(RatingBin::COUNT), [RatingBin::COUNT, player.len()], &model.network.device());
+        model.network.ratings = Param::from_tensor(table);
+        model
     }
 
     /// The same shared weights with other individuals. The matcher knew the old ones, and goes.

@@ -31,6 +31,13 @@ pub fn write(path: &Path, format: Format, about: &impl Serialize, weights: &Weig
     write_whole(path, &bytes.map_err(io::Error::other)?)
 }
 
+/// Whether `path` is a file whose header names `format`. The metadata comes first in it.
+pub fn is_of(path: &Path, format: Format) -> bool {
+    let mut start = Vec::new();
+    let read = fs_err::File::open(path).and_then(|file| file.take(256).read_to_end(&mut start));
+    read.is_ok() && start.get(8) == Some(&b'{') && String::from_utf8_lossy(&start).contains(format.name)
+}
+
 pub fn read<T: DeserializeOwned>(path: &Path, format: Format) -> Result<(T, Weights), StoredError> {
     // A large file of another kind is refused by its first bytes: the header's length, and its brace.
     let (mut file, mut bytes) = (fs_err::File::open(path)?, Vec::new());

@@ -15,9 +15,9 @@ use super::boards::{self, LegalCells, Outlook, in_passes};
 use super::file::FORMAT;
 use super::network::LeelaNetwork;
 use super::{Maia1, Opinions, file_of};
-use crate::ModelError;
 use crate::architecture::Maia1Use;
 use crate::inputs::to_host;
+use crate::{ModelError, Weights};
 
 /// Of nine networks on 32 moves, with the game that is their key.
 const BYTES_AN_ENTRY: usize = 2500;
@@ -55,6 +55,13 @@ impl Base {
     /// Identifies the networks' weights.
     pub fn checksum(&self) -> String {
         Checksum::of_text(&String::from_iter(self.maia1.networks.iter().map(|(_, network)| &*network.checksum)))
+    }
+
+    /// Each network's, under a name such as `maia1100`.
+    pub(crate) fn weights(&self) -> Weights {
+        let mut all = Weights::default();
+        self.maia1.networks.iter().for_each(|(band, network)| all.nest(&format!("maia{band}"), network.weights()));
+        all
     }
 
     /// Lets the cache grow to about this size.

@@ -15,7 +15,8 @@ use playlike_encoding::shakmaty::{Chess, Position};
 use playlike_encoding::{LeelaGame, Prediction, Predictor, Rating, Situation, maia1_folder};
 
 pub use self::base::Base;
-use self::boards::{LegalCells, Outlook, in_passes};
+pub(crate) use self::boards::Outlook;
+use self::boards::{LegalCells, in_passes};
 use self::network::LeelaNetwork;
 pub(crate) use self::opinions::Opinions;
 use crate::prepared::Prepared;

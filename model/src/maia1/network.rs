@@ -11,10 +11,10 @@ use playlike_encoding::stored::StoredError;
 use prost::Message;
 
 use super::file::{self, Convolution, FORMAT, Layers, Numbers};
-use crate::inputs::floats;
+use crate::inputs::{floats, to_host};
 use crate::ops::cpu::FoldedConv;
 use crate::ops::{self, Activation};
-use crate::{Pass, Precision};
+use crate::{Array, Pass, Precision, Weights};
 
 pub const POLICY_PLANES: usize = 80;
 const RELU: Activation = Activation::Relu(None);
@@ -69,6 +69,25 @@ impl LeelaNetwork {
         self.stem.bias.dims()[0]
     }
 
+    /// Named as the fields are.
+    pub fn weights(&self) -> Weights {
+        let Self { stem, policy_hidden, policy, value_squares, value_hidden, value, .. } = self;
+        let mut all = Weights::default();
+        for (name, conv) in [("stem", stem), ("policy_hidden", policy_hidden), ("policy", policy)] {
+            all.nest(name, conv.weights());
+        }
+        for (name, linear) in [("value_squares", value_squares), ("value_hidden", value_hidden), ("value", value)] {
+            all.nest(name, Weights::of(linear));
+        }
+        for (number, Block { first, second, squeeze, excite }) in self.blocks.iter().enumerate() {
+            let parts = [first.weights(), second.weights(), Weights::of(squeeze), Weights::of(excite)];
+            for (name, part) in ["first", "second", "squeeze", "excite"].into_iter().zip(parts) {
+                all.nest(&format!("blocks.{number}.{name}"), part);
+            }
+        }
+        all
+    }
+
     pub fn load(path: &Path, device: &Device) -> Result<Self, StoredError> {
         let (layers, checksum) = file::read(path)?;
         Self::build(&layers, checksum, device).map_err(|problem| FORMAT.unreadable(path, problem))
@@ -111,6 +130,11 @@ impl Conv {
         let outputs = checked(&weight, &bias, 9 * inputs, outputs)?;
         let weight = Param::from_tensor(floats(weight, [outputs, inputs, 3, 3], device));
         Ok(Self { weight, bias: floats(bias, [outputs], device) })
+    }
+
+    fn weights(&self) -> Weights {
+        let weight = Array { shape: self.weight.dims().into(), values: to_host(self.weight.val()) };
+        Weights([("weight".into(), weight), ("bias".into(), Array::vector(to_host(self.bias.clone())))].into())
     }
 
     fn forward(&self, x: Tensor<3>, activation: Activation, pass: &Pass) -> Tensor<3> {

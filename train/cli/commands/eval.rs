@@ -36,14 +36,14 @@ impl Eval {
             games.require_apart_from(out)?;
             require_apart(out, self.playing.files())?;
         }
-        let metrics = self.playing.with_predictor(|predictor, player| {
-            if let Some(name) = player.map(|player| &player.name).filter(|_| self.player.is_none()) {
-                tracing::warn!("everyone's moves are scored as if {name:?} had made them; `--player` picks whose");
-            }
-            let fitted_to = player.map_or(&[][..], |player| &player.games);
-            let evaluation = Evaluation::new(predictor, fitted_to, self.predictions.as_deref())?;
-            Ok(evaluation.run(&games, self.player.as_deref(), self.last, progress)?)
-        })?;
+        let mimic = self.playing.load()?;
+        let player = mimic.player.as_ref().map(|player| &player.about);
+        if let Some(name) = player.map(|player| &player.name).filter(|_| self.player.is_none()) {
+            tracing::warn!("everyone's moves are scored as if {name:?} had made them; `--player` picks whose");
+        }
+        let fitted_to = player.map_or(&[][..], |player| &player.games);
+        let evaluation = Evaluation::new(&mimic, fitted_to, self.predictions.as_deref())?;
+        let metrics = evaluation.run(&games, self.player.as_deref(), self.last, progress)?;
         let (positions, top1) = (HumanCount(metrics.positions), 100.0 * metrics.top1);
         Output::new(metrics, format!("{positions} positions: top-1 {top1:.2}%, perplexity {:.3}", metrics.perplexity))
     }

@@ -3,16 +3,23 @@
 mod adapt;
 mod bench;
 mod compare;
+mod completions;
 mod demo;
 mod doctor;
+mod encode;
 mod eval;
+mod export;
 mod fetch;
+mod identify;
+mod import;
 mod inspect;
 mod predict;
 mod prepare;
+mod profile;
 mod run;
 mod sweep;
 mod train;
+mod uci;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -43,10 +50,24 @@ pub enum Command {
     Eval(eval::Eval),
     /// Give the probability of each move in a position
     Predict(predict::Predict),
+    /// Write a page on how a player differs from others of their rating
+    Profile(profile::Profile),
+    /// Rank who may have played some games
+    Identify(identify::Identify),
+    /// Play in a chess GUI or a bot, as a UCI engine. Also as `playlike --uci`
+    Uci(uci::Uci),
+    /// Write a model, or a player, for PyTorch, the maia2 package or an ONNX runtime
+    Export(export::Export),
+    /// Turn an exported model or a Maia-2 checkpoint into a model folder
+    Import(import::Import),
+    /// Write the inputs that a model's ONNX export takes for some positions
+    Encode(encode::Encode),
     /// Time each step of the pipeline on this machine
     Bench(bench::Bench),
     /// Show what this build can run on, and check that it works
     Doctor(doctor::Doctor),
+    /// Print the script that makes a shell complete these commands
+    Completions(completions::Completions),
 }
 
 /// What a command prints, with and without `--json`.
@@ -79,6 +100,13 @@ impl Command {
             Self::Predict(command) => command.run(),
             Self::Bench(command) => command.run(progress),
             Self::Doctor(command) => command.run(),
+            Self::Export(command) => command.run(),
+            Self::Import(command) => command.run(),
+            Self::Encode(command) => command.run(),
+            Self::Profile(command) => command.run(progress),
+            Self::Identify(command) => command.run(progress),
+            Self::Uci(command) => command.run(),
+            Self::Completions(command) => command.run(),
         }
     }
 }

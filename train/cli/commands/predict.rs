@@ -1,81 +1,62 @@
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
-use playlike_encoding::shakmaty::{CastlingMode, Chess, Position, PositionError, fen::Fen, san::SanPlus, uci::UciMove};
-use playlike_encoding::{Rating, Situation};
+use playlike_encoding::shakmaty::Position;
+use playlike_encoding::{Forecast, Situation};
 use serde::Serialize;
 use serde_json::json;
 
 use super::Output;
+use crate::diagram::diagram;
 use crate::playing::PlayingOptions;
-use crate::tables::table;
+use crate::positions::PositionOptions;
 
-const DEFAULT_RATING: Rating = Rating(1500);
+/// The output is held whole, at up to 30 kB a position.
+const MOST_POSITIONS: usize = 100_000;
 
 #[derive(Args)]
 pub struct Predict {
-    /// The position, or `startpos`
-    #[arg(long, value_parser = position)]
-    fen: Chess,
-    /// Moves to play from it first, as in e2e4 e7e5. The built-in models do better when they see them
-    #[arg(long, value_name = "UCI", num_args = 1..)]
-    moves: Vec<String>,
+    #[command(flatten)]
+    positions: PositionOptions,
     #[command(flatten)]
     playing: PlayingOptions,
-    /// The mover's rating [default: the player's, or 1500]
-    #[arg(long, value_name = "R")]
-    rating: Option<u16>,
-    /// The opponent's rating [default: the mover's]
-    #[arg(long, value_name = "R")]
-    opponent_rating: Option<u16>,
+    /// How many moves to draw. --json has them all
+    #[arg(long, value_name = "N", default_value_t = 8)]
+    top: usize,
 }
 
 #[derive(Serialize)]
-struct Candidate {
-    uci: String,
-    san: String,
-    probability: f64,
-}
-
-/// Rights and en-passant squares that cannot be used are dropped, as many programs write them.
-fn position(fen: &str) -> Result<Chess> {
-    if fen.trim() == "startpos" {
-        return Ok(Chess::default());
-    }
-    let position = fen.trim().parse::<Fen>()?.into_position(CastlingMode::Standard);
-    Ok(position
-        .or_else(PositionError::ignore_invalid_castling_rights)
-        .or_else(PositionError::ignore_invalid_ep_square)?)
+struct Answer {
+    fen: String,
+    #[serde(flatten)]
+    forecast: Forecast,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    population: Option<Forecast>,
 }
 
 impl Predict {
     pub fn run(self) -> Result<Output> {
-        let (mut position, mut line) = (self.fen.clone(), Vec::new());
-        for (number, text) in (1..).zip(self.moves.iter().flat_map(|moves| moves.split_whitespace())) {
-            let played = text.parse::<UciMove>().ok().and_then(|uci| uci.to_move(&position).ok());
-            let problem =
-                || anyhow!("--moves: move {number}, {text:?}, is not legal there; write moves as e2e4 or a7a8q");
-            position.play_unchecked(*line.push_mut(played.ok_or_else(problem)?));
-        }
-        ensure!(!position.legal_moves().is_empty(), "the game is over in this position; give one with a legal move");
-
-        let prediction = self.playing.with_predictor(|predictor, player| {
-            let rating = self.rating.map(Rating).or(player.map(|player| player.rating)).unwrap_or(DEFAULT_RATING);
-            let situation = Situation::after(self.fen, &line, rating, self.opponent_rating.map_or(rating, Rating));
-            predictor.predict(&[&situation]).pop().context("no prediction was made")
-        })?;
-
-        let white_score = position.turn().fold_wb(prediction.score, 1.0 - prediction.score);
-        let candidate = |(legal, probability)| Candidate {
-            uci: UciMove::from_standard(legal).to_string(),
-            san: SanPlus::from_move(position.clone(), legal).to_string(),
-            probability,
+        let (lines, is_list) = (self.positions.lines(MOST_POSITIONS)?, self.positions.fens.is_some());
+        let has_move = is_list || !lines[0].end().legal_moves().is_empty();
+        ensure!(has_move, "the game is over in this position; give one with a legal move");
+        let mimic = self.playing.load()?;
+        let situations = self.positions.situations(&lines, mimic.rating());
+        let (player, situations) = (mimic.player.as_ref(), Vec::from_iter(&situations));
+        let forecasts = |player| {
+            let predictions = mimic.model.predict_as(player, &situations).into_iter().zip(&lines);
+            predictions.map(|(prediction, line)| prediction.spelt_out(line.end()))
         };
-        let moves: Vec<Candidate> = prediction.moves.into_iter().map(candidate).collect();
-        let lines = moves
-            .iter()
-            .map(|each| vec![each.san.clone(), each.uci.clone(), format!("{:.1}%", 100.0 * each.probability)]);
-        let text =
-            format!("{}\n\nWhite's expected score: {white_score:.2}", table(["move", "uci", "probability"], lines));
-        Output::new(json!({ "moves": moves, "white_score": white_score }), text)
+
+        let (mut of_population, mut answers, mut text) = (player.map(|_| forecasts(None)), Vec::new(), String::new());
+        for ((line, Situation { rating, .. }), forecast) in lines.iter().zip(&situations).zip(forecasts(player)) {
+            let (population, rated) = (of_population.as_mut().and_then(Iterator::next), format!("rated {}", rating.0));
+            let columns = match player.zip(population.as_ref()) {
+                Some((player, population)) => vec![(player.about.name.clone(), &forecast), (rated, population)],
+                None => vec![(rated, &forecast)],
+            };
+            text.extend(is_list.then(|| format!("{}\n\n", line.fen())));
+            text += &(diagram(line.end(), &columns, self.top) + "\n");
+            answers.push(Answer { fen: line.fen(), forecast, population });
+        }
+        Output::new(if is_list { json!({ "positions": answers }) } else { json!(answers[0]) }, text)
     }
 }

@@ -18,8 +18,8 @@ const NEUTRAL: u32 = 0x9AA1AC;
 
 const KINDS: [(EmbeddingKind, Shape, &str); 3] = [
     (Prototype, Shape::Circle, "prototype"),
-    (Start, Shape::Triangle, "test player's start"),
-    (Fitted, Shape::Diamond, "test player, fitted"),
+    (Start, Shape::Triangle, "new player's start"),
+    (Fitted, Shape::Diamond, "new player, fitted"),
 ];
 
 const IN_THE_PAPER: &str = "The starts of its unseen players lie along a band, from the weakest to the strongest. It \
@@ -35,10 +35,11 @@ fn colour(level: Category) -> u32 {
 }
 
 pub fn section(embeddings: &[PlacedEmbedding]) -> Section {
-    Section::or_absent("map", "Map of embeddings", body(embeddings), "There are too few embeddings for a map.")
+    let body = figure(embeddings).map(|figure| html! { (figure) (paper::finding(IN_THE_PAPER)) });
+    Section::or_absent("map", "Map of embeddings", body, "There are too few embeddings for a map.")
 }
 
-fn body(embeddings: &[PlacedEmbedding]) -> Option<Markup> {
+pub fn figure(embeddings: &[PlacedEmbedding]) -> Option<Markup> {
     let shown = mappable(embeddings);
     if shown.len() < 2 {
         return None;
@@ -53,14 +54,15 @@ fn body(embeddings: &[PlacedEmbedding]) -> Option<Markup> {
     Some(html! {
         p {
             "Embeddings that are near each other are drawn near each other. The axes and long distances mean nothing. "
-            "A line joins a player's start to where fitting took it."
+            @if shown.iter().any(|embedding| embedding.kind == Start) {
+                "A line joins a player's start to where fitting took it."
+            }
             @if shown.len() < embeddings.len() {
                 " Of " (grouped(embeddings.len())) " embeddings, some were left out as too many or as unusable."
             }
         }
         (legend(levels.into_iter().chain(kinds)))
         (plot(&placed).html())
-        (paper::finding(IN_THE_PAPER))
     })
 }
 

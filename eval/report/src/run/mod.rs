@@ -3,7 +3,7 @@
 mod ablation;
 mod budgets;
 mod calibration;
-mod map;
+pub mod map;
 mod paper_tables;
 mod phases;
 mod players;
@@ -21,8 +21,8 @@ use crate::metric::{counted, grouped};
 use crate::page::{Section, budget_heading, collapsed, first_open, page};
 use crate::table::{Table, line, metrics_cell, text};
 
-const CELLS: &str = "Each cell has top-1 accuracy above perplexity.";
-const INTERVALS: &str =
+pub const CELLS: &str = "Each cell has top-1 accuracy above perplexity.";
+pub const INTERVALS: &str =
     "Brackets hold paired 95% intervals from a bootstrap over games. Bold in a table: zero lies outside.";
 
 /// `metrics_jsonl` is the run's training log and `config_toml` its config. Either may be empty.

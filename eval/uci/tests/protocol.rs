@@ -1,0 +1,131 @@
+//! Whole conversations with an engine whose probabilities are known.
+
+use playlike_encoding::shakmaty::Position;
+use playlike_encoding::shakmaty::uci::UciMove;
+use playlike_encoding::{Prediction, Predictor, Rating, Situation};
+use playlike_uci::{Files, Persona, serve};
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+
+/// Likes e2e4 three times as much as d2d4, and anything else a hundredth as much. Its score is Elo's.
+struct Known;
+
+impl Predictor for Known {
+    fn predict(&self, situations: &[&Situation]) -> Vec<Prediction> {
+        let logit = |legal| match &*UciMove::from_standard(legal).to_string() {
+            "e2e4" => (legal, 3_f64.ln()),
+            "d2d4" => (legal, 0.0),
+            _ => (legal, 0.03_f64.ln()),
+        };
+        let predict = |each: &&Situation| {
+            let lead = f64::from(each.rating.0) - f64::from(each.opponent_rating.0);
+            let score = 1.0 / (1.0 + 10_f64.powf(-lead / 400.0));
+            Prediction::from_logits(each.position.legal_moves().into_iter().map(logit).collect(), score)
+        };
+        situations.iter().map(predict).collect()
+    }
+}
+
+fn load(files: &Files) -> Result<Persona, String> {
+    let rating = match files.player.as_deref() {
+        None => Rating(1500),
+        Some("my  file") => Rating(1800),
+        Some(other) => return Err(format!("no {other}")),
+    };
+    Ok(Persona { predictor: Box::new(Known), name: Some("Ann\nbestmove a2a3".into()), rating })
+}
+
+fn talk(input: impl AsRef<[u8]>) -> Vec<String> {
+    let (files, mut output) = (Files { model: "known".into(), player: None }, Vec::new());
+    serve(input.as_ref(), &mut output, files.clone(), load(&files).unwrap(), &load).unwrap();
+    String::from_utf8(output).unwrap().lines().map(String::from).collect()
+}
+
+fn moves(input: impl AsRef<[u8]>) -> Vec<String> {
+    talk(input).iter().filter_map(|line| line.strip_prefix("bestmove ")).map(String::from).collect()
+}
+
+const GREEDY: &str = "setoption name temperature value 0\n";
+
+#[test]
+fn moves_are_drawn_by_their_probability_and_a_seed_repeats_them() {
+    let draw = |options: &str| moves(format!("{options}\n{}", "go wtime 1 btime 1\n".repeat(2000)));
+    let share = |moves: &[String]| moves.iter().filter(|&each| each == "e2e4").count() as f64 / 2000.0;
+    let seeded = draw("setoption name Seed value 7");
+    assert!((share(&seeded) - 0.75).abs() < 0.03 && seeded.iter().all(|each| each == "e2e4" || each == "d2d4"));
+    assert!(seeded == draw("setoption name Seed value 7") && draw("") != draw(""));
+    assert!((share(&draw("setoption name Seed value 7\nsetoption name Temperature value 0.5")) - 0.9).abs() < 0.03);
+    assert_eq!(share(&draw(GREEDY)), 1.0);
+}
+
+#[test]
+fn an_endless_search_answers_once_when_it_is_stopped() {
+    for (go, stop) in [("go infinite", "stop"), ("go ponder wtime 5", "ponderhit")] {
+        let replies = talk(format!("{GREEDY}{go}\nisready\n{stop}\nstop\nquit\nisready\n"));
+        assert!(replies[0].starts_with("info depth 1"));
+        assert_eq!(replies[1..], ["readyok", "bestmove e2e4"]);
+    }
+}
+
+#[test]
+fn searchmoves_and_multipv_choose_what_is_played_and_shown() {
+    assert_eq!(moves("go searchmoves a2a3 e7e5 movetime 5"), ["a2a3"]);
+    let replies = talk("setoption name MultiPV value 2\nsetoption name UCI_ShowWDL value true\ngo");
+    let (head, probability) = replies[1].rsplit_once(' ').unwrap();
+    assert_eq!(head, "info depth 1 multipv 2 score cp 0 wdl 500 0 500 nodes 1 pv d2d4 string probability");
+    assert!(replies.len() == 3 && (probability.parse::<f64>().unwrap() - 1.0 / 4.54).abs() < 1e-9);
+}
+
+#[test]
+fn the_rating_is_the_options_or_else_the_players() {
+    let opponent = "setoption name UCI_Opponent value GM 1400 human A value B\n";
+    for (options, score) in [
+        (opponent.into(), "cp 100 "),
+        (format!("{opponent}setoption name PlayerFile value \"my  file\"\n"), "cp 400 "),
+        (
+            format!("{opponent}setoption name UCI_Elo value 1200\nsetoption name PlayerFile value my  file\n"),
+            "cp -200 ",
+        ),
+        (format!("{opponent}setoption name UCI_Opponent value none none computer X\n"), "cp 0 "),
+    ] {
+        assert!(talk(options + "go")[0].contains(score), "{score}");
+    }
+}
+
+#[test]
+fn a_finished_game_a_wrong_position_and_a_wrong_file_have_no_move() {
+    assert_eq!(
+        talk("position startpos moves f2f3 e7e5 g2g4 d8h4\ngo"),
+        ["info depth 0 score mate 0", "bestmove (none)"]
+    );
+    assert_eq!(talk("position fen 7k/5Q2/8/8/8/8/8/K7 b - - 0 1\ngo")[0], "info depth 0 score cp 0");
+    let too_long = format!("position startpos moves {}", "g1f3 g8f6 f3g1 f6g8 ".repeat(60_000));
+    for (wrong, message) in [
+        ("position startpos moves e2e4 e2e4", "move 2"),
+        ("position fen 8/8/8/8/8/8/8/8 w - -", "is no position"),
+        ("setoption name PlayerFile value other", "no other"),
+        (&too_long, "a line is over"),
+    ] {
+        let input = format!("{GREEDY}{wrong}\ngo\nsetoption name PlayerFile value <empty>\nucinewgame\r\n what go\r\n");
+        assert!(talk(&input)[0].contains(message), "{message}");
+        assert_eq!(moves(input), ["(none)", "e2e4"]);
+    }
+}
+
+#[test]
+fn after_any_nonsense_the_engine_still_plays() {
+    let words = "uci isready setoption name value Temperature MultiPV UCI_Elo Seed Model position fen startpos moves go \
+                 infinite searchmoves stop e2e4 e7e5 0000 -1 0 NaN 1e999 99999999999 4k3/8/8/8/8/8/8/4K2R w K ; \n \n \n";
+    let (words, mut rng) = (Vec::from_iter(words.split(' ')), rand_chacha::ChaCha8Rng::seed_from_u64(0));
+    for _ in 0..300 {
+        let mut input = Vec::new();
+        for _ in 0..100 {
+            input.extend(words.choose(&mut rng).unwrap().bytes().chain([b' ']));
+            input.extend(rng.random_bool(0.03).then(|| rng.random::<u8>()));
+        }
+        input.extend(format!("\nucinewgame\n{GREEDY}go\n").bytes());
+        let moves = moves(input);
+        assert!(moves.last().unwrap() == "e2e4" && !moves.iter().any(|each| each.contains(' ')));
+    }
+    assert!(moves("uci").is_empty(), "a name cannot begin a line");
+}

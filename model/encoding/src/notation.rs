@@ -1,0 +1,124 @@
+//! Positions and moves as people and other programs write them.
+
+use serde::Serialize;
+use shakmaty::fen::Fen;
+use shakmaty::san::SanPlus;
+use shakmaty::uci::UciMove;
+use shakmaty::{CastlingMode, Chess, Color, EnPassantMode, Move, Position, PositionError};
+
+use crate::{Prediction, Rating, Situation};
+
+/// With many more queens than this, the moves could outgrow shakmaty's list of them.
+const MOST_PIECES: usize = 24;
+
+#[derive(Debug, thiserror::Error)]
+pub enum NotationError {
+    #[error("{text:.100?} is no position ({problem}); give a FEN, or `startpos`")]
+    Position { text: String, problem: String },
+    #[error("move {number}, {text:.20?}, is not legal there; write moves as e2e4 or a7a8q")]
+    Move { number: usize, text: String },
+}
+
+/// A position, and the legal moves played from it.
+#[derive(Clone, Debug, Default)]
+pub struct Line {
+    origin: Chess,
+    moves: Vec<Move>,
+    end: Chess,
+}
+
+impl Line {
+    /// A FEN, an EPD record or `startpos`, perhaps followed by `moves` and some, as in UCI.
+    pub fn read(text: &str) -> Result<Self, NotationError> {
+        // An EPD record's operations follow its four fields, and each ends in a semicolon.
+        let is_epd = text.trim_end().ends_with(';');
+        let is_field = |&(place, word): &(usize, &str)| !is_epd || place < 4 || word.parse::<u32>().is_ok();
+        let mut words = text.split_whitespace().enumerate().take_while(is_field).map(|(_, word)| word);
+        let fen = Vec::from_iter(words.by_ref().take_while(|&word| word != "moves")).join(" ");
+        let origin = position(&fen).map_err(|problem| NotationError::Position { text: fen, problem })?;
+        Self { end: origin.clone(), origin, moves: Vec::new() }.then(words)
+    }
+
+    pub fn then<'a>(mut self, moves: impl IntoIterator<Item = &'a str>) -> Result<Self, NotationError> {
+        for (number, text) in (1..).zip(moves) {
+            let played = self.legal_move(text).ok_or_else(|| NotationError::Move { number, text: text.into() })?;
+            self.end.play_unchecked(*self.moves.push_mut(played));
+        }
+        Ok(self)
+    }
+
+    pub fn legal_move(&self, uci: &str) -> Option<Move> {
+        uci.to_ascii_lowercase().parse::<UciMove>().ok()?.to_move(&self.end).ok()
+    }
+
+    pub fn end(&self) -> &Chess {
+        &self.end
+    }
+
+    pub fn fen(&self) -> String {
+        Fen::from_position(&self.end, EnPassantMode::Legal).to_string()
+    }
+
+    pub fn situation(&self, rating: Rating, opponent_rating: Rating) -> Situation {
+        Situation::after(self.origin.clone(), &self.moves, rating, opponent_rating)
+    }
+}
+
+/// Rights and en-passant squares that cannot be used are dropped, as many programs write them. Composed
+/// positions that no game could reach are taken as they are.
+fn position(fen: &str) -> Result<Chess, String> {
+    if fen == "startpos" {
+        return Ok(Chess::default());
+    }
+    let fen = fen.parse::<Fen>().map_err(|error| error.to_string())?;
+    if Color::ALL.iter().any(|&side| fen.as_setup().board.by_color(side).count() > MOST_PIECES) {
+        return Err(format!("a side has over {MOST_PIECES} pieces"));
+    }
+    fen.into_position(CastlingMode::Standard)
+        .or_else(PositionError::ignore_invalid_castling_rights)
+        .or_else(PositionError::ignore_invalid_ep_square)
+        .or_else(PositionError::ignore_impossible_check)
+        .or_else(PositionError::ignore_too_much_material)
+        .map_err(|error| error.to_string())
+}
+
+/// What a model expects in a position.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Forecast {
+    /// Every legal move, likeliest first. Empty if the game is over.
+    pub moves: Vec<Candidate>,
+    /// White's expected score, from 0 to 1.
+    pub white_score: f64,
+}
+
+/// A legal move, and how likely it is to be played.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Candidate {
+    /// As in `g1f3`.
+    pub uci: String,
+    /// As in `Nf3`.
+    pub san: String,
+    /// From 0 to 1.
+    pub probability: f64,
+}
+
+impl Prediction {
+    pub fn spelt_out(&self, position: &Chess) -> Forecast {
+        let candidate = |&(legal, probability)| Candidate {
+            uci: UciMove::from_standard(legal).to_string(),
+            san: SanPlus::from_move(position.clone(), legal).to_string(),
+            probability,
+        };
+        let score = match self.moves[..] {
+            [] if position.is_check() => 0.0,
+            [] => 0.5,
+            _ => self.score,
+        };
+        Forecast {
+            moves: self.moves.iter().map(candidate).collect(),
+            white_score: position.turn().fold_wb(score, 1.0 - score),
+        }
+    }
+}

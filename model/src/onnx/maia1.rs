@@ -1,0 +1,109 @@
+//! [`crate::Base`] and its opinions as a graph. Shapes: N networks, L legal moves, K moves looked ahead.
+
+use playlike_encoding::{Facts, LeelaPlanes};
+
+use super::RULED_OUT;
+use super::graph::Value;
+use super::proto::{FLOAT, INT64, int};
+use crate::architecture::Maia1Use;
+use crate::maia1::{Base, Outlook};
+
+pub struct Blend<'g> {
+    /// `[B, 64, 8, 8]`.
+    pub features: Value<'g>,
+    /// `[B, L]` log-probabilities.
+    pub logits: Value<'g>,
+    /// `[B, 1]`.
+    pub lead: Value<'g>,
+    /// `[B, L, N]`.
+    by_network: Value<'g>,
+    /// `[B, L]`: 1, or 0 for padding.
+    legal: Value<'g>,
+    judge: u16,
+    look_ahead: usize,
+}
+
+fn tower(planes: Value, band: u16) -> Value {
+    let mut x = planes.conv3x3(&format!("maia{band}.stem")).apply("Relu");
+    for block in x.graph.blocks(&format!("maia{band}.blocks"), "first.weight") {
+        let layer = |name: &str| format!("{block}.{name}");
+        let y = x.conv3x3(&layer("first")).apply("Relu").conv3x3(&layer("second"));
+        let gates = y.mean(&[2, 3]).linear(&layer("squeeze")).apply("Relu").linear(&layer("excite"));
+        let [scale, shift] =
+            [0, Base::CHANNELS].map(|start| gates.narrow(start, Base::CHANNELS).reshape(&[0, 0, 1, 1]));
+        x = (y * scale.apply("Sigmoid") + shift + x).apply("Relu");
+    }
+    x
+}
+
+/// The lead and the log-odds, each `[B, 1]`.
+fn outlook(tower: Value, band: u16) -> [Value; 2] {
+    let layer = |name: &str| format!("maia{band}.{name}");
+    let squares = tower.permute(&[0, 2, 3, 1]).linear(&layer("value_squares")).apply("Relu").permute(&[0, 3, 1, 2]);
+    let logits = squares.reshape(&[0, -1]).linear(&layer("value_hidden")).apply("Relu").linear(&layer("value"));
+    let logs = logits.apply("LogSoftmax");
+    let [win, loss] = [0, 2].map(|place| logs.narrow(place, 1));
+    [win.apply("Exp") - loss.apply("Exp"), win - loss]
+}
+
+impl<'g> Blend<'g> {
+    pub fn new(planes: Value<'g>, moves: Value<'g>, settings: &Maia1Use) -> Self {
+        let (graph, bands) = (planes.graph, &settings.networks);
+        let (cells, rating) = (graph.input("cells", INT64, "batch moves"), graph.input("rating", FLOAT, "batch"));
+        let legal = (moves.with("Cast", &[], &[int("to", FLOAT.into())]) + 1.0).clamp(0.0, 1.0);
+        let ruled_out = (legal - 1.0) * -RULED_OUT;
+        let towers = Vec::from_iter(bands.iter().map(|&band| (band, tower(planes, band))));
+        let opinion = |&(band, tower): &(u16, Value<'g>)| {
+            let hidden = tower.conv3x3(&format!("maia{band}.policy_hidden")).apply("Relu");
+            let logits = hidden.conv3x3(&format!("maia{band}.policy")).reshape(&[0, -1]).pick(cells);
+            (logits + ruled_out).apply("LogSoftmax").unsqueeze(2)
+        };
+        let by_network = Value::join(&Vec::from_iter(towers.iter().map(opinion)));
+
+        let centres = graph.floats(&Vec::from_iter(bands.iter().map(|&band| f32::from(band + 50))));
+        let distance = (centres - rating.clamp(1100.0, 2000.0).reshape(&[0, 1, 1])) / settings.blend_width as f32;
+        let weights = (distance * distance / -2.0).apply("Softmax"); // [B, 1, N]
+        let logits = (by_network * weights).sum(2).reshape(&[0, 0]).apply("LogSoftmax");
+
+        let (judge, strongest) = towers[towers.len() - 1];
+        let features = towers.iter().find(|(band, _)| *band == settings.features).expect("it was checked").1;
+        let [lead, _] = outlook(strongest, judge);
+        Self { features, logits, lead, by_network, legal, judge, look_ahead: settings.look_ahead }
+    }
+
+    /// `[B, 3]`.
+    pub fn context(&self) -> Value<'g> {
+        let entropy = (self.logits * self.logits.apply("Exp")).sum(1) * -1.0;
+        Value::join(&[self.lead * 2.0, self.lead.apply("Abs") * 2.0 - 1.0, entropy - 1.5])
+    }
+
+    /// `[B, L, N + 6]`. `plain` are the moves' own facts.
+    pub fn facts(&self, plain: Value<'g>) -> Value<'g> {
+        let own = [self.logits / 2.0 + 2.0, self.logits.apply("Exp") * 4.0];
+        let ahead = if self.look_ahead == 0 { [self.legal * 0.0; 4] } else { self.ahead(plain) };
+        let departures = (self.by_network - self.logits.unsqueeze(2)) * 2.0;
+        let columns = own.into_iter().chain(ahead).map(|column| column.unsqueeze(2));
+        Value::join(&Vec::from_iter(columns.chain([departures]))).clamp(-4.0, 4.0)
+    }
+
+    fn ahead(&self, plain: Value<'g>) -> [Value<'g>; 4] {
+        const PLANES: usize = LeelaPlanes::COUNT;
+        let after = plain.graph.input("planes_after", FLOAT, &format!("batch moves {PLANES} 8 8"));
+        let places = self.by_network.sum(2).reshape(&[0, 0]).largest(self.look_ahead.min(u16::MAX.into())); // [B, K]
+        let judged = outlook(tower(after.pick(places).reshape(&[-1, PLANES as i64, 8, 8]), self.judge), self.judge);
+        let nothing = self.legal * 0.0;
+        let tried = nothing.place(places, self.legal.pick(places));
+        let [mates, stalemates] = Facts::ENDINGS.map(|fact| plain.narrow(fact, 1).reshape(&[0, 0]));
+        let for_mover = |judged: Value<'g>, if_mated: f32| {
+            let judged = nothing.place(places, judged.with("Reshape", &[places.apply("Shape")], &[]));
+            judged * (mates + stalemates - 1.0) - mates * if_mated
+        };
+        let (lead, log_odds) =
+            (for_mover(judged[0], Outlook::MATED.lead), for_mover(judged[1], Outlook::MATED.log_odds));
+        let weights = self.logits.apply("Exp").clamp(f32::MIN_POSITIVE, 1.0) * tried;
+        let above_expected = |measure: Value<'g>| measure - (weights * measure).sum(1) / weights.sum(1);
+        let [lead, log_odds, change] =
+            [above_expected(lead) * 10.0, above_expected(log_odds) * 3.0, (lead - self.lead) * 5.0];
+        [tried, tried * lead, tried * log_odds, tried * change]
+    }
+}

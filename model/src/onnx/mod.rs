@@ -1,0 +1,55 @@
+//! A model as an ONNX file. `docs/exports.md` describes its inputs and outputs.
+
+mod feed;
+mod graph;
+mod maia1;
+mod network;
+mod proto;
+
+use playlike_encoding::MoveIndex;
+use playlike_encoding::shakmaty::Color;
+use prost::Message;
+use serde_json::{Map, Value, json};
+
+use self::graph::Graph;
+use crate::{Base, Model, ModelError, Weights};
+
+/// The first operator set with layer norm, and the file version that goes with it.
+const OPERATOR_SET: i64 = 17;
+const IR_VERSION: i64 = 8;
+/// Protobuf's limit.
+const MOST_BYTES: usize = i32::MAX as usize;
+/// The logit of a move that is not legal.
+const RULED_OUT: f32 = -1e9;
+
+impl Model {
+    /// `about` joins the metadata.
+    pub fn to_onnx(&self, about: &Map<String, Value>) -> Result<Vec<u8>, ModelError> {
+        let mut weights = Weights::of(&self.network);
+        weights.0.extend(self.network.base().map(Base::weights).unwrap_or_default().0);
+        let graph = Graph::new(weights);
+        network::build(&graph, self.architecture());
+
+        let own = [
+            ("moves", json!(Vec::from_iter(MoveIndex::all().map(|index| index.uci(Color::White).to_string())))),
+            ("rating_embeddings", json!(Vec::from_iter(self.rating_embeddings().into_iter().map(|row| row.0)))),
+            ("architecture", json!(self.architecture())),
+        ];
+        let entry = |(key, value): (&str, Value)| proto::Entry {
+            key: key.into(),
+            value: value.as_str().map_or_else(|| value.to_string(), String::from),
+        };
+        let about = about.iter().map(|(key, value)| (key.as_str(), value.clone()));
+        let file = proto::Model {
+            ir_version: IR_VERSION,
+            producer_name: "playlike".into(),
+            graph: graph.finish(),
+            opset_import: proto::OperatorSet { version: OPERATOR_SET },
+            metadata_props: own.into_iter().chain(about).map(entry).collect(),
+        };
+        match file.encoded_len() <= MOST_BYTES {
+            true => Ok(file.encode_to_vec()),
+            false => Err(ModelError::Unfit { format: "onnx", reason: "it takes over 2 GiB", instead: "`safetensors`" }),
+        }
+    }
+}

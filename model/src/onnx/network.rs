@@ -1,0 +1,108 @@
+//! [`crate::Network`] as a graph. Shapes: L legal moves, padded.
+
+use playlike_encoding::shakmaty::Color;
+use playlike_encoding::shakmaty::uci::UciMove;
+use playlike_encoding::{Facts, MoveIndex};
+
+use super::RULED_OUT;
+use super::graph::{Graph, Value};
+use super::maia1::Blend;
+use super::proto::{FLOAT, INT64, int};
+use crate::{Architecture, Tokenisation, TransformerSizes};
+
+const VOCABULARY: usize = MoveIndex::COUNT;
+
+pub fn build(graph: &Graph, architecture: &Architecture) {
+    let (width, by_squares) = (architecture.embedding.get(), architecture.tokens == Tokenisation::Squares);
+    let planes = graph.input("planes", FLOAT, &format!("batch {} 8 8", architecture.planes()));
+    let embedding = graph.input("embedding", FLOAT, &format!("batch {}", 2 * width));
+    let moves = (!architecture.reads_only_the_board()).then(|| graph.input("moves", INT64, "batch moves"));
+    let blend =
+        moves.filter(|_| architecture.is_on_maia1()).map(|moves| Blend::new(planes, moves, &architecture.maia1));
+
+    let features = blend.as_ref().map_or_else(|| tower(planes), |blend| blend.features).reshape(&[0, 0, 64]);
+    let patches = if by_squares { features.permute(&[0, 2, 1]) } else { features };
+    let tokens = patches.linear("tokens.project").layer_norm("tokens.norm") + graph.weight("tokens", "positions");
+    let tokens = transformer(tokens, embedding, &architecture.transformer);
+    let summary = tokens.mean(&[1]).layer_norm("summary_norm");
+    let value = summary.linear("heads.value_hidden").apply("Relu").linear("heads.value");
+
+    let policy = match (moves, &blend) {
+        (Some(moves), _) if by_squares => {
+            over_vocabulary(from_to(tokens, summary, embedding.narrow(0, width), moves, blend.as_ref()), moves)
+        }
+        (Some(moves), Some(blend)) => summary.linear("heads.policy") + over_vocabulary(blend.logits, moves),
+        _ => summary.linear("heads.policy"),
+    };
+    policy.output("policy", &format!("batch {VOCABULARY}"));
+    blend.map_or(value, |blend| value + blend.lead).reshape(&[-1]).output("value", "batch");
+}
+
+fn conv_norm<'g>(x: Value<'g>, layer: &str) -> Value<'g> {
+    x.conv3x3(layer).batch_norm(layer)
+}
+
+fn tower(planes: Value) -> Value {
+    let mut x = conv_norm(planes, "tower.stem").apply("Relu");
+    for block in x.graph.blocks("tower.blocks", "first.weight") {
+        let y = conv_norm(x, &format!("{block}.first")).apply("Relu");
+        x = (x + conv_norm(y, &format!("{block}.second"))).apply("Relu");
+    }
+    conv_norm(x, "tower.output")
+}
+
+fn transformer<'g>(mut x: Value<'g>, skill: Value<'g>, sizes: &TransformerSizes) -> Value<'g> {
+    let (heads, head_width) = (sizes.heads.get(), sizes.head_width.get());
+    for block in x.graph.blocks("transformer.blocks", "attention.qkv.weight") {
+        let layer = |name: &str| format!("{block}.{name}");
+        let qkv = x.layer_norm(&layer("attention.norm")).linear(&layer("attention.qkv"));
+        let [queries, keys, values] = [0, 1, 2].map(|third| qkv.narrow(third * heads * head_width, heads * head_width));
+        let queries = queries + skill.linear(&layer("attention.skill_query")).unsqueeze(1);
+        let [queries, keys, values] =
+            [queries, keys, values].map(|each| each.reshape(&[0, 0, heads as i64, -1]).permute(&[0, 2, 1, 3]));
+        let weights = (queries.matmul(keys.permute(&[0, 1, 3, 2])) / (head_width as f32).sqrt()).apply("Softmax");
+        x = x + weights.matmul(values).permute(&[0, 2, 1, 3]).reshape(&[0, 0, -1]).linear(&layer("attention.output"));
+        let hidden = x.layer_norm(&layer("feed_forward.norm")).linear(&layer("feed_forward.hidden")).gelu();
+        x = x + hidden.linear(&layer("feed_forward.output"));
+    }
+    x.layer_norm("transformer.norm")
+}
+
+/// `[B, L]` logits.
+fn from_to<'g>(
+    tokens: Value<'g>,
+    summary: Value<'g>,
+    embedding: Value<'g>,
+    moves: Value<'g>,
+    blend: Option<&Blend<'g>>,
+) -> Value<'g> {
+    let graph = tokens.graph;
+    let mut facts = graph.input("facts", FLOAT, &format!("batch moves {}", Facts::OF_MOVE));
+    let mut situation = Value::join(&[summary, graph.input("context", FLOAT, &format!("batch {}", Facts::OF_CONTEXT))]);
+    if let Some(blend) = blend {
+        (facts, situation) = (Value::join(&[facts, blend.facts(facts)]), Value::join(&[situation, blend.context()]));
+    }
+    let at_square = |layer: &str, end: usize| {
+        let square = |index: MoveIndex| match index.uci(Color::White) {
+            UciMove::Normal { from, to, .. } => [from, to][end] as i64,
+            _ => unreachable!("the vocabulary has no drops or null moves"),
+        };
+        let squares = graph.integers(&Vec::from_iter(MoveIndex::all().map(square))).with("Gather", &[moves], &[]);
+        tokens.linear(layer).pick(squares)
+    };
+    let hidden = at_square("from_to.origin", 0) * at_square("from_to.target", 1)
+        + facts.linear("from_to.facts")
+        + situation.linear("from_to.situation").unsqueeze(1);
+    let traits = hidden.gelu().linear("from_to.hidden").gelu().linear("from_to.traits")
+        + facts.linear("from_to.traits_of_facts");
+    let logits = (traits * (situation.linear("from_to.weights") + embedding).unsqueeze(1)).sum(2).reshape(&[0, 0]);
+    blend.map_or(logits, |blend| logits + blend.logits)
+}
+
+/// From `[B, L]` to `[B, 1880]`. The padding's index of -1 lands in a spare last column.
+fn over_vocabulary<'g>(logits: Value<'g>, moves: Value<'g>) -> Value<'g> {
+    let graph = logits.graph;
+    let batch = moves.with("Shape", &[], &[int("end", 1)]);
+    let shape = Value::join(&[batch, graph.integers(&[VOCABULARY as i64 + 1])]);
+    graph.float(RULED_OUT).with("Expand", &[shape], &[]).place(moves, logits).narrow(0, VOCABULARY)
+}

@@ -1,0 +1,47 @@
+//! `identify` and `profile`.
+
+use crate::workspace::{Workspace, number};
+
+const LARSEN: &str = "1. b3 e5 2. Bb2 Nc6 3. e3 d5 4. Bb5 Bd6 5. Nf3 Qe7 6. c4 Nf6 7. c5 Bxc5 8. Nxe5 O-O 1-0";
+const BIRD: &str = "1. f4 d5 2. Nf3 g6 3. g3 Bg7 4. Bg2 Nf6 5. O-O O-O 6. d3 c5 7. Qe1 Nc6 8. e4 dxe4 0-1";
+
+fn games(white: &str, moves: &str, year: u32) -> String {
+    let tags = format!("[White \"{white}\"]\n[Black \"B\"]\n[WhiteElo \"1500\"]\n[BlackElo \"1500\"]");
+    (10..22).map(|day| format!("{tags}\n[Date \"{year}.01.{day}\"]\n\n{moves}\n\n")).collect()
+}
+
+#[test]
+fn identify_finds_the_player_behind_another_name() {
+    let workspace = Workspace::new();
+    workspace.write("known.pgn", &(games("Ann", LARSEN, 2023) + &games("Bo", BIRD, 2023)));
+    workspace.write("new.pgn", &(games("x", BIRD, 2024) + &games("y", LARSEN, 2024)));
+    workspace.write("names", "Ann\nBo");
+    workspace.json("adapt known.pgn --players names --out files");
+    for (alias, name, options) in [("x", "Bo", "files/Bo.safetensors"), ("y", "Ann", "--no-openings")] {
+        let found =
+            &workspace.json(&format!("identify new.pgn --player {alias} --among files {options}"))["candidates"];
+        assert!(found[0]["name"] == name && number(&found[0]["probability"]) > 0.99 && found[2].is_null(), "{found}");
+        assert_eq!(found[0]["opening_log_likelihood"] == 0.0, options == "--no-openings");
+    }
+    assert!(workspace.expect(0, "identify known.pgn --player bo --among files").1.contains("fitted to 12 of these"));
+    workspace.assert_fails("identify new.pgn --player x --among .", "no player files");
+
+    let matched = workspace.json("identify new.pgn --player x");
+    let total: f64 = matched["candidates"].as_array().unwrap().iter().map(|each| number(&each["probability"])).sum();
+    let adapted = workspace.json("adapt new.pgn --player x");
+    assert!((total - 1.0).abs() < 1e-9 && matched["candidates"][0]["name"] == adapted["prototypes"][0]["name"]);
+}
+
+#[test]
+fn a_profile_shows_a_planted_habit_and_keeps_a_name_as_text() {
+    let workspace = Workspace::new();
+    workspace.write("mine.pgn", &games("<b>Ann", LARSEN, 2023));
+    let found = workspace.json("profile mine.pgn --player <b>ann");
+    let all = &found["phases"][0];
+    assert!(found["positions"] == 27 && all["personal"]["positions"] == 9, "{found}");
+    assert!(number(&all["difference"]["perplexity"]["estimate"]) < 0.0);
+    let page = String::from_utf8(workspace.read(found["report"].as_str().unwrap())).unwrap();
+    assert!(page.contains("<span class=\"own\">1. b3</span>") && page.contains("<span class=\"usual\">1. e4</span>"));
+    assert!(page.contains("&lt;b&gt;Ann") && !page.contains("<b>"));
+    workspace.assert_fails("profile mine.pgn --player <b>ann --out mine.pgn", "mine.pgn");
+}

@@ -1,0 +1,109 @@
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::path::Path;
+
+use playlike_data::progress::Silent;
+use playlike_data::{Games, Selection};
+use playlike_encoding::{Forecast, Rating};
+use playlike_model::Frozen;
+use playlike_train::TrainError;
+use playlike_train::config::Config;
+use playlike_train::device::DeviceChoice;
+use playlike_train::models::AnyModel;
+use playlike_train::personalise::Personaliser;
+use playlike_train::playing::ReadyModel;
+use playlike_train::stages::Adapter;
+
+use crate::{Error, Position};
+
+/// A trained model. Threads can share it.
+pub struct Model {
+    ready: ReadyModel,
+    /// Maia-1 has none, and no players.
+    checksum: Option<String>,
+}
+
+/// What a [`Model`] has learned of one person. It works with that model only.
+#[derive(Clone, Debug)]
+pub struct Player(playlike_model::Player);
+
+/// Settings for [`Model::adapt`]. Start from the default, and change its fields.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Adapting {
+    /// How many of the latest positions to learn from. By default all, up to 20,000.
+    pub positions: Option<NonZeroUsize>,
+    /// The rating of anyone who has none in a game. By default such games are skipped.
+    pub assume_rating: Option<u16>,
+}
+
+impl Model {
+    /// Opens `"starter"`, `"maia1-plus"`, `"maia1"`, or any path that the command's `--model` takes, on the CPU.
+    pub fn load(name_or_path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::load_on(name_or_path, "cpu")
+    }
+
+    /// `device` is `"auto"`, `"cpu"`, `"cuda"`, `"cuda:N"` or `"wgpu"`.
+    pub fn load_on(name_or_path: impl AsRef<Path>, device: &str) -> Result<Self, Error> {
+        let compute = device.parse::<DeviceChoice>().map_err(Error::new)?.open().map_err(Error::new)?;
+        let ready = ReadyModel::new(AnyModel::load(name_or_path.as_ref(), &compute.device).map_err(Error::new)?, 0);
+        Ok(Self { checksum: ready.frozen().ok().map(|frozen| frozen.model().checksum()), ready })
+    }
+
+    /// Learns the person called `name`, as `playlike adapt` does. `games` are PGN files, folders of them, or a dataset.
+    pub fn adapt(&self, games: &[impl AsRef<Path>], name: &str, settings: &Adapting) -> Result<Player, Error> {
+        let adapt = || -> Result<Player, TrainError> {
+            let model = self.ready.frozen()?.model();
+            let config = Config::for_model(model, &[])?;
+            let selection = Selection { assume_rating: settings.assume_rating.map(Rating), ..Selection::default() };
+            let games = Games::open(&Vec::from_iter(games.iter().map(|path| path.as_ref().into())), &selection)?;
+            let mut histories = games.histories(&[name.into()], &Silent)?;
+            Personaliser::hold_out(&mut histories[0], 0)?;
+            // Its cache is large, and goes when the fit is done.
+            let frozen = Frozen::new(model.clone(), config.cache_bytes());
+            let personaliser = Personaliser::new(Adapter::new(&frozen, &config), None)?;
+            Ok(Player(personaliser.adapt(&histories, settings.positions)?.swap_remove(0)))
+        };
+        adapt().map_err(Error::new)
+    }
+
+    /// Opens a file of [`Player::save`] or of `playlike adapt`.
+    pub fn load_player(&self, path: impl AsRef<Path>) -> Result<Player, Error> {
+        self.ready.load_player(path.as_ref()).map(Player).map_err(Error::new)
+    }
+
+    /// A forecast for each position: of `player`, or of anyone with the position's rating.
+    pub fn predict(&self, positions: &[Position], player: Option<&Player>) -> Result<Vec<Forecast>, Error> {
+        let player = player.map(|Player(player)| player);
+        if let Some(player) = player.filter(|player| Some(&player.about.model) != self.checksum.as_ref()) {
+            return Err(Error::new(format!("{:?} was fitted to another model; adapt this one", player.about.name)));
+        }
+        let rating = player.map_or(Rating::TYPICAL, |player| player.about.rating);
+        let situations = Vec::from_iter(positions.iter().map(|position| position.situation(rating)));
+        let predictions = self.ready.predict_as(player, &Vec::from_iter(&situations));
+        Ok(predictions.iter().zip(&situations).map(|(each, situation)| each.spelt_out(&situation.position)).collect())
+    }
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Model").field("checksum", &self.checksum).finish_non_exhaustive()
+    }
+}
+
+impl Player {
+    /// As their latest game spells it.
+    pub fn name(&self) -> &str {
+        &self.0.about.name
+    }
+
+    /// Their mean rating over the positions that were learned from.
+    pub fn rating(&self) -> u16 {
+        self.0.about.rating.0
+    }
+
+    /// Writes a file for [`Model::load_player`], and for the command's `--as`.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        self.0.save(path.as_ref()).map_err(Error::new)
+    }
+}

@@ -1,0 +1,46 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use playlike_train::export::{Format, export, yaml_beside};
+use playlike_train::models::load_on_cpu;
+use serde_json::json;
+
+use super::Output;
+use crate::options::require_apart;
+
+#[derive(Args)]
+pub struct Export {
+    /// starter, maia1-plus, a model or run folder, or a Maia-2 .pt
+    model: PathBuf,
+    #[arg(long)]
+    format: FormatName,
+    /// The file to write. `maia2` puts a .yaml beside it
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// A player file, whose embedding then takes the place of every rating's
+    #[arg(long = "as", value_name = "FILE")]
+    player_file: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FormatName {
+    Safetensors,
+    Maia2,
+    Onnx,
+}
+
+impl Export {
+    pub fn run(self) -> Result<Output> {
+        require_apart(&self.out, self.player_file.iter().chain([&self.model]))?;
+        let (format, yaml) = match self.format {
+            FormatName::Safetensors => (Format::Safetensors, None),
+            FormatName::Maia2 => (Format::Maia2, Some(yaml_beside(&self.out))),
+            FormatName::Onnx => (Format::Onnx, None),
+        };
+        export(load_on_cpu(&self.model)?, self.player_file.as_deref(), format, &self.out)?;
+        let (path, yaml) = (self.out.to_string_lossy(), yaml.as_ref().map(|yaml| yaml.to_string_lossy()));
+        let also = yaml.as_ref().map(|yaml| format!(" and {yaml}")).unwrap_or_default();
+        Output::new(json!({ "path": path, "yaml": yaml }), format!("Wrote {path}{also}"))
+    }
+}

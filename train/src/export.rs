@@ -1,0 +1,55 @@
+//! A model, perhaps as one player, in another program's format.
+
+use std::path::{Path, PathBuf};
+
+use playlike_encoding::stored::write_whole;
+use playlike_model::{Model, Player};
+use serde_json::{Map, json};
+
+use crate::TrainError;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Safetensors,
+    Maia2,
+    Onnx,
+}
+
+/// `model`, or with a player file, `model` as that player at every rating.
+pub fn playing_as(model: Model, player_file: Option<&Path>) -> Result<(Model, Option<Player>), TrainError> {
+    let Some(path) = player_file else { return Ok((model, None)) };
+    let player = Player::load(path, &model)?;
+    if player.habits.is_some() {
+        tracing::warn!("an export holds a player's embedding, and not their memory of moves, which only playlike uses");
+    }
+    Ok((model.at_every_rating(&player.embedding), Some(player)))
+}
+
+/// Where the sizes of a `maia2` export go.
+pub fn yaml_beside(out: &Path) -> PathBuf {
+    match out.extension() {
+        Some(ending) if ending == "pt" => out.with_extension("yaml"),
+        _ => out.with_added_extension("yaml"),
+    }
+}
+
+pub fn export(model: Model, player_file: Option<&Path>, format: Format, out: &Path) -> Result<(), TrainError> {
+    let mut about = Map::from_iter([("source_checksum".into(), json!(model.checksum()))]);
+    let (mut model, player) = playing_as(model, player_file)?;
+    if let Some(Player { about: player, .. }) = player {
+        about.extend([("player".into(), json!(player.name)), ("player_rating".into(), json!(player.rating))]);
+    }
+    match format {
+        Format::Safetensors => {
+            model.provenance.insert("export".into(), about.into());
+            model.save_for_torch(out)?;
+        }
+        Format::Onnx => write_whole(out, &model.to_onnx(&about)?)?,
+        Format::Maia2 => {
+            let (checkpoint, sizes) = model.to_maia2()?;
+            write_whole(out, &checkpoint)?;
+            write_whole(&yaml_beside(out), sizes.as_bytes())?;
+        }
+    }
+    Ok(())
+}
