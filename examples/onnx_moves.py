@@ -20,7 +20,7 @@ def probabilities(path: str, fen: str, rating: int) -> dict[str, float]:
     real = chess.Board(fen)
     board = real if real.turn == chess.WHITE else real.mirror()  # The model always plays White.
 
-    planes = np.zeros((18, 64), np.float32)
+    planes: np.ndarray = np.zeros((18, 64), np.float32)
     for square, piece in board.piece_map().items():
         planes[piece.piece_type - 1 + (0 if piece.color else 6), square] = 1
     planes[12] = 1
