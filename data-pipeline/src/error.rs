@@ -40,6 +40,13 @@ pub enum DataError {
     DatasetExists(PathBuf),
     #[error("only PGN can be added to a dataset, and {0} is a dataset itself; give the files that it was made from")]
     AppendsDataset(PathBuf),
+    #[error("{0} cannot be divided among shards; give `--shard 0/1` to do the whole in one job")]
+    CannotShard(&'static str),
+    #[error(
+        "{0} was made from other games, rules or number of shards; \
+         give what its shard was given, or delete the parts to start afresh"
+    )]
+    OtherPart(PathBuf),
     #[error("another playlike is writing to {0}; wait for it to end")]
     Busy(PathBuf),
     #[error("{0} is not finished; run the same `playlike prepare` again, and it goes on from where it stopped")]

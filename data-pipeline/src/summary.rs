@@ -122,6 +122,12 @@ impl Summary {
         }
     }
 
+    /// The account without its kept games.
+    pub(crate) fn of_the_rest(&self) -> Self {
+        let games_read = self.games_read - self.games_kept;
+        Self { games_read, games_kept: 0, positions: 0, profile: Profile::default(), ..self.clone() }
+    }
+
     pub fn examples_of(&self, cause: SkipCause) -> impl Iterator<Item = &Place> {
         self.examples.iter().filter(move |example| example.cause == cause).map(|example| &example.place)
     }

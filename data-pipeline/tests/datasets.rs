@@ -10,7 +10,7 @@ use playlike_data::players::{MostFrequent, PlayerSummary, Roster};
 use playlike_data::progress::Silent;
 use playlike_data::seed::Seed;
 use playlike_data::simulate::Simulation;
-use playlike_data::{DataError, Filter, Game, Games, History, PlayedAt, Selection, Window};
+use playlike_data::{DataError, Filter, Game, Games, History, PlayedAt, Selection, Shard, Window};
 use playlike_encoding::{Decision, GameId, Rating};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -56,7 +56,14 @@ fn stream(dataset: &Dataset, movers: Movers) -> Stream {
         validation_share: 0.1,
         openings: false,
     };
-    Stream { dataset: dataset.clone(), audience, balance: None, shuffle_games: count(512), seed: Seed(1) }
+    Stream {
+        dataset: dataset.clone(),
+        audience,
+        balance: None,
+        shuffle_games: count(512),
+        seed: Seed(1),
+        part: Shard::default(),
+    }
 }
 
 fn places(examples: &[Example]) -> Vec<(GameId, u16)> {

@@ -297,6 +297,7 @@ fn the_maia2_filter_keeps_the_packages_positions_row_by_row() {
         rows.iter().zip(expected).for_each(|(ours, theirs)| assert_eq!(ours, theirs));
 
         let stream = Stream {
+            part: Default::default(),
             dataset,
             audience: Audience {
                 movers: Movers::Population,

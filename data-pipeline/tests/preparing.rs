@@ -46,7 +46,11 @@ impl Folder {
     /// In shards of 512 games.
     fn prepare(&self, files: &[&str], out: &str, append: bool) -> Result<Prepared, DataError> {
         let games = Games::open(&Vec::from_iter(files.iter().map(|file| self.path(file))), &Selection::default())?;
-        Preparation { append, blocks_per_shard: NonZeroUsize::MIN }.run(&games, &self.path(out), &Silent)
+        Preparation { append, blocks_per_shard: NonZeroUsize::MIN, ..Preparation::default() }.run(
+            &games,
+            &self.path(out),
+            &Silent,
+        )
     }
 
     /// Fails near the end of February, by damage that a reader meets only after 5 MiB more.

@@ -6,6 +6,10 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Method {
+    /// Regan's model, at the parameters of the mover's rating.
+    ReganRating,
+    /// Regan's model, fitted to the player.
+    Regan,
     /// The Maia-1 network nearest to the player's rating. The paper's "Maia".
     Maia1,
     /// The population model at the game's two ratings. The paper's "Maia-2".

@@ -7,7 +7,7 @@ use std::ops::AddAssign;
 use playlike_encoding::{Decision, GameId, Prediction, Predictor};
 use serde::{Deserialize, Serialize};
 
-use crate::{Calibration, Phase, nullable};
+use crate::{Calibration, Judgement, Phase, nullable};
 
 const DECISIONS_PER_CALL: usize = 2048;
 
@@ -68,12 +68,25 @@ pub struct Scores {
     pub games: BTreeMap<GameId, Tally>,
     pub phases: BTreeMap<Phase, Tally>,
     pub calibration: Calibration,
+    /// Where there is an engine's analysis.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub judgement: Option<Judgement>,
 }
 
 impl Scores {
     pub fn of(predictor: &dyn Predictor, decisions: &[Decision]) -> Self {
+        Self::watching(predictor, decisions, |_, _| {})
+    }
+
+    /// Also shows each prediction to `watch`.
+    pub fn watching(
+        predictor: &dyn Predictor,
+        decisions: &[Decision],
+        mut watch: impl FnMut(&Decision, &Prediction),
+    ) -> Self {
         let mut scores = Self::default();
         for (decision, prediction) in Self::predictions(predictor, decisions) {
+            watch(decision, &prediction);
             let tally = Tally::of(decision, &prediction);
             *scores.games.entry(decision.game).or_default() += tally;
             *scores.phases.entry(Phase::of(decision)).or_default() += tally;

@@ -5,10 +5,10 @@ use std::io::{self, Write};
 use playlike_encoding::shakmaty::{EnPassantMode, Move, fen::Fen, uci::UciMove};
 use playlike_encoding::{Decision, Prediction};
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::table::BASELINES;
-use crate::{Category, GridResults, Group, Interval, Row};
+use crate::{Category, GridResults, Group, Interval, Row, Statistic};
 
 /// One line for each row. A cell that does not apply is empty.
 pub fn rows_as_csv(rows: &[Row]) -> io::Result<Vec<u8>> {
@@ -47,6 +47,14 @@ fn cells(row: &Row) -> Vec<(String, String)> {
             add(format!("{name}_high"), interval.map(|Interval { high, .. }| high));
         }
     }
+    for statistic in Statistic::JUDGED {
+        let (name, found) = (json!(statistic), row.regan.as_ref().and_then(|judged| judged.statistics.get(&statistic)));
+        let name = name.as_str().unwrap_or_default();
+        add(format!("{name}_actual"), found.map(|found| found.actual));
+        add(format!("{name}_projected"), found.map(|found| found.projected));
+    }
+    add("ipr_actual".into(), row.regan.as_ref().and_then(|judged| judged.actual_ipr));
+    add("ipr_projected".into(), row.regan.as_ref().and_then(|judged| judged.ipr));
     cells
 }
 

@@ -7,7 +7,7 @@ use playlike_encoding::Rating;
 use serde::{Deserialize, Serialize};
 
 use crate::bootstrap::Bootstrap;
-use crate::{Difference, Intervals, Method, Metrics, Phase, PlayerScores, Scores, Tally, paired_games};
+use crate::{Difference, Intervals, Judgement, Method, Metrics, Phase, PlayerScores, Scores, Tally, paired_games};
 
 /// What each row is compared with, where they were run.
 pub const BASELINES: [Method; 4] = [Method::Maia1, Method::Population, Method::StrengthInit, Method::OtherPlayer];
@@ -66,6 +66,9 @@ pub struct Row {
     /// As `versus`, over the players of `common`.
     #[serde(default)]
     pub common_versus: BTreeMap<Method, Difference>,
+    /// Regan's statistics, where there is an engine's analysis.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub regan: Option<Judgement>,
 }
 
 /// Ordered by budget, then method.
@@ -94,6 +97,7 @@ pub fn rows(players: &[PlayerScores]) -> Vec<Row> {
             common: group(&common_scores),
             common_intervals: bootstrap.intervals(common_games.collect()),
             common_versus: versus(&mut bootstrap, &common, cell),
+            regan: Judgement::pooled(&Vec::from_iter(all_scores.iter().filter_map(|each| each.judgement.as_ref()))),
         })
     };
     cells.into_iter().filter_map(row).collect()

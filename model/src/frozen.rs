@@ -9,6 +9,7 @@ use burn::tensor::{Device, Tensor};
 use lru::LruCache;
 use playlike_encoding::shakmaty::Position;
 use playlike_encoding::{Planes, Prediction, Predictor, Rating, Situation};
+use serde::{Deserialize, Serialize};
 
 use crate::inputs::{self, to_host};
 use crate::network::Outputs;
@@ -21,7 +22,7 @@ const ENTRY_OVERHEAD_BYTES: usize = size_of::<Key>() + 96;
 const TYPICAL_LEGAL_MOVES: usize = 36;
 
 /// All that a network knows of a player: E numbers.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Embedding(pub Vec<f32>);
 
 pub struct Frozen {

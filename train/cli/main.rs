@@ -1,5 +1,6 @@
 //! The `playlike` command.
 
+mod analysis;
 mod commands;
 mod diagram;
 mod games;
@@ -14,11 +15,19 @@ use std::ffi::OsString;
 use std::io::{self, ErrorKind, Write};
 use std::num::NonZeroU16;
 use std::process::ExitCode;
+use std::thread;
+use std::time::Duration;
 
 use clap::Parser;
+use playlike_data::progress::Silent;
+use playlike_train::ranks::Ranks;
+use playlike_train::{TrainError, stop};
 
 use crate::commands::Command;
 use crate::terminal::{Terminal, printable};
+
+/// Time for the leader to report an error that all ranks have, and to end the others before they repeat it.
+const LEADERS_TURN: Duration = Duration::from_secs(3);
 
 // Training allocates and frees large buffers at every step, which the system allocator answers
 // with page faults.
@@ -40,13 +49,26 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    match run(Arguments::parse_from(arguments())) {
-        Ok(status) => status,
-        Err(error) => {
-            eprintln!("error: {}", printable(&format!("{error:#}")));
-            ExitCode::FAILURE
-        }
+    let arguments = Arguments::parse_from(arguments());
+    match arguments.command.is_of_a_run().then(Ranks::join).transpose() {
+        Ok(_membership) => run(arguments).unwrap_or_else(report),
+        Err(error) => report(error.into()),
     }
+}
+
+fn report(error: anyhow::Error) -> ExitCode {
+    if let Some(stopped @ &TrainError::Stopped { signal, .. }) = error.downcast_ref() {
+        tracing::info!("{stopped}");
+        return stop::exit_status(signal).into();
+    }
+    let (ranks, mut message) = (Ranks::current(), format!("{error:#}"));
+    if !ranks.is_leader() {
+        thread::sleep(LEADERS_TURN);
+        message = format!("rank {}: {message}", ranks.part.index());
+    }
+    eprintln!("error: {}", printable(&message));
+    ranks.abort();
+    ExitCode::FAILURE
 }
 
 /// lichess-bot can pass only options, so `--uci` stands for the command, wherever it is.
@@ -63,6 +85,12 @@ fn arguments() -> Vec<OsString> {
 fn run(Arguments { command, json, threads }: Arguments) -> anyhow::Result<ExitCode> {
     let threads = threads.map_or(0, |threads| threads.get().into());
     rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?;
+    if command.is_of_a_run() {
+        stop::at_signals()?;
+    }
+    if !Ranks::current().is_leader() {
+        return command.run(&Silent).map(|_| ExitCode::SUCCESS);
+    }
     let output = command.run(&Terminal::install())?;
     // The engine has said all that it has to say.
     if output.json.is_null() {

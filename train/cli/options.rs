@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
+use playlike_data::Shard;
 use playlike_model::Model;
 use playlike_train::config::{Assignment, Layers};
 use playlike_train::device::{Compute, DeviceChoice};
@@ -21,6 +22,32 @@ impl DeviceOption {
         tracing::info!("device: {compute}");
         Ok(compute)
     }
+}
+
+#[derive(Args)]
+pub struct ShardOption {
+    /// Do one of N shares of the work, counted from 0. The same command without this then merges them
+    /// [default: the task's place in a Slurm array]
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+}
+
+impl ShardOption {
+    pub fn get(&self) -> Result<Shard> {
+        if let Some(shard) = self.shard {
+            return Ok(shard);
+        }
+        let shard = Shard::of_slurm_array().map_err(anyhow::Error::msg)?.unwrap_or_default();
+        if !shard.is_whole() {
+            tracing::info!("this task of a Slurm array is shard {shard}; `--shard 0/1` would do all the work");
+        }
+        Ok(shard)
+    }
+}
+
+/// What to tell of a shard that has finished.
+pub fn how_to_merge(shard: Shard) -> String {
+    format!("Shard {shard} is done. Once all are, the same command without `--shard` merges them")
 }
 
 /// Everything about a run but its config file.
@@ -45,8 +72,9 @@ pub struct ConfigOptions {
 }
 
 impl ConfigOptions {
-    pub fn layers(&self) -> Result<Layers> {
-        Ok(Layers::from_file(&self.config, &self.run.set)?)
+    /// `flags` are settings that have options of their own.
+    pub fn layers(&self, flags: &[Assignment]) -> Result<Layers> {
+        Ok(Layers::from_file(&self.config, &[&self.run.set, flags].concat())?)
     }
 }
 

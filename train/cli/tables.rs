@@ -1,9 +1,11 @@
-//! A sweep's results as tables for the terminal. They are Markdown too.
+//! Results as tables for the terminal. They are Markdown too.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use comfy_table::{CellAlignment, Table, presets::ASCII_MARKDOWN};
-use playlike_eval::{BASELINES, Category, GridResults, GridRow, Group, Interval, Method, Results, Row};
+use playlike_eval::{
+    BASELINES, Category, GridResults, GridRow, Group, Interval, Method, Projection, Results, Row, Statistic,
+};
 
 /// The first column is set left, and the others right.
 pub fn table(header: impl IntoIterator<Item = impl ToString>, rows: impl IntoIterator<Item = Vec<String>>) -> String {
@@ -21,10 +23,13 @@ pub fn results(results: &Results) -> String {
     format!(
         "{who}: top-1 accuracy and perplexity, by positions adapted on\n\n{}\n\n\
          By level, at {smallest} positions\n\n{}\n\n\
-         Differences, with paired 95% intervals over games\n\n{}\n",
+         Differences, with paired 95% intervals over games\n\n{}\n{}",
         by_budget(rows),
         by_category(&at_smallest),
-        differences(rows)
+        differences(rows),
+        mistakes(&at_smallest)
+            .map(|table| format!("\nProjected mistakes, at {smallest} positions\n\n{table}\n"))
+            .unwrap_or_default()
     )
 }
 
@@ -86,6 +91,38 @@ fn differences(rows: &[Row]) -> String {
         }
     }
     table(["methods", "positions", "top-1, in points", "perplexity"], lines)
+}
+
+pub fn projections(statistics: &BTreeMap<Statistic, Projection>) -> String {
+    let line = |(statistic, found): (&Statistic, &Projection)| {
+        let reach = 2.0 * found.k * found.sigma;
+        let [actual, projected, low, high] =
+            [found.actual, found.projected, found.projected - reach, found.projected + reach]
+                .map(|each| statistic.show(each));
+        let [z, adjusted] = [found.z, found.z_adjusted].map(|z| z.map_or("-".into(), |z| format!("{z:+.2}")));
+        vec![statistic.to_string(), actual, projected, format!("{low} to {high}"), z, adjusted]
+    };
+    table(["statistic", "actual", "projected", "adjusted range", "z", "adjusted z"], statistics.iter().map(line))
+}
+
+pub fn ipr(ipr: Option<f64>) -> String {
+    ipr.map_or("-".into(), |ipr| format!("{ipr:.0}"))
+}
+
+/// `None` unless the sweep had an engine's analysis.
+fn mistakes(rows: &[&Row]) -> Option<String> {
+    let judged = Vec::from_iter(rows.iter().filter_map(|row| Some((row.method, row.regan.as_ref()?))));
+    let line = |name: String, statistics: &BTreeMap<Statistic, Projection>, side: fn(&Projection) -> f64, rating| {
+        let figures = statistics.iter().map(|(statistic, found)| statistic.show(side(found)));
+        [name].into_iter().chain(figures).chain([ipr(rating)]).collect()
+    };
+    let &(_, fullest) = judged.iter().max_by_key(|(_, judgement)| judgement.turns)?;
+    let players = line("(the players)".into(), &fullest.statistics, |found| found.actual, fullest.actual_ipr);
+    let models =
+        judged.iter().map(|(method, its)| line(method.to_string(), &its.statistics, |found| found.projected, its.ipr));
+    let header =
+        ["method".into()].into_iter().chain(Statistic::JUDGED.map(|each| each.to_string())).chain(["IPR".into()]);
+    Some(table(header, models.chain([players])))
 }
 
 pub fn grid(results: &GridResults) -> String {

@@ -124,6 +124,11 @@ fn keep_tuned_kernels() {
     if let (Ok(home), CacheConfig::Target) = (playlike_encoding::home(), &config.environment.path) {
         config.environment.path = CacheConfig::Directory(home.join("kernels"));
     }
+    let rank = crate::ranks::Ranks::current().part.index();
+    if rank > 0 {
+        // A cache takes one writer.
+        config.environment.name += &format!("-rank-{rank}");
+    }
     // Only the first call counts.
     CubeClRuntimeConfig::try_set(config);
 }
@@ -141,10 +146,13 @@ fn wgpu() -> Result<Compute, String> {
 #[cfg(feature = "cuda")]
 fn cuda(index: usize) -> Result<Compute, String> {
     let devices = gpu::quietly(|| Device::enumerate(burn::tensor::DeviceType::Cuda).into_vec()).unwrap_or_default();
-    let device = devices.get(index).ok_or_else(|| match devices.len() {
-        0 => "no CUDA device was found; check that `nvidia-smi` works".to_string(),
-        count => format!("there are only {count} CUDA devices; number them from cuda:0"),
-    })?;
+    let index = match devices.len() {
+        0 => return Err("no CUDA device was found; check that `nvidia-smi` works".into()),
+        count if index >= count => return Err(format!("there are only {count} CUDA devices; number them from cuda:0")),
+        // The ranks of a machine take its devices in turn. Slurm may instead show each only its own.
+        count => (index + crate::ranks::Ranks::current().local) % count,
+    };
+    let device = &devices[index];
     // A kernel on f16 needs one of CUDA's headers, and so shows whether those are there.
     gpu::run_a_kernel(device, burn::tensor::DType::F16).map_err(|cause| {
         format!("a first kernel failed ({cause}); install CUDA 13's NVRTC and headers, and set CUDA_PATH")

@@ -9,7 +9,8 @@ use playlike_data::progress::{Progress, Unit};
 use playlike_data::{DataError, Games, History, Window};
 use playlike_encoding::stored::PendingFile;
 use playlike_encoding::{Decision, GameId, Predictor};
-use playlike_eval::{Metrics, PredictionSheet, Scores, Tally};
+use playlike_eval::{Judgement, Metrics, PredictionSheet, Scores, Tally};
+use playlike_regan::{Judge, Trial};
 
 use crate::TrainError;
 
@@ -20,17 +21,26 @@ pub struct Evaluation<'a> {
     /// Games that the predictor has learned from.
     fitted_to: HashSet<GameId>,
     sheet: Option<PredictionSheet<PendingFile>>,
+    judge: Option<&'a Judge<'a>>,
+    trial: Trial,
     tally: Tally,
     already_seen: u64,
 }
 
 impl<'a> Evaluation<'a> {
     /// Writes a line for each position to `predictions`, if given.
-    pub fn new(predictor: &'a dyn Predictor, fitted_to: &[GameId], predictions: Option<&Path>) -> io::Result<Self> {
+    pub fn new(
+        predictor: &'a dyn Predictor,
+        fitted_to: &[GameId],
+        predictions: Option<&Path>,
+        judge: Option<&'a Judge<'a>>,
+    ) -> io::Result<Self> {
         Ok(Self {
             predictor,
             fitted_to: fitted_to.iter().copied().collect(),
             sheet: predictions.map(PendingFile::create).transpose()?.map(PredictionSheet::new),
+            judge,
+            trial: Trial::default(),
             tally: Tally::default(),
             already_seen: 0,
         })
@@ -43,7 +53,7 @@ impl<'a> Evaluation<'a> {
         player: Option<&str>,
         last: Option<NonZeroUsize>,
         progress: &dyn Progress,
-    ) -> Result<Metrics, TrainError> {
+    ) -> Result<(Metrics, Option<Judgement>), TrainError> {
         match (player, last) {
             (None, None) => self.score_all(games, progress)?,
             (None, Some(last)) => self.score_last(&latest_games(games, last.get(), progress)?, last.get(), progress)?,
@@ -61,7 +71,11 @@ impl<'a> Evaluation<'a> {
             );
         }
         self.sheet.map_or(Ok(()), |sheet| sheet.finish()?.commit())?;
-        Ok(self.tally.metrics())
+        let judgement = self.judge.and_then(|judge| judge.judgement(&self.trial));
+        if self.judge.is_some() && judgement.is_none() {
+            tracing::warn!("Regan's rules keep none of these positions, so there are none of his statistics");
+        }
+        Ok((self.tally.metrics(), judgement))
     }
 
     fn score_all(&mut self, games: &Games, progress: &dyn Progress) -> Result<(), DataError> {
@@ -94,12 +108,15 @@ impl<'a> Evaluation<'a> {
     }
 
     fn score(&mut self, decisions: &[Decision]) -> io::Result<()> {
+        let kept =
+            self.judge.map(|judge| judge.kept(decisions)).transpose().map_err(io::Error::other)?.unwrap_or_default();
         for (decision, prediction) in Scores::predictions(self.predictor, decisions) {
+            self.trial.add(&kept, decision, &prediction);
             self.tally += Tally::of(decision, &prediction);
             self.already_seen += u64::from(self.fitted_to.contains(&decision.game));
             self.sheet.as_mut().map_or(Ok(()), |sheet| sheet.add(decision, &prediction))?;
         }
-        Ok(())
+        self.judge.map_or(Ok(()), Judge::check).map_err(io::Error::other)
     }
 }
 

@@ -13,9 +13,11 @@ pub mod models;
 pub mod personalise;
 pub mod playing;
 pub mod profile;
+pub mod ranks;
 mod run;
 pub mod self_check;
 pub mod stages;
+pub mod stop;
 pub mod trainer;
 
 pub use error::TrainError;

@@ -71,13 +71,13 @@ struct Figures {
 impl Figures {
     fn on(device: &Device, precision: Precision, config: &Config) -> Result<Self, TrainError> {
         let (architecture, settings) = (config.model.clone().unwrap_or_default(), config.population.optimisation());
-        memory::guard("population", device, architecture.activations() * settings.examples_at_once() as u128, || {
+        memory::guard("population", device, architecture.activations() * settings.examples_at_once(1) as u128, || {
             let examples = random_games(settings.batch_size.get());
             let in_memory = Examples::InMemory(examples.clone(), Seed(0));
             let objective = Imitation::new(in_memory, config.population.loss, Dropout::default());
             let network = Network::new(&architecture, 0, device)?;
             let pass = Pass::inference().with_precision(precision);
-            let heads = heads(&network, &examples[..settings.examples_at_once()], &pass);
+            let heads = heads(&network, &examples[..settings.examples_at_once(1)], &pass);
             let trainer = Trainer::new(&objective, network, settings, Seed(0))?.in_precision(precision);
             let (gradients, readings) = trainer.gradients(&examples);
             let losses = readings.read().into_iter().filter(|&(name, _)| name != "top1");

@@ -19,9 +19,9 @@ use serde::{Deserialize, Serialize};
 pub use self::audience::{Audience, Movers, Split};
 pub use self::example::Example;
 use self::window::Window;
-use crate::DataError;
 use crate::dataset::{Block, Dataset};
 use crate::seed::Seed;
+use crate::{DataError, Shard};
 
 const BATCHES_AHEAD: usize = 2;
 /// A few seconds of reading.
@@ -63,10 +63,12 @@ pub struct Stream {
     /// The size of a window, which bounds both memory and how far apart neighbours are mixed.
     pub shuffle_games: NonZeroUsize,
     pub seed: Seed,
+    /// Of each batch. Those who train together see the same batches, and each replays only its own part.
+    pub part: Shard,
 }
 
 impl Stream {
-    /// Endless batches of exactly `size` training examples, from `start` on.
+    /// The stream's part of endless batches of exactly `size` training examples, from `start` on.
     pub fn batches(
         &self,
         size: NonZeroUsize,
@@ -74,8 +76,9 @@ impl Stream {
     ) -> impl Iterator<Item = Result<Batch<Example>, DataError>> + use<> {
         let mut windows = in_background(0, self.clone().windows(start));
         let mut current: Option<(Cursor, Window)> = None;
+        let own = self.part.range_of(size.get());
         let next_batch = move || {
-            let mut examples = Vec::with_capacity(size.get());
+            let (mut examples, mut passed) = (Vec::with_capacity(own.len()), 0);
             loop {
                 let (cursor, window) = match &mut current {
                     Some((cursor, window)) if cursor.offset < window.len() => (cursor, window),
@@ -86,10 +89,12 @@ impl Stream {
                         continue;
                     }
                 };
-                let end = window.len().min(cursor.offset + size.get() - examples.len());
-                examples.extend(window.examples(cursor.offset..end));
-                cursor.offset = end;
-                if examples.len() == size.get() {
+                let count = (window.len() - cursor.offset).min(size.get() - passed);
+                let [first, end] =
+                    [own.start, own.end].map(|edge| cursor.offset + edge.saturating_sub(passed).min(count));
+                examples.extend(window.examples(first..end));
+                (cursor.offset, passed) = (cursor.offset + count, passed + count);
+                if passed == size.get() {
                     return Ok(Batch { examples, next: *cursor });
                 }
             }
@@ -115,7 +120,7 @@ impl Stream {
             examples.extend(more.into_iter().flat_map(|batch| batch.examples));
             // Ids are hashes, so this gives every micro-batch some of each.
             examples.sort_by_key(|example| example.game);
-            mixed_in += examples.len() - own.get();
+            mixed_in += size.get() - own.get();
             Ok(Batch { examples, next: Cursor { mixed_in, ..next } })
         })
     }

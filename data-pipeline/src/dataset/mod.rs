@@ -78,6 +78,11 @@ impl Dataset {
         &self.manifest.summary
     }
 
+    /// The path and the SHA-256 of each file that it was made from.
+    pub fn source_files(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.sources().iter().map(|source| (&*source.path, &*source.sha256))
+    }
+
     pub(crate) fn sources(&self) -> &[SourceFile] {
         &self.manifest.sources
     }

@@ -27,7 +27,7 @@ pub use self::date::{parse_date, parse_time};
 pub(crate) use self::open::{file_size, reading_task};
 pub use self::parse::{Outcome, parse_games};
 pub(crate) use self::reader::{Bookmark, Reader, SourceFile, require_games};
-pub(crate) use self::recent::GAMES_REMEMBERED;
+pub(crate) use self::recent::{GAMES_REMEMBERED, RecentGames};
 pub(crate) use self::tags::Tags;
 pub use self::time_control::parse_speed;
 use crate::SkipCause;

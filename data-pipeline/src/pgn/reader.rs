@@ -2,6 +2,7 @@
 //! next is parsed and the one after it cut, so that no core waits for another.
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use playlike_encoding::GameId;
@@ -41,7 +42,7 @@ impl SourceFile {
 }
 
 /// A place in a file, by which the file can also be told from another.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Bookmark {
     /// The games before it, kept or not.
     games: u64,
@@ -65,13 +66,28 @@ pub struct Reader<'a> {
     pub summary: Summary,
     /// Who plays in the games that are passed over, when only some players are wanted.
     pub others: Census,
+    /// The games of a file that are parsed and counted, by number. The rest are only cut out.
+    pub stretch: Range<usize>,
 }
 
 impl<'a> Reader<'a> {
     /// `players` are the name keys of those whose games are wanted; `None` for everyone's.
     pub fn new(rules: &'a Rules, players: Option<&'a HashSet<String>>) -> Self {
         let seen = RecentGames::new(GAMES_REMEMBERED);
-        Self { parser: Parser { rules, players }, seen, summary: Summary::default(), others: Census::default() }
+        Self {
+            parser: Parser { rules, players },
+            seen,
+            summary: Summary::default(),
+            others: Census::default(),
+            stretch: 0..usize::MAX,
+        }
+    }
+
+    /// Kept or not.
+    pub fn count_games(path: &Path, task: &dyn Task) -> Result<usize, DataError> {
+        let mut splitter = Splitter::new(open::text(Tallied::open(path, task)?, path)?, path);
+        let rounds = std::iter::repeat_with(|| splitter.take(BYTES_PER_THREAD).map(|games| games.len()));
+        rounds.take_while(|games| !matches!(games, Ok(0))).sum()
     }
 
     /// Makes a game that was read earlier count as a duplicate.
@@ -115,13 +131,17 @@ impl<'a> Reader<'a> {
         // The last game of a truncated archive is seldom whole, but one that was kept is.
         let mut last_kept = place;
         let (mut texts, mut parsed) = (splitter.take(round)?, Vec::new());
+        let stretch = self.stretch.clone();
         while !texts.is_empty() || !parsed.is_empty() {
+            let first = place.games as usize + parsed.len();
+            let parse = |(number, text)| (stretch.contains(&(first + number)).then(|| parser.parse(&text)), text);
             let (mut next_texts, mut next_parsed) = (Ok(Vec::new()), Vec::new());
             rayon::in_place_scope(|scope| {
                 scope.spawn(|_| next_texts = splitter.take(round));
-                scope.spawn(|_| next_parsed = texts.into_par_iter().map(|text| (parser.parse(&text), text)).collect());
+                scope.spawn(|_| next_parsed = texts.into_par_iter().enumerate().map(parse).collect());
                 parsed.into_iter().try_for_each(|(parsed, text)| {
                     place.pass(&text);
+                    let Some(parsed) = parsed else { return Ok(()) };
                     let Some(game) = self.account(parsed, &text, path)? else { return Ok(()) };
                     last_kept = place;
                     keep(game, &self.summary, place)
@@ -132,7 +152,8 @@ impl<'a> Reader<'a> {
         let path = path.display().to_string();
         let early_end = splitter.early_end();
         drop(splitter);
-        self.summary.early_ends.extend(early_end.map(|line| EarlyEnd { file: path.clone(), line }));
+        let own_end = early_end.filter(|_| stretch.end as u64 >= place.games);
+        self.summary.early_ends.extend(own_end.map(|line| EarlyEnd { file: path.clone(), line }));
         let (bytes, sha256) = file.finish();
         Ok(SourceFile { path, bytes, sha256, games: place.games, cut_at: early_end.and(Some(last_kept)) })
     }

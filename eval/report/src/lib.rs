@@ -1,5 +1,5 @@
-//! Reports of a run, a grid of runs and a player. Each is one HTML page that needs no script, no network
-//! and no other file.
+//! Reports of a run, a grid of runs, a player and Regan's model. Each is one HTML page that needs no script,
+//! no network and no other file.
 
 mod board;
 mod grid;
@@ -9,10 +9,12 @@ mod page;
 mod paper;
 mod plot;
 mod profile;
+mod regan;
 mod run;
 mod table;
 mod tsne;
 
 pub use grid::grid_report;
 pub use profile::profile_report;
+pub use regan::{diagnosis_report, screening_report};
 pub use run::run_report;

@@ -11,10 +11,12 @@ use crate::plot::{Look, Shape, legend};
 /// Beyond this many lines, a plot cannot be read.
 const MOST_LINES: usize = 5;
 
-/// The colours are from Okabe and Ito's and Paul Tol's palettes. No twelve are all distinct to
+/// The colours are from Okabe and Ito's and Paul Tol's palettes. So many are not all distinct to
 /// every eye, so those that come close differ in shape, and baselines are dashed.
 pub fn look(method: Method) -> Look {
     let (colour, shape) = match method {
+        ReganRating => (0xB59A7A, Shape::Diamond),
+        Regan => (0x6B4423, Shape::Diamond),
         Maia1 => (0x000000, Shape::Square),
         Population => (0x808080, Shape::Circle),
         PopulationStrength => (0x999933, Shape::Square),
@@ -74,6 +76,8 @@ pub fn glossary(methods: &BTreeSet<Method>) -> Markup {
 
 fn meaning(method: Method) -> &'static str {
     match method {
+        ReganRating => "Regan's model of an engine's values, with the parameters of the mover's rating.",
+        Regan => "Regan's model of an engine's values, with parameters fitted to the player.",
         Maia1 => "The released Maia-1 network nearest to the player's rating.",
         Population => "This run's population model, told only the two ratings.",
         PopulationStrength => "An embedding fitted on the population model, with no enrichment.",

@@ -1,4 +1,4 @@
-//! The frame that both reports share.
+//! The frame that all reports share.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 

@@ -1,16 +1,19 @@
-//! Serving any [`playlike_encoding::Predictor`] as a UCI engine.
-//!
-//! A move is one prediction, with no search, so commands are answered in turn on one thread.
+//! The UCI protocol from both ends: [`Driver`] questions an engine, and [`serve`] makes one of any
+//! [`playlike_encoding::Predictor`].
 
 mod choice;
+mod driver;
 mod engine;
+mod info;
 mod options;
 
 use std::io::{self, BufRead, Read, Write};
 
 use playlike_encoding::{Predictor, Rating};
 
+pub use crate::driver::{Driver, DriverError};
 use crate::engine::Engine;
+pub use crate::info::{Ranking, Score};
 
 /// Ten times the `position` line of the longest possible game.
 const LONGEST_LINE: u64 = 1 << 20;
@@ -31,6 +34,8 @@ pub struct Persona {
 pub type Loader<'a> = &'a dyn Fn(&Files) -> Result<Persona, String>;
 
 /// Answers until `quit` or the end of `input`. `persona` is what `load` gives for `files`.
+///
+/// A move is one prediction, with no search, so commands are answered in turn on one thread.
 pub fn serve(
     mut input: impl BufRead,
     mut output: impl Write,

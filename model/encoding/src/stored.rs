@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
+const PENDING_PREFIX: &str = ".tmp";
+
 #[derive(Debug, thiserror::Error)]
 pub enum StoredError {
     #[error(transparent)]
@@ -43,8 +45,16 @@ impl Format {
 
     /// `body`, which must serialise as an object, with the format's name and version ahead of it.
     pub fn to_json(self, body: &impl Serialize) -> String {
-        let labelled = Labelled { format: self.name.into(), format_version: self.version, body };
-        serde_json::to_string_pretty(&labelled).expect("stored types have string keys only")
+        serde_json::to_string_pretty(&self.label(body)).expect("stored types have string keys only")
+    }
+
+    /// As [`Self::to_json`], on one line.
+    pub fn to_json_line(self, body: &impl Serialize) -> String {
+        serde_json::to_string(&self.label(body)).expect("stored types have string keys only")
+    }
+
+    fn label<T>(self, body: T) -> Labelled<T> {
+        Labelled { format: self.name.into(), format_version: self.version, body }
     }
 
     /// The inverse of [`Self::to_json`]. `path` names the file in errors.
@@ -82,8 +92,18 @@ impl PendingFile {
         let folder = path.parent().filter(|parent| parent != &Path::new("")).unwrap_or(Path::new("."));
         fs_err::create_dir_all(folder)?;
         // Opened plainly, as tempfile's own files are readable by their owner alone.
-        let file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path));
+        let file =
+            tempfile::Builder::new().prefix(PENDING_PREFIX).make_in(folder, |path| std::fs::File::create_new(path));
         Ok(Self { file: file.map_err(|error| naming(path, error))?, path: path.into() })
+    }
+
+    /// Removes those that killed processes have left in `folder`, where nobody else may be writing.
+    pub fn remove_abandoned(folder: &Path) {
+        let entries = fs_err::read_dir(folder).into_iter().flatten().flatten();
+        for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(PENDING_PREFIX)) {
+            // One that stays only takes up room.
+            fs_err::remove_file(entry.path()).ok();
+        }
     }
 
     pub fn commit(self) -> io::Result<()> {

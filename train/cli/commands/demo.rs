@@ -1,5 +1,6 @@
 use anyhow::Result;
 use clap::Args;
+use playlike_data::Shard;
 use playlike_data::progress::Progress;
 use playlike_train::config::Layers;
 
@@ -17,7 +18,8 @@ pub struct Demo {
 impl Demo {
     pub fn run(self, progress: &dyn Progress) -> Result<Output> {
         let layers = Layers::new("demo.toml", CONFIG.into(), &self.options.set);
-        let mut output = super::sweep::run_or_grid(layers, &self.options, progress, |run| run.complete())?;
+        let mut output =
+            super::sweep::run_or_grid(layers, &self.options, Shard::default(), progress, |run| run.complete())?;
         output.text += "
 Those models have seen only simulated players, and the built-in one knows people. Next, let it learn you
 from your own games, and score the result on your last 500 moves:

@@ -1,16 +1,21 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::Args;
 use indicatif::HumanCount;
 use playlike_data::progress::Progress;
+use playlike_encoding::Predictor;
+use playlike_eval::Judgement;
 use playlike_train::evaluate::Evaluation;
+use serde_json::json;
 
 use super::Output;
+use crate::analysis::JudgeOptions;
 use crate::games::GamesOptions;
 use crate::options::require_apart;
 use crate::playing::PlayingOptions;
+use crate::tables;
 
 #[derive(Args)]
 pub struct Eval {
@@ -27,6 +32,8 @@ pub struct Eval {
     /// Write a CSV line for each position
     #[arg(long, value_name = "FILE")]
     predictions: Option<PathBuf>,
+    #[command(flatten)]
+    judge: JudgeOptions,
 }
 
 impl Eval {
@@ -34,17 +41,42 @@ impl Eval {
         let games = self.games.open(progress)?;
         if let Some(out) = &self.predictions {
             games.require_apart_from(out)?;
-            require_apart(out, self.playing.files())?;
+            require_apart(out, self.playing.files().chain(self.judge.files()))?;
         }
-        let mimic = self.playing.load()?;
-        let player = mimic.player.as_ref().map(|player| &player.about);
+        let is_regan = self.playing.model.model.as_os_str().eq_ignore_ascii_case("regan");
+        let mimic = (!is_regan).then(|| self.playing.load()).transpose()?;
+        let judge = self.judge.open(is_regan, progress)?;
+        let predictor: &dyn Predictor = match (&mimic, &judge) {
+            (Some(mimic), _) => mimic,
+            (None, Some(judge)) if self.playing.player_file.is_none() => &judge.at_rating(),
+            (None, _) => bail!("Regan's model needs `--analysis FILE`, and plays by rating alone, without `--as`"),
+        };
+
+        let player = mimic.iter().flat_map(|mimic| &mimic.player).map(|player| &player.about).next();
         if let Some(name) = player.map(|player| &player.name).filter(|_| self.player.is_none()) {
             tracing::warn!("everyone's moves are scored as if {name:?} had made them; `--player` picks whose");
         }
         let fitted_to = player.map_or(&[][..], |player| &player.games);
-        let evaluation = Evaluation::new(&mimic, fitted_to, self.predictions.as_deref())?;
-        let metrics = evaluation.run(&games, self.player.as_deref(), self.last, progress)?;
+        let evaluation = Evaluation::new(predictor, fitted_to, self.predictions.as_deref(), judge.as_ref())?;
+        let (metrics, judgement) = evaluation.run(&games, self.player.as_deref(), self.last, progress)?;
         let (positions, top1) = (HumanCount(metrics.positions), 100.0 * metrics.top1);
-        Output::new(metrics, format!("{positions} positions: top-1 {top1:.2}%, perplexity {:.3}", metrics.perplexity))
+        let text = format!("{positions} positions: top-1 {top1:.2}%, perplexity {:.3}", metrics.perplexity);
+        match judgement {
+            Some(judgement) => {
+                Ok(Output::new(metrics, text + &describe(&judgement))?.with(json!({ "regan": judgement })))
+            }
+            None => Output::new(metrics, text),
+        }
     }
+}
+
+fn describe(Judgement { turns, statistics, ipr, actual_ipr }: &Judgement) -> String {
+    format!(
+        "\n\nOn the {turns} turns that Regan's rules keep, the model plays at an IPR of {}, and the moves made at {}\n\n{}\n\n\
+         A positive z means that the model errs more than the player did. It judges the model, and says nothing of \
+         anyone's honesty.",
+        tables::ipr(*ipr),
+        tables::ipr(*actual_ipr),
+        tables::projections(statistics)
+    )
 }

@@ -16,6 +16,7 @@ mod inspect;
 mod predict;
 mod prepare;
 mod profile;
+mod regan;
 mod run;
 mod sweep;
 mod train;
@@ -54,6 +55,9 @@ pub enum Command {
     Profile(profile::Profile),
     /// Rank who may have played some games
     Identify(identify::Identify),
+    /// Regan's model: engine analysis, fits, performance ratings and z-scores
+    #[command(subcommand)]
+    Regan(regan::Regan),
     /// Play in a chess GUI or a bot, as a UCI engine. Also as `playlike --uci`
     Uci(uci::Uci),
     /// Write a model, or a player, for PyTorch, the maia2 package or an ONNX runtime
@@ -82,9 +86,20 @@ impl Output {
     fn new(json: impl Serialize, text: String) -> Result<Self> {
         Ok(Self { json: serde_json::to_value(json)?, text, failed: false })
     }
+
+    /// Adds the keys of one JSON object to those of this one.
+    fn with(mut self, more: serde_json::Value) -> Self {
+        more.as_object().into_iter().flatten().for_each(|(key, value)| self.json[key] = value.clone());
+        self
+    }
 }
 
 impl Command {
+    /// Whether it works in a run folder, and so can stop at a signal, and be one of several ranks.
+    pub fn is_of_a_run(&self) -> bool {
+        matches!(self, Self::Demo(_) | Self::Run(_) | Self::Train(_) | Self::Sweep(_))
+    }
+
     pub fn run(self, progress: &dyn Progress) -> Result<Output> {
         match self {
             Self::Demo(command) => command.run(progress),
@@ -105,6 +120,7 @@ impl Command {
             Self::Encode(command) => command.run(),
             Self::Profile(command) => command.run(progress),
             Self::Identify(command) => command.run(progress),
+            Self::Regan(command) => command.run(progress),
             Self::Uci(command) => command.run(),
             Self::Completions(command) => command.run(),
         }

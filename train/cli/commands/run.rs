@@ -1,10 +1,12 @@
 use anyhow::Result;
 use clap::Args;
 use indicatif::{HumanBytes, HumanCount};
+use playlike_data::Shard;
 use playlike_data::progress::Progress;
 use playlike_train::Plan;
 
 use super::Output;
+use crate::analysis::JudgeOptions;
 use crate::options::ConfigOptions;
 
 #[derive(Args)]
@@ -14,17 +16,19 @@ pub struct RunAll {
     /// Print the resolved config, the parameter count and the data's size, and stop
     #[arg(long)]
     dry_run: bool,
+    #[command(flatten)]
+    judge: JudgeOptions,
 }
 
 impl RunAll {
     pub fn run(self, progress: &dyn Progress) -> Result<Output> {
-        let (layers, options) = (self.config.layers()?, &self.config.run);
+        let (layers, options) = (self.config.layers(&self.judge.assignments())?, &self.config.run);
         if self.dry_run {
             options.device.open()?;
             let plan = Plan::new(&layers, options.out.as_deref(), progress)?;
             return Output::new(&plan, describe(&plan));
         }
-        super::sweep::run_or_grid(layers, options, progress, |run| run.complete())
+        super::sweep::run_or_grid(layers, options, Shard::default(), progress, |run| run.complete())
     }
 }
 

@@ -1,23 +1,32 @@
+use std::path::Path;
+
 use anyhow::Result;
 use clap::Args;
+use playlike_data::Shard;
 use playlike_data::progress::Progress;
 use playlike_eval::Results;
 use playlike_train::config::Layers;
 use playlike_train::{Grid, Run, TrainError};
 
 use super::Output;
-use crate::options::{ConfigOptions, RunOptions};
+use crate::analysis::JudgeOptions;
+use crate::options::{ConfigOptions, RunOptions, ShardOption, how_to_merge};
 use crate::tables;
 
 #[derive(Args)]
 pub struct Sweep {
     #[command(flatten)]
     config: ConfigOptions,
+    #[command(flatten)]
+    shard: ShardOption,
+    #[command(flatten)]
+    judge: JudgeOptions,
 }
 
 impl Sweep {
     pub fn run(self, progress: &dyn Progress) -> Result<Output> {
-        run_or_grid(self.config.layers()?, &self.config.run, progress, |run| run.sweep())
+        let layers = self.config.layers(&self.judge.assignments())?;
+        run_or_grid(layers, &self.config.run, self.shard.get()?, progress, |run| run.sweep())
     }
 }
 
@@ -25,17 +34,20 @@ impl Sweep {
 pub fn run_or_grid(
     layers: Layers,
     options: &RunOptions,
+    shard: Shard,
     progress: &dyn Progress,
     work: impl FnOnce(&Run) -> Result<Results, TrainError>,
 ) -> Result<Output> {
     let (compute, out) = (options.device.open()?, options.out.as_deref());
+    let text = |table: &dyn Fn() -> String, files: &str, folder: &Path| match shard.is_whole() {
+        true => format!("{}\n\n{files} and report.html are in {}", table().trim_end(), folder.display()),
+        false => how_to_merge(shard),
+    };
     if let Some(grid) = Grid::of(&layers, out)? {
-        let (results, folder) = (grid.complete(&compute, progress)?, grid.folder().display());
-        let files = format!("The runs, grid.json, grid.csv and report.html are in {folder}");
-        return Output::new(&results, format!("{}\n\n{files}\n", tables::grid(&results)));
+        let results = grid.complete(shard, &compute, progress)?;
+        return Output::new(&results, text(&|| tables::grid(&results), "The runs, grid.json, grid.csv", grid.folder()));
     }
-    let run = Run::open(layers, out, &compute, progress)?;
-    let (results, folder) = (work(&run)?, run.folder().display());
-    let files = format!("The models, results.json, results.csv and report.html are in {folder}");
-    Output::new(&results, format!("{}\n{files}\n", tables::results(&results)))
+    let run = Run::open(layers, out, shard, &compute, progress)?;
+    let results = work(&run)?;
+    Output::new(&results, text(&|| tables::results(&results), "The models, results.json, results.csv", run.folder()))
 }

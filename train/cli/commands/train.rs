@@ -1,5 +1,6 @@
 use anyhow::Result;
 use clap::{Args, ValueEnum};
+use playlike_data::Shard;
 use playlike_data::progress::Progress;
 use playlike_train::{Run, Stage};
 
@@ -30,9 +31,9 @@ impl Train {
             StageName::Enrich => Stage::Enrich,
             StageName::Matcher => Stage::Matcher,
         };
-        let (layers, options) = (self.config.layers()?, &self.config.run);
+        let (layers, options) = (self.config.layers(&[])?, &self.config.run);
         let compute = options.device.open()?;
-        let report = Run::open(layers, options.out.as_deref(), &compute, progress)?.train(stage)?;
+        let report = Run::open(layers, options.out.as_deref(), Shard::default(), &compute, progress)?.train(stage)?;
         let loss = report.loss.map(|loss| format!(", validation loss {loss:.4}")).unwrap_or_default();
         Output::new(
             &report,

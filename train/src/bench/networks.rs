@@ -36,7 +36,7 @@ impl Bench<'_> {
             Trainer::new(&objective, network, settings.optimisation(), Seed(0))?.in_precision(config.precision);
         let mut batches = objective.batches(settings.batch_size, Cursor::default());
         let mut latest = None;
-        let floats = architecture.activations() * settings.optimisation().examples_at_once() as u128;
+        let floats = architecture.activations() * settings.optimisation().examples_at_once(1) as u128;
         let (rate, loss) = memory::guard("population", &self.compute.device, floats, || {
             let rate = self.rate(|| {
                 latest = Some(trainer.learn_from(&batches.next().expect("batches are endless")?.examples));

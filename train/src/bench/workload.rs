@@ -64,7 +64,14 @@ impl Workload {
     pub(super) fn stream(&self, shuffle_games: NonZeroUsize) -> Result<Stream, TrainError> {
         let test_players = Roster::new(&Vec::<String>::new());
         let audience = Audience { movers: Movers::Population, test_players, validation_share: 0.0, openings: false };
-        Ok(Stream { dataset: self.dataset()?.clone(), audience, balance: None, shuffle_games, seed: Seed(0) })
+        Ok(Stream {
+            dataset: self.dataset()?.clone(),
+            audience,
+            balance: None,
+            shuffle_games,
+            seed: Seed(0),
+            part: Default::default(),
+        })
     }
 
     /// The latest of whoever has the most.

@@ -7,8 +7,11 @@ use playlike_data::name_key;
 use playlike_encoding::Rating;
 use playlike_eval::Method;
 use playlike_model::{Architecture, Recall};
+use playlike_regan::analysis::DEEPEST;
+use playlike_regan::fit;
 
 use super::{Config, LearnedPrior, Optimisation};
+use crate::ranks::Ranks;
 
 /// A hundred times the paper's batch.
 const MAX_BATCH_SIZE: usize = 1 << 20;
@@ -66,9 +69,21 @@ pub fn values(config: &Config) -> Result<(), Problem> {
     config.model.as_ref().map_or(Ok(()), Architecture::check).map_err(|problem| ("model".into(), problem))?;
     matcher.architecture().check().map_err(|problem| ("matcher.transformer".into(), problem))?;
 
-    optimiser("population", population.optimisation())?;
-    optimiser("enrich", enrich.optimisation())?;
-    optimiser("matcher", matcher.optimisation())?;
+    let ranks = Ranks::current().part.count();
+    for (stage, settings) in [
+        ("population", population.optimisation()),
+        ("enrich", enrich.optimisation()),
+        ("matcher", matcher.optimisation()),
+    ] {
+        optimiser(stage, settings.clone())?;
+        // A batch that is mixed from two streams then still has something for everyone.
+        let is_enough = ranks == 1 || settings.batch_size.get() >= 2 * ranks;
+        require(
+            &format!("{stage}.batch_size"),
+            is_enough,
+            &format!("is divided between the ranks, so it must be at least {}", 2 * ranks),
+        )?;
+    }
     optimiser("adapt", adapt.optimisation())?;
     optimiser("unfrozen", unfrozen.optimisation())?;
     for (stage, dropout, loss) in
@@ -99,6 +114,10 @@ pub fn values(config: &Config) -> Result<(), Problem> {
     within("adapt.learned_prior.matcher_share", matcher_share, 0.0..=1.0)?;
     within("adapt.memory.reach", adapt.memory.reach, Recall::RANGE)?;
     within("adapt.memory.doubt", adapt.memory.doubt, Recall::RANGE)?;
+
+    within("regan.depth", config.regan.depth.unwrap_or(1) as f64, 1.0..=DEEPEST as f64)?;
+    let is_plain = config.regan.fit != fit::Method::DepthWeighted;
+    require("regan.fit", is_plain, "a sweep has no depth-weighted form; use another, such as \"mle3_eps\"")?;
 
     require("sweep.budgets", !sweep.budgets.is_empty(), "needs at least one budget, such as [800]")?;
     require("sweep.methods", !sweep.methods.is_empty(), "needs at least one method, such as [\"prototype\"]")?;

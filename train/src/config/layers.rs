@@ -20,6 +20,12 @@ pub struct Assignment {
     is_from_grid: bool,
 }
 
+impl Assignment {
+    pub fn new(key: &str, value: impl Into<Value>) -> Self {
+        Self { key: key.into(), value: value.into(), is_from_grid: false }
+    }
+}
+
 impl FromStr for Assignment {
     type Err = String;
 
@@ -32,7 +38,7 @@ impl FromStr for Assignment {
             Ok(Value::Datetime(_)) | Err(_) => value.into(),
             Ok(parsed) => parsed,
         };
-        Ok(Self { key: key.trim().into(), value, is_from_grid: false })
+        Ok(Self::new(key.trim(), value))
     }
 }
 

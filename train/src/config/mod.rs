@@ -6,7 +6,7 @@ mod layers;
 mod stages;
 mod sweep;
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
 use playlike_data::simulate::Simulation;
@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 
 pub use self::layers::{Assignment, Layers};
 pub use self::stages::*;
-pub use self::sweep::SweepConfig;
+pub use self::sweep::{ReganConfig, SweepConfig};
 use crate::TrainError;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,6 +31,8 @@ pub struct Config {
     /// Memory for a frozen tower's outputs.
     pub cache_mib: usize,
     pub checkpoint_seconds: f64,
+    pub checkpoint_steps: Option<NonZeroU64>,
+    pub checkpoints_kept: NonZeroUsize,
     pub data: DataConfig,
     pub prototypes: PrototypesConfig,
     pub test: TestConfig,
@@ -42,6 +44,7 @@ pub struct Config {
     pub adapt: AdaptConfig,
     pub unfrozen: UnfrozenConfig,
     pub sweep: SweepConfig,
+    pub regan: ReganConfig,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -203,9 +203,10 @@ pub enum Keep {
 }
 
 impl Optimisation {
-    /// At least this many examples are on the device together, since a batch is cut into equal parts.
-    pub fn examples_at_once(&self) -> usize {
-        self.batch_size.get() / self.batch_size.get().div_ceil(self.micro_batch_size.get())
+    /// At least this many examples are on a device together, since each rank's part of a batch is cut evenly.
+    pub fn examples_at_once(&self, ranks: usize) -> usize {
+        let own = (self.batch_size.get() / ranks).max(1);
+        own / own.div_ceil(self.micro_batch_size.get())
     }
 }
 

@@ -1,8 +1,11 @@
 //! What a sweep scores, and the grid of settings that it is repeated over.
 
-use std::num::NonZeroUsize;
+use std::collections::BTreeSet;
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
 
 use playlike_eval::Method;
+use playlike_regan::fit;
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
@@ -23,10 +26,34 @@ pub struct SweepConfig {
     pub grid: Table,
 }
 
+/// The engine's analysis, for Regan's methods and for judging all others.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ReganConfig {
+    /// In the run's `data` folder, if a method needs it and it is not given.
+    pub analysis: Option<PathBuf>,
+    pub engine: Option<PathBuf>,
+    pub depth: Option<usize>,
+    /// Seconds for one position.
+    pub timeout: NonZeroU64,
+    pub calibration: Option<PathBuf>,
+    /// How each player's parameters are found.
+    pub fit: fit::Method,
+}
+
 /// A config key, and the values to try.
 type Axis = (String, Vec<Value>);
 
 impl SweepConfig {
+    /// The methods in the order of a table. A fitted `regan` says little without the rating's beside it.
+    pub(crate) fn rows(&self) -> BTreeSet<Method> {
+        self.methods
+            .iter()
+            .copied()
+            .chain(self.methods.contains(&Method::Regan).then_some(Method::ReganRating))
+            .collect()
+    }
+
     pub(crate) fn axes(&self) -> Result<Vec<Axis>, String> {
         let mut axes = Vec::new();
         collect_axes("", &self.grid, &mut axes)?;

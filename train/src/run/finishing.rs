@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::settings::require_unchanged;
 use super::starting_models::remember_prototypes;
-use super::{Finished, METRICS, Run, Stage, StageReport};
+use super::{Finished, Run, Stage, StageReport};
 use crate::TrainError;
 use crate::models::load_network;
 use crate::trainer::{MetricsLog, Trained};
@@ -19,7 +19,7 @@ impl Run<'_> {
     /// The stage's model: from the folder if it is there, or trained now if `may_train` allows.
     pub(super) fn finish(&self, stage: Stage, may_train: &[Stage]) -> Result<Finished, TrainError> {
         let folder = self.stage_folder(stage);
-        let is_done = Model::is_at(&folder);
+        let is_done = self.ranks.ask_leader(|| Ok(Model::is_at(&folder)))?;
         if !is_done && !may_train.contains(&stage) {
             return Err(TrainError::StageMissing { folder: self.folder.clone(), stage });
         }
@@ -28,7 +28,7 @@ impl Run<'_> {
         let mut settings = self.settings(stage, &start);
         let freeze = |model| Frozen::new(model, self.config.cache_bytes());
 
-        if is_done || self.take_over(stage, &settings)? {
+        if is_done || self.ranks.ask_leader(|| self.take_over(stage, &settings))? {
             let mut model = Model::load(&folder, &self.compute.device)?;
             let record = model.provenance.get(&stage.to_string()).cloned().unwrap_or_default();
             // A model that was kept from more players than are tested now has still seen none of them.
@@ -39,7 +39,10 @@ impl Run<'_> {
                 settings["test"] = held_out.clone();
             }
             require_unchanged(&folder, &record["settings"], &settings)?;
-            if may_train.contains(&stage) && self.note_adapt_settings(&mut model) {
+            if may_train.contains(&stage) && !self.has_precision_of(&record) {
+                tracing::warn!("{stage}: the finished model is used, though it was trained in {}", record["precision"]);
+            }
+            if may_train.contains(&stage) && self.note_adapt_settings(&mut model) && self.ranks.is_leader() {
                 model.save(&folder)?;
             }
             let report = StageReport::deserialize(&record).map_err(std::io::Error::other)?;
@@ -51,7 +54,7 @@ impl Run<'_> {
         }
         self.note_adapt_settings(&mut start);
         remember_prototypes(&mut start);
-        let (Trained { mut model, steps, validated }, warm) = match stage {
+        let (Trained { mut model, steps, validated, rank_checksums }, warm) = match stage {
             Stage::Population => (self.train_population(start, &settings)?, None),
             Stage::Enrich => (self.train_enriched(start, &settings)?, None),
             Stage::Matcher => {
@@ -62,15 +65,20 @@ impl Run<'_> {
         let (version, device) = (env!("CARGO_PKG_VERSION"), self.compute.kind.to_string());
         let (loss, top1) = (validated.map(|each| each.loss), validated.and_then(|each| each.top1));
         let record = json!({
-            "steps": steps, "loss": loss, "top1": top1, "playlike": version, "device": device, "settings": settings,
+            "steps": steps, "loss": loss, "top1": top1, "playlike": version, "device": device,
+            "precision": self.config.precision, "rank_checksums": rank_checksums, "settings": settings,
         });
         model.provenance.insert(stage.to_string(), record);
-        model.save(&folder)?;
+        model = self.ranks.leader_first(|| match self.ranks.is_leader() {
+            true => Ok(model.save(&folder).map(|()| model)?),
+            // Even if their own weights have drifted, the next stage starts from the same ones.
+            false => Ok(Model::load(&folder, &self.compute.device)?),
+        })?;
         let frozen = match warm {
             Some(frozen) => frozen.with_matcher(model.matcher),
             None => freeze(model),
         };
-        Ok(Finished { frozen, report: StageReport { steps, loss, top1, model: folder } })
+        Ok(Finished { frozen, report: StageReport { steps, loss, top1, model: folder, rank_checksums } })
     }
 
     /// `adapt` finds its settings in the model, as the right ones depend on it. Tells whether they changed.
@@ -79,14 +87,19 @@ impl Run<'_> {
         model.provenance.insert("adapt".into(), settings.clone()) != Some(settings)
     }
 
+    fn has_precision_of(&self, record: &Value) -> bool {
+        record.get("precision").is_none_or(|precision| *precision == json!(self.config.precision))
+    }
+
     /// Copies the stage from a neighbour that trained it with these settings, if there is one.
     fn take_over(&self, stage: Stage, settings: &Value) -> Result<bool, TrainError> {
         let name = stage.to_string();
         for neighbour in self.neighbours.iter().filter(|folder| Model::is_at(&folder.join(&name))) {
             let provenance = Model::provenance_at(&neighbour.join(&name))?;
-            if provenance.get(&name).is_some_and(|its| require_unchanged(neighbour, &its["settings"], settings).is_ok())
-            {
-                MetricsLog::copy_stage(&neighbour.join(METRICS), &self.folder.join(METRICS), &name)?;
+            let is_alike =
+                |its| self.has_precision_of(its) && require_unchanged(neighbour, &its["settings"], settings).is_ok();
+            if provenance.get(&name).is_some_and(is_alike) {
+                MetricsLog::copy_stage(neighbour, &self.folder, &name)?;
                 Model::load(&neighbour.join(&name), &self.compute.device)?.save(&self.stage_folder(stage))?;
                 return Ok(true);
             }

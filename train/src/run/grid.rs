@@ -5,6 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
+use playlike_data::Shard;
 use playlike_data::progress::Progress;
 use playlike_encoding::stored::write_whole;
 use playlike_eval::{GridPoint, GridResults, REPORT_FILE, Results};
@@ -12,11 +13,13 @@ use serde_json::json;
 use toml::Value;
 
 use super::data::{Sources, derived_folder};
+use super::locks::Lock;
 use super::starting_models::StartingModels;
-use super::{Run, lock, run_folder};
+use super::{Run, run_folder};
 use crate::TrainError;
 use crate::config::{Config, Layers};
 use crate::device::Compute;
+use crate::ranks::Ranks;
 
 const REPORT_BESIDE_A_RUNS: &str = "grid.html";
 
@@ -66,15 +69,22 @@ impl Grid {
         self.points.len()
     }
 
-    /// Trains and sweeps whatever is not done.
-    pub fn complete(&self, compute: &Compute, progress: &dyn Progress) -> Result<GridResults, TrainError> {
-        let (_lock, mut done) = (lock(&self.folder)?, Vec::new());
+    /// Trains and sweeps whatever is not done. A shard does so for some of the runs, and writes no summary.
+    pub fn complete(
+        &self,
+        shard: Shard,
+        compute: &Compute,
+        progress: &dyn Progress,
+    ) -> Result<GridResults, TrainError> {
+        let (_lock, mut done) = (Lock::take(&self.folder, shard)?, Vec::new());
         let neighbours =
             Vec::from_iter(self.points.iter().map(|point| point.folder.clone()).chain([self.folder.clone()]));
-        for (number, Point { values, layers, seed, folder }) in (1..).zip(&self.points) {
+        for (number, Point { values, layers, seed, folder }) in
+            (1..).zip(&self.points).filter(|(number, _)| shard.owns(number - 1))
+        {
             let shown = String::from_iter(values.iter().map(|(key, value)| format!("{key} = {value}, ")));
             tracing::info!("run {number} of {}: {shown}seed {seed}", self.points.len());
-            let run = Run::open_sharing(layers.clone(), Some(folder), Some(&self.folder), compute, progress)?;
+            let run = Run::open_sharing(layers.clone(), Some(folder), Some(&self.folder), shard, compute, progress)?;
             done.push(GridPoint {
                 values: values.iter().map(|(key, value)| (key.clone(), json!(value))).collect(),
                 seed: *seed,
@@ -86,6 +96,9 @@ impl Grid {
             tracing::warn!("the runs were tested on different players or positions; fix them with `[test]` to compare");
         }
         let mut results = GridResults::new(&done);
+        if !(shard.is_whole() && Ranks::current().is_leader()) {
+            return Ok(results);
+        }
         let page = playlike_report::grid_report(&self.title, &results);
         let name = if Results::is_at(&self.folder) { REPORT_BESIDE_A_RUNS } else { REPORT_FILE };
         write_whole(results.report.insert(self.folder.join(name)), page.as_bytes())?;

@@ -3,9 +3,10 @@
 mod data;
 mod finishing;
 mod grid;
+mod locks;
 mod plan;
 mod players;
-mod prototype_scores;
+mod record;
 mod results;
 mod settings;
 mod starting_models;
@@ -13,26 +14,25 @@ mod sweep;
 mod training;
 
 use std::fmt;
-use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 
+use playlike_data::Shard;
 use playlike_data::progress::Progress;
 use playlike_data::seed::Seed;
-use playlike_encoding::stored::write_whole;
 use playlike_eval::{Method, Results};
 use playlike_model::Frozen;
 use serde::{Deserialize, Serialize};
 
 use self::data::{Datasets, Sources};
 pub use self::grid::Grid;
+use self::locks::Lock;
 pub use self::plan::Plan;
 use self::players::Players;
 use self::starting_models::StartingModels;
 use crate::TrainError;
 use crate::config::{Config, Layers};
 use crate::device::Compute;
-
-const METRICS: &str = "metrics.jsonl";
+use crate::ranks::Ranks;
 
 /// The stages that produce a model, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -57,7 +57,7 @@ impl Stage {
     /// The model that a sweep's method is built on.
     fn behind(method: Method) -> Option<Self> {
         match method {
-            Method::Maia1 => None,
+            Method::ReganRating | Method::Regan | Method::Maia1 => None,
             Method::Population | Method::PopulationStrength => Some(Self::Population),
             Method::StrengthInit | Method::Strength => Some(Self::Enrich),
             _ => Some(Self::Matcher),
@@ -81,6 +81,9 @@ pub struct StageReport {
     /// The model's folder.
     #[serde(default)]
     pub model: PathBuf,
+    /// Of the weights that each rank held after the last step.
+    #[serde(default)]
+    pub rank_checksums: Vec<String>,
 }
 
 /// A stage's model. It stays frozen from here on, so later stages share its tower's outputs.
@@ -93,27 +96,23 @@ pub struct Run<'a> {
     config: Config,
     layers: Layers,
     folder: PathBuf,
+    data_folder: PathBuf,
+    ranks: Ranks,
+    /// Of the test players.
+    shard: Shard,
+    /// Of the command. In a grid, whose shards take whole runs, it is not that of the players.
+    job: Shard,
     compute: &'a Compute,
     progress: &'a dyn Progress,
     datasets: Datasets,
     players: Players,
     /// The other runs of a grid, whose stages are taken over where the settings agree.
     neighbours: Vec<PathBuf>,
-    _lock: File,
+    _lock: Lock,
 }
 
 fn run_folder(layers: &Layers, config: &Config, out: Option<&Path>) -> PathBuf {
     out.or(config.out.as_deref()).map_or_else(|| Path::new("runs").join(layers.stem()), PathBuf::from)
-}
-
-fn lock(folder: &Path) -> Result<File, TrainError> {
-    fs_err::create_dir_all(folder)?;
-    let lock = fs_err::File::create(folder.join(".lock"))?.into_parts().0;
-    // Some network file systems have no locks; that is no reason not to train.
-    if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-        return Err(TrainError::Busy(folder.into()));
-    }
-    Ok(lock)
 }
 
 impl<'a> Run<'a> {
@@ -121,17 +120,19 @@ impl<'a> Run<'a> {
     pub fn open(
         layers: Layers,
         out: Option<&Path>,
+        shard: Shard,
         compute: &'a Compute,
         progress: &'a dyn Progress,
     ) -> Result<Self, TrainError> {
-        Self::open_sharing(layers, out, None, compute, progress)
+        Self::open_sharing(layers, out, None, shard, compute, progress)
     }
 
-    /// The datasets go in the `shared` folder, if there is one.
+    /// A run of a grid keeps its datasets in that `shared` folder.
     fn open_sharing(
         layers: Layers,
         out: Option<&Path>,
         shared: Option<&Path>,
+        job: Shard,
         compute: &'a Compute,
         progress: &'a dyn Progress,
     ) -> Result<Self, TrainError> {
@@ -146,11 +147,31 @@ impl<'a> Run<'a> {
         let starting_models = StartingModels::inspect(&layers, &config)?;
 
         let folder = run_folder(&layers, &config, out);
-        let (lock, data) = (lock(&folder)?, shared.unwrap_or(&folder).join("data"));
-        let datasets = sources.prepare(&config, &data, progress)?;
-        let players = Players::choose(&layers, &config, &datasets, &data)?;
+        let (ranks, data_folder) = (Ranks::current(), shared.unwrap_or(&folder).join("data"));
+        let shard = if shared.is_some() { Shard::default() } else { job };
+        let _lock = Lock::take(&folder, shard)?;
+        let (datasets, players) = ranks.leader_first(|| {
+            let _turn = Lock::in_turn(&data_folder)?;
+            let datasets = sources.prepare(&config, &data_folder, progress)?;
+            Players::choose(&layers, &config, &datasets, &data_folder).map(|players| (datasets, players))
+        })?;
         starting_models.check_against(&layers, &players)?;
-        Ok(Self { config, layers, folder, compute, progress, datasets, players, neighbours: Vec::new(), _lock: lock })
+        let neighbours = Vec::new();
+        Ok(Self {
+            config,
+            layers,
+            folder,
+            data_folder,
+            ranks,
+            shard,
+            job,
+            compute,
+            progress,
+            datasets,
+            players,
+            neighbours,
+            _lock,
+        })
     }
 
     pub fn folder(&self) -> &Path {
@@ -175,6 +196,8 @@ impl<'a> Run<'a> {
 
     fn sweep_after_training(&self, may_train: &[Stage]) -> Result<Results, TrainError> {
         self.require_test_players()?;
+        // Before training, so that a missing engine does not show days in.
+        let judge = if self.ranks.is_leader() { self.judge()? } else { None };
         let needs = |stage| {
             may_train.contains(&stage) || self.config.sweep.methods.iter().any(|&m| Stage::behind(m) == Some(stage))
         };
@@ -182,13 +205,10 @@ impl<'a> Run<'a> {
         let population = finish(Stage::Population)?;
         // The matcher's model is the enriched one with a matcher beside it.
         let enriched = finish(Stage::Matcher)?.map_or_else(|| finish(Stage::Enrich), |matcher| Ok(Some(matcher)))?;
-        self.results_of(population.as_ref(), enriched.as_ref())
-    }
-
-    /// Called once work is about to start, so that a refused config replaces nothing.
-    fn record_config(&self) -> Result<(), TrainError> {
-        let header = format!("# Resolved by playlike {}, for {}.\n", env!("CARGO_PKG_VERSION"), self.compute);
-        Ok(write_whole(&self.folder.join("config.resolved.toml"), (header + &self.config.to_toml()).as_bytes())?)
+        self.ranks.leader_first(|| match self.ranks.is_leader() {
+            true => self.results_of(population.as_ref(), enriched.as_ref(), judge.as_ref()),
+            false => Ok(Results::load(&self.folder)?),
+        })
     }
 
     fn seed(&self) -> Seed {

@@ -1,35 +1,56 @@
 //! A sweep's results, and their files in the run folder.
 
+use std::time::Duration;
+
 use playlike_encoding::stored::write_whole;
 use playlike_eval::{Findings, Method, REPORT_FILE, Results};
 use playlike_model::{Maia1, Weights};
+use playlike_regan::Judge;
+use playlike_regan::analysis::{Analysis, Engine, Wishes};
 use serde_json::json;
 
+use super::data::derived_folder;
 use super::sweep::Sweep;
-use super::{Finished, METRICS, Run};
+use super::{Finished, Run};
 use crate::TrainError;
+use crate::config::ReganConfig;
+use crate::trainer::MetricsLog;
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    /// `None` if the sweep has no use for an engine's analysis.
+    pub(super) fn judge(&self) -> Result<Option<Judge<'a>>, TrainError> {
+        let ReganConfig { analysis, engine, depth, timeout, calibration, .. } = &self.config.regan;
+        let predicts = self.config.sweep.rows().contains(&Method::ReganRating);
+        let Some(path) = analysis.clone().or(predicts.then(|| self.data_folder.join("analysis.jsonl"))) else {
+            return Ok(None);
+        };
+        let engine = Engine { program: engine.clone(), timeout: Duration::from_secs(timeout.get()) };
+        let analysis = Analysis::open_shard(&path, self.job, &Wishes { engine, depth: *depth, ..Wishes::default() })?;
+        Ok(Some(Judge::new(analysis, calibration.as_deref(), predicts, self.progress)?))
+    }
+
     /// The folder's results if they are of these models and settings, and else those of a new sweep.
+    /// A shard gets those of its own players, and leaves the folder's as they are.
     pub(super) fn results_of(
         &self,
         population: Option<&Finished>,
         enriched: Option<&Finished>,
+        judge: Option<&Judge>,
     ) -> Result<Results, TrainError> {
         let Self { config, players, folder, .. } = self;
         let matcher = enriched.and_then(|stage| stage.frozen.model().matcher.as_ref());
         let matcher_top1 = enriched.and_then(|stage| stage.report.top1).filter(|_| matcher.is_some());
         let [population, enriched] = [population, enriched].map(|stage| stage.map(|stage| &stage.frozen));
-        let methods = &config.sweep.methods;
+        let methods = config.sweep.rows();
         // If it is the only method, its absence is an error.
-        let with_maia1 =
-            methods.contains(&Method::Maia1) && (Maia1::is_installed() || population.or(enriched).is_none());
+        let with_maia1 = methods.contains(&Method::Maia1) && (Maia1::is_installed() || methods.len() == 1);
         let settings = json!({
             "seed": config.seed,
             "population": population.map(|frozen| frozen.model().checksum()),
             "enriched": enriched.map(|frozen| frozen.model().checksum()),
             "matcher": matcher.map(|matcher| Weights::of(matcher).checksum()),
             "maia1": with_maia1,
+            "regan": judge.map(|judge| json!({ "judge": judge.settings(), "fit": config.regan.fit })),
             "games": players.test_games.checksum(),
             "test": { "names": players.test, "positions": config.test.positions },
             "adapt": config.adapt,
@@ -44,24 +65,31 @@ impl Run<'_> {
         if methods.contains(&Method::Maia1) && !with_maia1 {
             tracing::info!("the sweep has no `maia1` row; `playlike fetch maia1` would add it");
         }
-        self.record_config()?;
+        self.record()?;
         let maia1 = with_maia1.then(|| Maia1::installed(&self.compute.device)).transpose()?;
-        let sweep = Sweep { run: self, population, enriched, maia1 };
-        let ((players, embeddings), prototypes) = (sweep.test_players()?, sweep.prototypes()?);
-        let simulated = config.data.simulate.is_some();
-        let mut results = Results::new(Findings { players, prototypes, embeddings, matcher_top1, simulated, settings });
-        results.report = Some(folder.join(REPORT_FILE));
-        if Results::is_at(folder) {
-            tracing::info!("the results of the earlier settings are kept in {}, under a number", folder.display());
-            Results::set_aside(folder)?;
+        let unfinished = derived_folder(folder, "sweep", &settings.to_string());
+        let sweep = Sweep { run: self, population, enriched, maia1, judge, folder: unfinished };
+        let mut subjects = sweep.test_players(self.shard)?;
+        let mut findings =
+            Findings { matcher_top1, simulated: config.data.simulate.is_some(), settings, ..Findings::default() };
+        if self.shard.is_whole() {
+            sweep.score_other_players(&mut subjects)?;
+            (findings.prototypes, findings.embeddings) = (sweep.prototypes()?, sweep.embeddings(&subjects));
         }
+        let mut results =
+            Results::new(Findings { players: subjects.into_iter().map(|each| each.scores).collect(), ..findings });
+        if !self.shard.is_whole() {
+            return Ok(results);
+        }
+        results.report = Some(folder.join(REPORT_FILE));
+        Results::set_aside(folder)?;
         results.save(folder)?;
+        fs_err::remove_dir_all(&sweep.folder)?;
         self.with_report(results)
     }
 
     fn with_report(&self, mut results: Results) -> Result<Results, TrainError> {
-        let metrics = self.folder.join(METRICS);
-        let metrics = metrics.exists().then(|| fs_err::read_to_string(metrics)).transpose()?.unwrap_or_default();
+        let metrics = MetricsLog::text_of(&self.folder)?;
         let page = playlike_report::run_report(self.layers.stem(), &results, &metrics, &self.config.to_toml());
         write_whole(results.report.insert(self.folder.join(REPORT_FILE)), page.as_bytes())?;
         Ok(results)

@@ -8,7 +8,7 @@ use playlike_model::{Frozen, Matcher, Model, Prototype};
 use serde_json::Value;
 
 use super::settings::require_unchanged;
-use super::{METRICS, Run, Stage};
+use super::{Run, Stage};
 use crate::config::Config;
 use crate::stages::{Examples, Imitation, Matching};
 use crate::trainer::{Checkpoints, Objective, Supervisor, Trained, Trainer};
@@ -52,7 +52,8 @@ impl Run<'_> {
         let seed = self.seed_of(stage);
         let histories = start.prototypes.iter().map(|prototype| self.players.prototype_history(&prototype.name));
         let audience = self.audience(self.players.prototypes_as_movers());
-        let objective = Matching::new(frozen, config, histories, &audience, seed, self.progress)?;
+        let mut objective = Matching::new(frozen, config, histories, &audience, seed, self.progress)?;
+        objective.part = self.ranks.part;
         if !objective.has_examples() {
             return Err(DataError::NothingToTrainOn(self.players.prototype_games.folder().into()).into());
         }
@@ -83,6 +84,7 @@ impl Run<'_> {
             balance: None,
             shuffle_games: self.config.data.shuffle_games,
             seed: self.seed_of(stage),
+            part: self.ranks.part,
         }
     }
 
@@ -96,13 +98,17 @@ impl Run<'_> {
         validation_set: Vec<O::Example>,
         as_model: &dyn Fn(O::Module) -> Model,
     ) -> Result<Trained, TrainError> {
-        let folder = self.stage_folder(stage);
-        let checkpoints = Checkpoints::of_stage(&folder);
-        let saved = checkpoints.read()?;
-        saved.as_ref().map_or(Ok(()), |saved| require_unchanged(&folder, &saved.header.settings, settings))?;
-        self.record_config()?;
+        let (folder, Config { population, enrich, matcher, .. }) = (self.stage_folder(stage), &self.config);
+        let checkpoints = Checkpoints {
+            folder: folder.join("checkpoints"),
+            seconds: self.config.checkpoint_seconds,
+            steps: self.config.checkpoint_steps,
+            kept: self.config.checkpoints_kept,
+        };
+        let saved = self.ranks.leader_first(|| checkpoints.newest())?;
+        saved.as_ref().map_or(Ok(()), |saved| require_unchanged(&folder, &saved.state.settings, settings))?;
+        self.record()?;
 
-        let Config { population, enrich, matcher, checkpoint_seconds, .. } = &self.config;
         let (optimisation, log_every, validation) = match stage {
             Stage::Population => (population.optimisation(), population.log_every, population.validation),
             Stage::Enrich => (enrich.optimisation(), enrich.log_every, enrich.validation),
@@ -112,8 +118,7 @@ impl Run<'_> {
             stage,
             settings,
             checkpoints,
-            checkpoint_seconds: *checkpoint_seconds,
-            metrics: &self.folder.join(METRICS),
+            run_folder: &self.folder,
             log_every,
             validation,
             validation_set,
@@ -125,9 +130,9 @@ impl Run<'_> {
             Some(matcher) => matcher.architecture().activations(model.architecture().move_feature_width()),
             None => model.architecture().activations(),
         };
-        let floats = floats_each * optimisation.examples_at_once() as u128;
-        let trainer =
-            Trainer::new(objective, module, optimisation, self.seed_of(stage))?.in_precision(self.config.precision);
+        let floats = floats_each * optimisation.examples_at_once(self.ranks.part.count()) as u128;
+        let trainer = Trainer::new(objective, module, optimisation, self.seed_of(stage))?;
+        let trainer = trainer.in_precision(self.config.precision).among(self.ranks);
         memory::guard(&stage.to_string(), &self.compute.device, floats, || supervisor.train(trainer, saved))
     }
 }

@@ -165,7 +165,7 @@ impl<'a> Adapter<'a> {
             embedding_rate_factor: config.embedding_learning_rate / config.learning_rate,
             ..Imitation::new(Examples::InMemory(examples, self.seed), weights, Dropout::default())
         };
-        let at_once = config.optimisation().examples_at_once().min(decisions.len());
+        let at_once = config.optimisation().examples_at_once(1).min(decisions.len());
         let floats = model.architecture().activations() * at_once as u128;
         let train = || self.train("unfrozen", &objective, model.network.clone(), config.optimisation());
         Ok(Model { network: memory::guard("unfrozen", &model.network.device(), floats, train)?, ..model })

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use playlike_data::batches::{Audience, Batch, Cursor, Split};
 use playlike_data::progress::{Progress, Unit};
 use playlike_data::seed::Seed;
-use playlike_data::{History, Window};
+use playlike_data::{History, Shard, Window};
 use playlike_model::ops::{self, Choice};
 use playlike_model::{Dropout, Frozen, Matcher, MoveFeatures, Pass, Sighting};
 use rand::RngExt;
@@ -30,6 +30,8 @@ pub struct Matching<'a> {
     /// The prototypes that have moves in each split, with those moves.
     training: Vec<MoveSet>,
     validation: Vec<MoveSet>,
+    /// Of each batch.
+    pub part: Shard,
 }
 
 impl<'a> Matching<'a> {
@@ -42,7 +44,8 @@ impl<'a> Matching<'a> {
         seed: Seed,
         progress: &dyn Progress,
     ) -> Result<Self, TrainError> {
-        let mut matching = Self { frozen, config, seed, training: Vec::new(), validation: Vec::new() };
+        let mut matching =
+            Self { frozen, config, seed, training: Vec::new(), validation: Vec::new(), part: Shard::default() };
         let task =
             progress.start("reading", Unit::Items("prototypes"), 0, Some(frozen.model().prototypes.len() as u64));
         for (prototype, history) in histories.enumerate() {
@@ -118,8 +121,8 @@ impl Objective for Matching<'_> {
                 let seed = self.seed.nth(number as u64);
                 self.draw(&self.training[seed.named("prototype").rng().random_range(0..self.training.len())], seed)
             };
-            let end = first + size.get();
-            Ok(Batch { examples: (first..end).map(set).collect(), next: Cursor { offset: end, ..start } })
+            let examples = self.part.range_of(size.get()).map(|place| set(first + place)).collect();
+            Ok(Batch { examples, next: Cursor { offset: first + size.get(), ..start } })
         })
     }
 

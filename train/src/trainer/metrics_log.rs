@@ -1,46 +1,100 @@
-//! `metrics.jsonl`: one JSON object a line, for all the stages of a run.
+//! A run's figures over time: in `metrics.jsonl`, one JSON object a line for all stages, and for TensorBoard.
 
 use std::io::{self, Write};
 use std::path::Path;
 
 use fs_err::{File, OpenOptions};
 use playlike_encoding::stored::write_whole;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
+use super::tensorboard::EventFile;
+
+const FILE: &str = "metrics.jsonl";
 const FORMAT_VERSION: u32 = 1;
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Split {
+    Train,
+    Validation,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Line {
+    format_version: u32,
+    stage: String,
+    split: Split,
+    step: u64,
+    #[serde(flatten)]
+    figures: Map<String, Value>,
+}
+
+impl Line {
+    fn text(&self) -> String {
+        serde_json::to_string(self).expect("its keys are strings") + "\n"
+    }
+}
 
 pub struct MetricsLog {
     file: File,
+    events: EventFile,
     stage: String,
 }
 
 impl MetricsLog {
-    /// Drops the stage's lines after `resumed_step`, as those steps are about to be done again,
-    /// and any line that an interruption cut short.
-    pub fn open(path: &Path, stage: &str, resumed_step: Option<u64>) -> io::Result<Self> {
-        if path.exists() {
-            let stands = |line: &&str| {
-                serde_json::from_str::<Value>(line)
-                    .is_ok_and(|line| line["stage"] != stage || line["step"].as_u64() <= resumed_step)
-            };
-            let kept: String =
-                fs_err::read_to_string(path)?.lines().filter(stands).flat_map(|line| [line, "\n"]).collect();
-            write_whole(path, kept.as_bytes())?;
-        }
-        Ok(Self { file: OpenOptions::new().create(true).append(true).open(path)?, stage: stage.into() })
+    /// Empty if the run has logged nothing.
+    pub fn text_of(run: &Path) -> io::Result<String> {
+        let path = run.join(FILE);
+        Ok(path
+            .exists()
+            .then(|| fs_err::read(path))
+            .transpose()?
+            .map_or(String::new(), |bytes| String::from_utf8_lossy(&bytes).into()))
+    }
+
+    /// Less any that an interruption cut short.
+    fn lines_of(run: &Path) -> io::Result<Vec<Line>> {
+        Ok(Self::text_of(run)?.lines().filter_map(|line| serde_json::from_str(line).ok()).collect())
+    }
+
+    /// Drops what is about to be done again: the stage's steps after `resumed_step`, and that one's validation.
+    pub fn open(run: &Path, stage: &str, resumed_step: u64) -> io::Result<Self> {
+        let mut lines = Self::lines_of(run)?;
+        lines.retain(|line| {
+            line.stage != stage || line.step + u64::from(line.split == Split::Validation) <= resumed_step
+        });
+        write_whole(&run.join(FILE), String::from_iter(lines.iter().map(Line::text)).as_bytes())?;
+        let mut log = Self {
+            file: OpenOptions::new().append(true).open(run.join(FILE))?,
+            events: EventFile::create(&run.join("tensorboard").join(stage), resumed_step)?,
+            stage: stage.into(),
+        };
+        // TensorBoard can only forget whole steps.
+        let mut forgotten = lines.iter().filter(|line| line.stage == stage && line.step == resumed_step);
+        forgotten.try_for_each(|line| log.plot(line))?;
+        Ok(log)
     }
 
     /// Takes over the lines of a stage that another run trained.
     pub fn copy_stage(from: &Path, to: &Path, stage: &str) -> io::Result<()> {
-        let mut log = Self::open(to, stage, None)?;
-        let lines = from.exists().then(|| fs_err::read_to_string(from)).transpose()?.unwrap_or_default();
-        let belongs = |line: &&str| serde_json::from_str::<Value>(line).is_ok_and(|line| line["stage"] == stage);
-        log.file.write_all(String::from_iter(lines.lines().filter(belongs).flat_map(|line| [line, "\n"])).as_bytes())
+        let mut log = Self::open(to, stage, 0)?;
+        Self::lines_of(from)?.iter().filter(|line| line.stage == stage).try_for_each(|line| log.add(line))
     }
 
-    pub fn write(&mut self, split: &str, step: u64, figures: &[(&str, f64)]) -> io::Result<()> {
-        let mut line = json!({ "format_version": FORMAT_VERSION, "stage": self.stage, "split": split, "step": step });
-        figures.iter().for_each(|&(name, value)| line[name] = value.into());
-        self.file.write_all(format!("{line}\n").as_bytes())
+    pub fn write(&mut self, split: Split, step: u64, figures: &[(&str, f64)]) -> io::Result<()> {
+        let figures = figures.iter().map(|&(name, value)| (name.into(), value.into())).collect();
+        self.add(&Line { format_version: FORMAT_VERSION, stage: self.stage.clone(), split, step, figures })
+    }
+
+    fn add(&mut self, line: &Line) -> io::Result<()> {
+        self.file.write_all(line.text().as_bytes())?;
+        self.plot(line)
+    }
+
+    fn plot(&mut self, Line { split, step, figures, .. }: &Line) -> io::Result<()> {
+        let split = if *split == Split::Train { "train" } else { "validation" };
+        self.events
+            .add(*step, figures.iter().filter_map(|(name, value)| Some((format!("{split}/{name}"), value.as_f64()?))))
     }
 }

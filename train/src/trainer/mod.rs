@@ -3,8 +3,10 @@
 mod checkpoint;
 mod metrics_log;
 mod optimiser;
+mod pooling;
 mod readings;
 mod supervisor;
+mod tensorboard;
 
 use std::f64::consts::PI;
 use std::num::NonZeroUsize;
@@ -13,7 +15,7 @@ use burn::module::Module;
 use burn::tensor::{Device, Tensor};
 use playlike_data::batches::{Batch, Cursor};
 use playlike_data::seed::Seed;
-use playlike_model::{Pass, Precision, ops};
+use playlike_model::{Pass, Precision, Weights, ops};
 
 pub(crate) use self::checkpoint::Checkpoints;
 pub(crate) use self::metrics_log::MetricsLog;
@@ -22,6 +24,7 @@ pub use self::readings::Readings;
 pub(crate) use self::supervisor::{Supervisor, Trained};
 use crate::TrainError;
 use crate::config::{Optimisation, Schedule};
+use crate::ranks::Ranks;
 
 pub trait Objective: Sync {
     type Module: Module + Sync;
@@ -67,6 +70,7 @@ pub struct Trainer<'a, O: Objective> {
     objective: &'a O,
     settings: Optimisation,
     precision: Precision,
+    ranks: Ranks,
     seed: Seed,
     device: Device,
     steps: u64,
@@ -92,6 +96,7 @@ impl<'a, O: Objective> Trainer<'a, O> {
             objective,
             settings,
             precision: Precision::F32,
+            ranks: Ranks::default(),
             seed,
             device: module.devices().swap_remove(0),
             steps,
@@ -105,6 +110,19 @@ impl<'a, O: Objective> Trainer<'a, O> {
     /// For the steps. Validation stays in f32, so that runs can be compared.
     pub fn in_precision(self, precision: Precision) -> Self {
         Self { precision, ..self }
+    }
+
+    /// The objective must give this rank's part of each batch.
+    pub(crate) fn among(self, ranks: Ranks) -> Self {
+        Self { ranks, ..self }
+    }
+
+    /// Fails unless the weights are of this module.
+    fn restore(&mut self, step: u64, cursor: Cursor, weights: Weights, moments: [Weights; 2]) -> Result<(), String> {
+        self.module = weights.load_into(self.module())?.train();
+        self.optimiser.restore(moments, &self.device);
+        (self.step, self.cursor) = (step, cursor);
+        Ok(())
     }
 
     /// Trains to the last step, and shows `after_step` each step's readings.
@@ -122,11 +140,18 @@ impl<'a, O: Objective> Trainer<'a, O> {
         Ok(())
     }
 
-    /// One step of the optimiser. Nothing is read back from the device.
+    /// One step of the optimiser. A rank that is alone reads nothing back from the device.
     pub fn learn_from(&mut self, examples: &[O::Example]) -> Readings {
         ops::chain(&self.device.clone(), || {
-            let (mut gradients, readings) = self.gradients(examples);
-            let norm = gradients.clip(self.settings.clip_norm);
+            let (mut gradients, mut readings) = self.gradients(examples);
+            let norm = if self.ranks.is_alone() {
+                gradients.clip(self.settings.clip_norm)
+            } else {
+                let share = examples.len() as f64 / self.settings.batch_size.get() as f64;
+                readings = readings.pooled(self.ranks, share);
+                self.module = pooling::with_leaders_statistics(self.ranks, self.module.clone());
+                gradients.pool_and_clip(self.ranks, share, self.settings.clip_norm, &self.device)
+            };
             let (rate, objective) = (self.learning_rate(self.step), self.objective);
             self.step += 1;
             self.optimiser.step(self.step, &mut self.module, gradients, |name| rate * objective.rate_factor(name));
@@ -137,6 +162,7 @@ impl<'a, O: Objective> Trainer<'a, O> {
     /// Of the mean loss over `examples`, summed over micro-batches.
     pub fn gradients(&self, examples: &[O::Example]) -> (Gradients, Readings) {
         let seed = self.seed.named("dropout").nth(self.step);
+        let seed = if self.ranks.is_leader() { seed } else { seed.named("rank").nth(self.ranks.part.index() as u64) };
         // A GPU draws its dropout from the device's generator.
         self.device.seed(seed.0);
         let (mut gradients, mut readings) = (Gradients::default(), Readings::default());
@@ -157,6 +183,21 @@ impl<'a, O: Objective> Trainer<'a, O> {
             readings.add(Readings::of(&self.objective.loss(&module, part, &Pass::inference())), share);
         }
         readings
+    }
+
+    /// As [`Self::evaluate`], with the work divided between the ranks.
+    fn evaluate_together(&self, examples: &[O::Example]) -> Readings {
+        if self.ranks.is_alone() || examples.is_empty() {
+            return self.evaluate(examples);
+        }
+        let own = self.ranks.part.range_of(examples.len());
+        // One who has no example still has to send as many figures as the others.
+        let at_least_one = if own.is_empty() { &examples[..1] } else { &examples[own.clone()] };
+        self.evaluate(at_least_one).pooled(self.ranks, own.len() as f64 / examples.len() as f64)
+    }
+
+    fn of_each_rank(&self, checksum: &str) -> Vec<String> {
+        self.ranks.gather(checksum.as_bytes()).iter().map(|bytes| String::from_utf8_lossy(bytes).into()).collect()
     }
 
     /// The module as it stands, for inference.

@@ -1,15 +1,25 @@
 //! Losses and other figures, added up on the device until someone needs to see them.
 
-use burn::tensor::Tensor;
-use playlike_model::inputs::to_host;
+use burn::tensor::{Device, Tensor};
+use playlike_model::inputs::{floats, to_host};
+use serde::{Deserialize, Serialize};
 
 use super::Loss;
+use super::pooling::weighted_sum;
+use crate::ranks::Ranks;
 
 /// A weighted mean of named figures. The first is always `loss`.
 #[derive(Clone, Default)]
 pub struct Readings {
     names: Vec<&'static str>,
     sums: Option<Tensor<1>>,
+    weight: f64,
+}
+
+/// [`Readings`] as a checkpoint holds them. The next step brings the names again.
+#[derive(Serialize, Deserialize)]
+pub struct Sums {
+    values: Vec<f64>,
     weight: f64,
 }
 
@@ -32,6 +42,23 @@ impl Readings {
         self.sums = Some(self.sums.take().into_iter().fold(sums, |new, old| new + old));
         self.names = other.names;
         self.weight += weight;
+    }
+
+    /// The mean over the ranks, in which this one's counts for `share`.
+    pub(super) fn pooled(self, ranks: Ranks, share: f64) -> Self {
+        let pool = |sums: Tensor<1>| {
+            floats(weighted_sum(ranks, sums.clone(), share / self.weight), sums.dims(), &sums.device())
+        };
+        Self { sums: self.sums.map(pool), names: self.names, weight: 1.0 }
+    }
+
+    pub(super) fn sums(&self) -> Sums {
+        Sums { values: self.sums.clone().into_iter().flat_map(to_host).map(f64::from).collect(), weight: self.weight }
+    }
+
+    pub(super) fn from_sums(Sums { values, weight }: Sums, device: &Device) -> Self {
+        let tensor = || floats(values.iter().map(|&value| value as f32).collect(), [values.len()], device);
+        Self { names: Vec::new(), sums: (!values.is_empty()).then(tensor), weight }
     }
 
     /// Waits for the device. Empty if nothing was added.

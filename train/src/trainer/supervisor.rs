@@ -1,5 +1,5 @@
 //! What surrounds the loop in a long stage: progress, logging, validation, checkpoints, and
-//! stopping when the loss is no longer a number.
+//! stopping at a signal or when the loss is no longer a number.
 
 use std::mem;
 use std::num::NonZeroU64;
@@ -7,21 +7,22 @@ use std::path::Path;
 use std::time::Instant;
 
 use playlike_data::progress::{Progress, Task, Unit};
+use playlike_encoding::stored::Checksum;
 use playlike_model::{Model, Weights};
 use serde_json::Value;
 
-use super::checkpoint::{Saved, Validated};
-use super::metrics_log::MetricsLog;
+use super::checkpoint::{Checkpoint, State, Validated};
+use super::metrics_log::{MetricsLog, Split};
 use super::{Checkpoints, Objective, Readings, Trainer};
 use crate::config::{Keep, Validation};
+use crate::stop::Deferral;
 use crate::{Stage, TrainError};
 
 pub struct Supervisor<'a, O: Objective> {
     pub stage: Stage,
     pub settings: &'a Value,
     pub checkpoints: Checkpoints,
-    pub checkpoint_seconds: f64,
-    pub metrics: &'a Path,
+    pub run_folder: &'a Path,
     pub log_every: NonZeroU64,
     pub validation: Validation,
     pub validation_set: Vec<O::Example>,
@@ -35,112 +36,176 @@ pub struct Trained {
     pub steps: u64,
     /// If there is anything to validate on.
     pub validated: Option<Validated>,
+    /// Of the weights that each rank held after the last step.
+    pub rank_checksums: Vec<String>,
 }
 
 /// What changes as the stage goes on.
 struct Watch {
-    log: MetricsLog,
+    /// The leader's alone.
+    log: Option<MetricsLog>,
     task: Box<dyn Task>,
-    /// Since the last line of the log.
-    recent: Readings,
+    signals: Deferral,
+    unlogged: Readings,
     last_log: (Instant, u64),
     last_save: Instant,
     saved_step: Option<u64>,
-    best: Option<Validated>,
+    best: Option<(Validated, Weights)>,
 }
 
 impl<O: Objective> Supervisor<'_, O> {
-    pub fn train(&self, mut trainer: Trainer<O>, saved: Option<Saved>) -> Result<Trained, TrainError> {
-        let saved_step = saved.as_ref().map(|saved| saved.header.step);
-        let best = saved.as_ref().and_then(|saved| saved.header.best);
-        if let Some(saved) = saved {
-            self.checkpoints.restore(&mut trainer, saved)?;
+    pub fn train(&self, mut trainer: Trainer<O>, checkpoint: Option<Checkpoint>) -> Result<Trained, TrainError> {
+        let mut watch = self.begin(&mut trainer, checkpoint)?;
+        let last = self.go_through(&mut watch, &mut trainer).map_err(|error| match error {
+            TrainError::Io(cause) => TrainError::CannotSave { cause, stage: self.stage, saved_step: watch.saved_step },
+            other => other,
+        })?;
+        let rank_checksums = trainer.of_each_rank(&Weights::of(&trainer.module).checksum());
+        if rank_checksums.iter().any(|each| *each != rank_checksums[0]) {
+            tracing::warn!(
+                "{}: the ranks' weights have drifted apart, as unlike GPUs' can; rank 0's are kept",
+                self.stage
+            );
+        }
+        let (module, validated) = match watch.best {
+            Some((best, weights)) if self.validation.keep == Keep::Best && best.step != trainer.step => {
+                tracing::info!("{}: keeping the model of step {}, which validated best", self.stage, best.step);
+                let module = weights.load_into(trainer.module());
+                (module.map_err(|problem| self.checkpoints.unreadable(trainer.step, problem))?, Some(best))
+            }
+            _ => (trainer.module(), last),
+        };
+        Ok(Trained { model: (self.as_model)(module), steps: trainer.steps, validated, rank_checksums })
+    }
+
+    fn begin(&self, trainer: &mut Trainer<O>, checkpoint: Option<Checkpoint>) -> Result<Watch, TrainError> {
+        let (mut saved_step, mut best, mut unlogged) = Default::default();
+        if let Some(Checkpoint { state, weights, moments, best_weights }) = checkpoint {
+            best = state.best.map(|figures| (figures, best_weights.unwrap_or_else(|| weights.clone())));
+            let restored = trainer.restore(state.step, state.cursor, weights, moments);
+            restored.map_err(|problem| self.checkpoints.unreadable(state.step, problem))?;
+            (saved_step, unlogged) = (Some(state.step), Readings::from_sums(state.unlogged, &trainer.device));
             tracing::info!("{}: resuming after step {} of {}", self.stage, trainer.step, trainer.steps);
+        }
+        let start = format!("{} {} {}", self.settings, trainer.step, Weights::of(&trainer.module).checksum());
+        let starts = trainer.of_each_rank(&Checksum::of_text(&start));
+        if let Some(odd) = starts.iter().position(|each| *each != starts[0]) {
+            return Err(TrainError::Ranks(format!(
+                "rank {odd} has other games, settings or weights than rank 0; give all ranks one run folder that they share"
+            )));
         }
         if self.validation_set.is_empty() {
             tracing::warn!("{}: no game is left for validation; raise `data.validation_share`", self.stage);
         }
-        let batch = trainer.settings.batch_size.get() as u64;
+        let (label, batch) = (self.stage.to_string(), trainer.settings.batch_size.get() as u64);
         let unit = Unit::Items(if self.stage == Stage::Matcher { "sets" } else { "positions" });
-        let label = self.stage.to_string();
-        let mut watch = Watch {
-            log: MetricsLog::open(self.metrics, &label, saved_step)?,
+        Ok(Watch {
+            log: trainer
+                .ranks
+                .is_leader()
+                .then(|| MetricsLog::open(self.run_folder, &label, trainer.step))
+                .transpose()?,
             task: self.progress.start(&label, unit, trainer.step * batch, Some(trainer.steps.saturating_mul(batch))),
-            recent: Readings::default(),
+            signals: Deferral::begin(),
+            unlogged,
             last_log: (Instant::now(), trainer.step),
             last_save: Instant::now(),
             saved_step,
             best,
-        };
-        trainer.run(|trainer, readings| self.after_step(&mut watch, trainer, readings))?;
+        })
+    }
 
-        let last = self.validate(&mut watch, &trainer)?;
-        self.save(&mut watch, &trainer)?;
-        let earlier_best = watch.best.filter(|best| self.validation.keep == Keep::Best && best.step != trainer.step);
-        let (model, validated) = match earlier_best {
-            Some(best) => {
-                tracing::info!("{}: keeping the model of step {}, which validated best", self.stage, best.step);
-                (Model::load(&self.checkpoints.best(), &trainer.device)?, Some(best))
-            }
-            None => ((self.as_model)(trainer.module()), last),
-        };
-        Ok(Trained { model, steps: trainer.steps, validated })
+    /// Gives the last validation.
+    fn go_through(&self, watch: &mut Watch, trainer: &mut Trainer<O>) -> Result<Option<Validated>, TrainError> {
+        // A stop does not wait for its step's validation. To repeat one changes nothing.
+        if self.validates_on_the_way(trainer) {
+            self.validate(watch, trainer)?;
+        }
+        trainer.run(|trainer, readings| self.after_step(watch, trainer, readings))?;
+        let last = self.validate(watch, trainer)?;
+        self.save(watch, trainer)?;
+        Ok(last)
+    }
+
+    fn validates_on_the_way(&self, trainer: &Trainer<O>) -> bool {
+        (1..trainer.steps).contains(&trainer.step) && trainer.step % self.validation.every == 0
     }
 
     fn after_step(&self, watch: &mut Watch, trainer: &Trainer<O>, readings: Readings) -> Result<(), TrainError> {
-        watch.recent.add(readings, 1.0);
+        watch.unlogged.add(readings, 1.0);
         watch.task.advance(trainer.settings.batch_size.get() as u64);
         let is_last = trainer.step == trainer.steps;
         if trainer.step % self.log_every == 0 || is_last {
             self.log(watch, trainer)?;
         }
-        // `train` validates and saves after the last step, even if there were no steps to do.
-        let validates = trainer.step % self.validation.every == 0 && !is_last;
+        // A signal reaches the ranks at different moments, and all must stop after the same step.
+        let signals = trainer.ranks.gather(&[watch.signals.take_signal().unwrap_or(0)]).concat();
+        if let Some(signal) = signals.into_iter().find(|&signal| signal != 0) {
+            self.save(watch, trainer)?;
+            trainer.ranks.wait();
+            return Err(TrainError::Stopped { signal, stage: self.stage, step: trainer.step });
+        }
+        let validates = self.validates_on_the_way(trainer);
         if validates {
             self.validate(watch, trainer)?;
         }
-        if validates || (watch.last_save.elapsed().as_secs_f64() >= self.checkpoint_seconds && !is_last) {
+        let is_due = watch.last_save.elapsed().as_secs_f64() >= self.checkpoints.seconds
+            || self.checkpoints.steps.is_some_and(|every| trainer.step % every == 0);
+        if validates || (is_due && !is_last) {
             self.save(watch, trainer)?;
         }
         Ok(())
     }
 
     fn log(&self, watch: &mut Watch, trainer: &Trainer<O>) -> Result<(), TrainError> {
-        let readings = mem::take(&mut watch.recent);
+        let readings = mem::take(&mut watch.unlogged);
         let mut figures = self.read(watch, trainer, &readings)?;
         let (since, from_step) = mem::replace(&mut watch.last_log, (Instant::now(), trainer.step));
         let examples = (trainer.step - from_step) as f64 * trainer.settings.batch_size.get() as f64;
         watch.task.status(format!("loss {:.3}", figures[0].1));
         figures.push(("learning_rate", trainer.learning_rate(trainer.step - 1)));
         figures.push(("examples_per_second", examples / since.elapsed().as_secs_f64()));
-        Ok(watch.log.write("train", trainer.step, &figures)?)
+        Ok(watch.log.iter_mut().try_for_each(|log| log.write(Split::Train, trainer.step, &figures))?)
     }
 
     fn validate(&self, watch: &mut Watch, trainer: &Trainer<O>) -> Result<Option<Validated>, TrainError> {
-        let figures = self.read(watch, trainer, &trainer.evaluate(&self.validation_set))?;
+        let figures = self.read(watch, trainer, &trainer.evaluate_together(&self.validation_set))?;
         let Some(&(_, loss)) = figures.first() else { return Ok(None) };
-        watch.log.write("validation", trainer.step, &figures)?;
+        watch.log.iter_mut().try_for_each(|log| log.write(Split::Validation, trainer.step, &figures))?;
         let shown: Vec<String> = figures.iter().map(|(name, value)| format!("{name} {value:.3}")).collect();
         tracing::info!("{} step {}/{}: validation {}", self.stage, trainer.step, trainer.steps, shown.join(", "));
         let top1 = figures.iter().find(|&&(name, _)| name == "top1").map(|&(_, top1)| top1);
         let validated = Validated { step: trainer.step, loss, top1 };
-        if watch.best.is_none_or(|best| loss < best.loss) {
-            (self.as_model)(trainer.module()).save(&self.checkpoints.best())?;
-            watch.best = Some(validated);
+        if watch.best.as_ref().is_none_or(|(best, _)| loss < best.loss) {
+            watch.best = Some((validated, Weights::of(&trainer.module)));
+            if trainer.ranks.is_leader() {
+                (self.as_model)(trainer.module()).save(&self.checkpoints.best())?;
+            }
         }
         Ok(Some(validated))
     }
 
-    /// Never replaces a good checkpoint by a broken one.
+    /// Never adds a broken checkpoint, which would push out a good one.
     fn save(&self, watch: &mut Watch, trainer: &Trainer<O>) -> Result<(), TrainError> {
-        self.read(watch, trainer, &watch.recent)?;
-        let weights = Weights::of(&trainer.module);
+        if !trainer.ranks.is_leader() {
+            return Ok(());
+        }
+        self.read(watch, trainer, &watch.unlogged)?;
+        let (weights, &Trainer { step, cursor, .. }) = (Weights::of(&trainer.module), trainer);
         if weights.first_not_finite().is_some() {
             return Err(self.diverged(watch, trainer));
         }
-        self.checkpoints.write(trainer, weights, self.settings, watch.best)?;
+        let best = watch.best.as_ref();
+        let unlogged = watch.unlogged.sums();
+        self.checkpoints.add(Checkpoint {
+            state: State { settings: self.settings.clone(), step, cursor, best: best.map(|best| best.0), unlogged },
+            weights,
+            moments: trainer.optimiser.moments(),
+            best_weights: best.filter(|(best, _)| best.step != step).map(|(_, weights)| weights.clone()),
+        })?;
+        watch.saved_step = Some(step);
         (self.as_model)(trainer.module()).save(&self.checkpoints.last())?;
-        (watch.saved_step, watch.last_save) = (Some(trainer.step), Instant::now());
+        watch.last_save = Instant::now();
         Ok(())
     }
 

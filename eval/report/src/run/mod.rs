@@ -4,6 +4,7 @@ mod ablation;
 mod budgets;
 mod calibration;
 pub mod map;
+mod mistakes;
 mod paper_tables;
 mod phases;
 mod players;
@@ -40,6 +41,7 @@ pub fn run_report(title: &str, results: &Results, metrics_jsonl: &str, config_to
         of_test_players(players::section),
         of_test_players(phases::section),
         of_test_players(calibration::section),
+        mistakes::section(&sweep),
         Some(training::section(metrics_jsonl)),
         of_test_players(|sweep| Section::new("methods", "Methods", methods::glossary(&sweep.methods))),
         (!config_toml.trim().is_empty()).then(|| Section::new("config", "Config", config)),

@@ -5,8 +5,7 @@ use playlike_data::batches::Split;
 use playlike_encoding::Predictor;
 use playlike_eval::{Method, PlayerScores, Scores};
 
-use super::Run;
-use super::sweep::Sweep;
+use super::{Run, Sweep};
 use crate::TrainError;
 
 /// The paper scores this many prototypes of each rating bin.

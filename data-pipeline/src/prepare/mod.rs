@@ -1,5 +1,7 @@
 //! From games to a dataset: a new one, a larger one, or the rest of one that was interrupted.
 
+mod parts;
+
 use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -9,7 +11,7 @@ use playlike_encoding::stored::Checksum;
 use crate::dataset::{Building, Dataset, Interruption, Work};
 use crate::pgn::{Bookmark, GAMES_REMEMBERED, Reader, SourceFile, file_size, reading_task, require_games};
 use crate::progress::{Progress, Task, Unit};
-use crate::{DataError, Games, Selection, SkipCause, Summary};
+use crate::{DataError, Games, Selection, Shard, SkipCause, Summary};
 
 #[derive(Clone, Copy)]
 pub struct Preparation {
@@ -17,11 +19,13 @@ pub struct Preparation {
     pub append: bool,
     /// At most [`Dataset::BLOCKS_PER_SHARD`].
     pub blocks_per_shard: NonZeroUsize,
+    /// Of the work. A shard writes a dataset of its own beside the folder, and the whole merges those.
+    pub shard: Shard,
 }
 
 impl Default for Preparation {
     fn default() -> Self {
-        Self { append: false, blocks_per_shard: Dataset::BLOCKS_PER_SHARD }
+        Self { append: false, blocks_per_shard: Dataset::BLOCKS_PER_SHARD, shard: Shard::default() }
     }
 }
 
@@ -29,6 +33,14 @@ pub struct Prepared {
     pub dataset: Dataset,
     /// Of the games that it did not have before.
     pub added: Summary,
+}
+
+/// PGN to prepare.
+#[derive(Clone, Copy)]
+struct Input<'a> {
+    name: &'a str,
+    files: &'a [PathBuf],
+    selection: &'a Selection,
 }
 
 impl Games {
@@ -41,10 +53,18 @@ impl Games {
 impl Preparation {
     pub fn run(self, games: &Games, folder: &Path, progress: &dyn Progress) -> Result<Prepared, DataError> {
         match games {
-            // On one of the pool's threads, so that writing does not count as one more.
             Games::Pgn { files, selection, .. } => {
-                rayon::scope(|_| self.read(games, files, selection, folder, progress))
+                let input = Input { name: &games.to_string(), files, selection };
+                // On one of the pool's threads, so that writing does not count as one more.
+                rayon::scope(|_| match Shard::parts_of(folder)? {
+                    _ if !self.shard.is_whole() => self.read_part(input, folder, progress),
+                    parts if !parts.is_empty() && !Dataset::is_at(folder) => {
+                        self.merge(input, &parts, folder, progress)
+                    }
+                    _ => self.read(input, Shard::default(), folder, progress),
+                })
             }
+            Games::Dataset(_) if !self.shard.is_whole() => Err(DataError::CannotShard("a dataset")),
             Games::Dataset(dataset) if self.append && Dataset::is_at(folder) => {
                 Err(DataError::AppendsDataset(dataset.folder().into()))
             }
@@ -57,14 +77,9 @@ impl Preparation {
         }
     }
 
-    fn read(
-        self,
-        games: &Games,
-        files: &[PathBuf],
-        selection: &Selection,
-        folder: &Path,
-        progress: &dyn Progress,
-    ) -> Result<Prepared, DataError> {
+    /// Takes `share` of each file's games.
+    fn read(self, input: Input, share: Shard, folder: &Path, progress: &dyn Progress) -> Result<Prepared, DataError> {
+        let Input { name, files, selection } = input;
         let mut building = Building::open(folder, selection, self.blocks_per_shard)?;
         let files = not_yet_read(files, &building.work.sources, progress)?;
         let Work { rules, added, interruption, .. } = building.work.clone();
@@ -81,6 +96,10 @@ impl Preparation {
         reader.summary = added;
         if rules.drops_duplicates() {
             building.latest_ids(GAMES_REMEMBERED, &mut |id| reader.remember(id))?;
+        }
+        if !share.is_whole() {
+            let task = progress.start("counting games", Unit::Bytes, 0, file_size(&files[0]));
+            reader.stretch = share.range_of(Reader::count_games(&files[0], &*task)?);
         }
         let (task, mut interrupted_at) = (reading_task(&files, progress), interruption.map(|at| at.bookmark));
         let truncated = Vec::from_iter(building.work.sources.iter().filter(|source| source.cut_at.is_some()).cloned());
@@ -100,10 +119,12 @@ impl Preparation {
         drop(task);
 
         let added = reader.summary;
-        require_games(building.new_sources())?;
-        // Games that are all there already are no failure.
-        if !added.skipped.contains_key(&SkipCause::Duplicate) {
-            added.require_kept(&games.to_string())?;
+        // One shard's games may all be skipped. And games that are all there already are no failure.
+        if self.shard.is_whole() {
+            require_games(building.new_sources())?;
+            if !added.skipped.contains_key(&SkipCause::Duplicate) {
+                added.require_kept(name)?;
+            }
         }
         Ok(Prepared { dataset: building.finish(&added)?, added })
     }

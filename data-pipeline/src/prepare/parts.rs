@@ -1,0 +1,111 @@
+//! Preparing in several jobs. Each takes a run of the games, so their parts join in the order of the files.
+
+use std::path::Path;
+
+use super::{Input, Preparation, Prepared, not_yet_read};
+use crate::dataset::{Building, Dataset};
+use crate::pgn::{GAMES_REMEMBERED, RecentGames, file_size, require_games};
+use crate::progress::{Progress, Unit};
+use crate::summary::Place;
+use crate::{DataError, Shard, SkipCause, Summary};
+
+impl Preparation {
+    pub(super) fn read_part(self, input: Input, whole: &Path, progress: &dyn Progress) -> Result<Prepared, DataError> {
+        if self.append {
+            return Err(DataError::CannotShard("`--append`"));
+        }
+        if input.files.iter().any(|file| file_size(file).is_none()) {
+            return Err(DataError::CannotShard("a pipe"));
+        }
+        let (own, share) = self.shard.share_of(input.files.len());
+        let (files, folder) = (&input.files[own], self.shard.part_of(whole));
+        // As when an array is submitted again after its merge.
+        if Dataset::is_at(whole) {
+            let dataset = Dataset::open(whole)?;
+            input.selection.require_within(dataset.rules(), whole)?;
+            let is_there = not_yet_read(files, dataset.sources(), progress)?.is_empty();
+            let prepared = is_there.then_some(Prepared { dataset, added: Summary::default() });
+            return prepared.ok_or(DataError::DatasetExists(whole.into()));
+        }
+        match self.read(Input { files, ..input }, share, &folder, progress) {
+            Ok(part)
+                if part
+                    .dataset
+                    .sources()
+                    .iter()
+                    .map(|its| Some(its.bytes))
+                    .eq(files.iter().map(|file| file_size(file))) =>
+            {
+                Ok(part)
+            }
+            Ok(_) | Err(DataError::DatasetExists(_)) => Err(DataError::OtherPart(folder)),
+            failure => failure,
+        }
+    }
+
+    /// Does what the shards have left undone, joins their parts, and removes them.
+    pub(super) fn merge(
+        self,
+        input: Input,
+        found: &[Shard],
+        whole: &Path,
+        progress: &dyn Progress,
+    ) -> Result<Prepared, DataError> {
+        if let Some(odd) = found.iter().find(|shard| shard.count() != found[0].count()) {
+            return Err(DataError::OtherPart(odd.part_of(whole)));
+        }
+        let mut building = Building::afresh(whole, &input.selection.rules(), self.blocks_per_shard)?;
+        let mut parts = Vec::<Dataset>::new();
+        for shard in found[0].all() {
+            if !Dataset::is_at(&shard.part_of(whole)) {
+                tracing::info!("shard {shard} is not finished, so its work is done here");
+            }
+            let part = Self { shard, append: false, ..self }.read_part(input, whole, progress)?.dataset;
+            if parts.first().is_some_and(|first| first.rules() != part.rules()) {
+                return Err(DataError::OtherPart(part.folder().into()));
+            }
+            let (sources, goes_on_in_a_file) =
+                (&mut building.work.sources, shard.share_of(input.files.len()).1.index() > 0);
+            match (sources.last_mut(), part.sources()) {
+                (Some(file), [same]) if goes_on_in_a_file => file.cut_at = file.cut_at.max(same.cut_at),
+                (_, files) => sources.extend_from_slice(files),
+            }
+            parts.push(part);
+        }
+        building.work.rules = parts[0].rules().clone();
+        require_games(&building.work.sources)?;
+        let added = join(&parts, &mut building, progress)?;
+        added.require_kept(input.name)?;
+        let dataset = building.finish(&added)?;
+        parts.iter().try_for_each(|part| fs_err::remove_dir_all(part.folder()))?;
+        Ok(Prepared { dataset, added })
+    }
+}
+
+/// A shard sees only its own duplicates, so those between shards are dropped here.
+fn join(parts: &[Dataset], building: &mut Building, progress: &dyn Progress) -> Result<Summary, DataError> {
+    let total = parts.iter().map(|part| part.summary().games_kept).sum();
+    let task = progress.start("merging", Unit::Items("games"), 0, Some(total));
+    let (mut summary, mut seen) = (Summary::default(), RecentGames::new(GAMES_REMEMBERED));
+    for part in parts {
+        summary.merge(&part.summary().of_the_rest());
+        for block in part.blocks() {
+            let games = part.read_block(block)?;
+            task.advance(games.len() as u64);
+            for game in games {
+                if part.rules().drops_duplicates() && !seen.insert(game.id) {
+                    let text = format!("{} - {}", game.players.white, game.players.black);
+                    summary.skip(SkipCause::Duplicate, || Place {
+                        file: part.sources()[0].path.clone(),
+                        line: 0,
+                        text,
+                    });
+                } else {
+                    summary.keep(&game, part.rules().filter.scored_plies(&game, None).count());
+                    building.push(game)?;
+                }
+            }
+        }
+    }
+    Ok(summary)
+}

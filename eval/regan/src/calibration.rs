@@ -1,0 +1,172 @@
+//! What ties the parameters to ratings, for one engine, depth and pool of players.
+
+use std::fmt;
+use std::path::Path;
+
+use playlike_data::{Site, Speed, read_text};
+use playlike_encoding::stored::Format;
+use playlike_eval::Statistic;
+use serde::{Deserialize, Serialize};
+
+use crate::analysis::{Analysis, Settings};
+use crate::fit::{Fit, Method};
+use crate::regression::Line;
+use crate::{Exclusions, Form, Parameters, ReganError, Scaling, Spread, Turn, Yardstick};
+
+const FORMAT: Format = Format { name: "playlike-calibration", version: 1 };
+const BUILT_IN: &str = include_str!("../../../checkpoints/regan/calibration.json");
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Calibration {
+    pub analysis: Settings,
+    pub scaling: Scaling,
+    pub exclusions: Exclusions,
+    pub scale: Scale,
+    pub method: Method,
+    pub form: Form,
+    pub bands: Vec<Band>,
+    /// Through the bands' `parameters`.
+    pub(crate) testing: Trend,
+    /// Through their `predicting`.
+    pub(crate) predicting: Trend,
+    /// Of z on games that were held out, by band.
+    pub spread: Vec<Spread>,
+    pub yardstick: Yardstick,
+}
+
+/// A pool of players whose ratings can be compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Scale {
+    pub site: Site,
+    pub speed: Option<Speed>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Band {
+    pub lowest: u16,
+    /// The mean over its turns.
+    pub rating: f64,
+    pub games: usize,
+    pub turns: usize,
+    /// By the calibration's method.
+    #[serde(flatten)]
+    pub parameters: Parameters,
+    /// By likelihood, with heave and a floor.
+    pub predicting: Parameters,
+    /// The scaled difference that its `moments2` fit projects on the reference turns.
+    pub ae: f64,
+}
+
+/// The parameters as functions of rating.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Trend {
+    ln_s: Line,
+    ln_c: Line,
+    h: Line,
+    eps: f64,
+}
+
+impl Trend {
+    /// From each band's rating, parameters and number of turns.
+    pub fn through(bands: &[(f64, Parameters, usize)]) -> Self {
+        let line = |value: fn(&Parameters) -> f64| {
+            Line::through(bands.iter().map(|(rating, parameters, turns)| [*rating, value(parameters), *turns as f64]))
+        };
+        let turns: f64 = bands.iter().map(|&(.., turns)| turns as f64).sum();
+        let eps = bands.iter().map(|(_, parameters, count)| parameters.eps * *count as f64 / turns).sum();
+        Self { ln_s: line(|each| each.s.ln()), ln_c: line(|each| each.c.ln()), h: line(|each| each.h), eps }
+    }
+
+    pub fn at(&self, rating: f64) -> Parameters {
+        Parameters { s: self.ln_s.at(rating).exp(), c: self.ln_c.at(rating).exp(), h: self.h.at(rating), eps: self.eps }
+    }
+
+    fn is_sane(&self) -> bool {
+        let is_sane =
+            |Parameters { s, c, h, eps }| s.is_normal() && c.is_normal() && h.is_finite() && (0.0..=1.0).contains(&eps);
+        is_sane(self.at(0.0)) && is_sane(self.at(5000.0))
+    }
+}
+
+impl Calibration {
+    /// The built-in one, if no file is given.
+    pub fn load(path: Option<&Path>) -> Result<Self, ReganError> {
+        let text = path.map(read_text).transpose()?;
+        let path = path.unwrap_or(Path::new("the built-in calibration"));
+        let found: Self = FORMAT.parse(text.as_deref().unwrap_or(BUILT_IN).as_bytes(), path)?;
+        match !found.bands.is_empty()
+            && found.testing.is_sane()
+            && found.predicting.is_sane()
+            && found.yardstick.is_sane()
+        {
+            true => Ok(found),
+            false => Err(FORMAT.unreadable(path, "its bands or lines are missing or out of range").into()),
+        }
+    }
+
+    /// As [`Self::load`], and fails unless it was made as `analysis` is read.
+    pub fn load_for(path: Option<&Path>, analysis: &Analysis, exclusions: &Exclusions) -> Result<Self, ReganError> {
+        let found = Self::load(path)?;
+        // To cut games short changes which turns count, but not what a turn's values mean.
+        let describe = |settings: &Settings, scaling: Scaling, exclusions: &Exclusions| {
+            format!("{settings} and `{} --scaling {}`", Exclusions { last_move: None, ..*exclusions }, scaling.0)
+        };
+        let has = describe(&found.analysis, found.scaling, &found.exclusions);
+        match describe(&analysis.settings(), analysis.scaling(), exclusions) {
+            asked if asked == has => Ok(found),
+            found => {
+                let calibration = path.map_or("the built-in calibration".into(), |path| path.display().to_string());
+                Err(ReganError::OtherCalibration { calibration, has, found })
+            }
+        }
+    }
+
+    pub fn save(&self, path: &Path) -> Result<(), ReganError> {
+        Ok(FORMAT.write(path, self)?)
+    }
+
+    /// For projections.
+    pub fn at(&self, rating: f64) -> Fit {
+        Fit { parameters: self.testing.at(rating), form: self.form }
+    }
+
+    /// Whether the rating lies beyond the bands that the lines were drawn through.
+    pub fn extrapolates(&self, rating: f64) -> bool {
+        self.bands.iter().all(|band| rating < band.lowest.into())
+            || self.bands.iter().all(|band| rating > 2.0 * band.rating - f64::from(band.lowest))
+    }
+
+    /// Regan's adjustment of z, or the spread that was measured here if that is wider.
+    pub fn adjustment(&self, statistic: Statistic) -> f64 {
+        Spread::pooled(&self.spread, statistic).unwrap_or(0.0).max(statistic.adjustment())
+    }
+
+    /// What to say if some of `turns` were played where ratings mean something else.
+    pub fn note_on_scale(&self, turns: &[&Turn]) -> Option<String> {
+        let others = turns.iter().filter(|turn| Scale::of(turn).is_some_and(|scale| scale != self.scale)).count();
+        (others > 0).then(|| {
+            format!(
+                "The calibration is on the ratings of {}, and {others} of these {} turns are from another site or \
+                 speed, where the same rating means other play.",
+                self.scale,
+                turns.len()
+            )
+        })
+    }
+}
+
+impl Scale {
+    pub(crate) fn of(turn: &Turn) -> Option<Self> {
+        turn.source.as_ref().map(|game| Self { site: game.site, speed: game.speed })
+    }
+}
+
+impl fmt::Display for Scale {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let speed = self.speed.map(|speed| format!("{speed} ")).unwrap_or_default();
+        match self.site {
+            Site::Other => write!(f, "{speed}games from no known site"),
+            site => write!(f, "{speed}games on {site}"),
+        }
+    }
+}

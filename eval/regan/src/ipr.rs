@@ -1,0 +1,161 @@
+//! The Intrinsic Performance Rating: the rating that some moves are worth, whatever their games' results.
+
+use playlike_data::seed::Seed;
+use playlike_eval::Statistic;
+use rand::seq::IndexedRandom;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::fit::{Prepared, Targets, match_asd, match_both};
+use crate::turn::{by_player, count_games, mean_rating};
+use crate::{Calibration, Form, Parameters, Scaling, Sums, Turn, Values};
+
+/// Games between engines go on long after all is settled.
+const EARLY_CUT: u16 = 60;
+
+/// Fixed turns on which all parameters are compared, so that it does not count how hard a player's own were.
+/// Each is its moves' values at the last depth.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "Vec<String>", into = "Vec<String>")]
+pub struct Reference(Vec<Vec<i16>>);
+
+impl Reference {
+    pub fn of<'a>(turns: impl IntoIterator<Item = &'a Turn>) -> Self {
+        Self(turns.into_iter().map(|turn| turn.values.last().into()).collect())
+    }
+
+    pub(crate) fn drawn(turns: &[&Turn], count: usize, seed: Seed) -> Self {
+        Self::of(turns.sample(&mut seed.rng(), count).copied())
+    }
+
+    /// Regan's AE: the scaled difference that `parameters` project here.
+    pub fn average_error(&self, parameters: Parameters, scaling: Scaling) -> f64 {
+        let error = |centipawns: &Vec<i16>| {
+            let values = Values::new(centipawns.clone(), centipawns.len(), scaling);
+            let log_p = Form::default().log_probabilities(&values, parameters);
+            log_p.iter().zip(&values.delta).map(|(log_p, delta)| log_p.exp() * delta).sum()
+        };
+        self.0.par_iter().map(error).collect::<Vec<f64>>().iter().sum::<f64>() / self.0.len() as f64
+    }
+}
+
+impl From<Reference> for Vec<String> {
+    fn from(Reference(turns): Reference) -> Self {
+        turns.iter().map(|values| Vec::from_iter(values.iter().map(i16::to_string)).join(" ")).collect()
+    }
+}
+
+impl TryFrom<Vec<String>> for Reference {
+    type Error = std::num::ParseIntError;
+
+    fn try_from(turns: Vec<String>) -> Result<Self, Self::Error> {
+        turns.iter().map(|values| values.split(' ').map(str::parse).collect()).collect::<Result<_, _>>().map(Self)
+    }
+}
+
+/// `IPR = intercept - slope AE`.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct IprLine {
+    pub intercept: f64,
+    pub slope: f64,
+}
+
+/// All that turns moves into a rating.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Yardstick {
+    pub line: IprLine,
+    /// The bands' mean, for a player whose own cannot be fitted.
+    pub usual_c: f64,
+    pub scaling: Scaling,
+    pub reference: Reference,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Ipr {
+    pub ipr: f64,
+    /// Two standard deviations each way, were turns independent. The calibration's own error is not in it.
+    pub low: f64,
+    pub high: f64,
+    /// With Regan's allowance for their dependence.
+    pub low_adjusted: f64,
+    pub high_adjusted: f64,
+    pub games: usize,
+    pub turns: usize,
+    pub s: f64,
+    pub c: f64,
+    pub ae: f64,
+    /// Whether no `s` and `c` matched both statistics, so that `c` was held and only scaled difference matched.
+    pub c_was_held: bool,
+}
+
+impl Yardstick {
+    /// There must be a turn.
+    pub fn rate(&self, turns: &[&Turn]) -> Ipr {
+        self.rate_at(turns, Targets::actual(turns))
+    }
+
+    /// Of a player who would reach `targets` on these turns.
+    pub(crate) fn rate_at(&self, turns: &[&Turn], targets: Targets) -> Ipr {
+        let prepared = Prepared::new(turns, Form::default(), 0.0);
+        let fitted = match_both(&prepared, targets, None).ok();
+        let parameters = fitted.unwrap_or_else(|| match_asd(&prepared, targets, self.usual_c));
+        let ae = self.reference.average_error(parameters, self.scaling);
+        let ipr = self.line.intercept - self.line.slope * ae;
+        let own = Sums::of_model(turns, Form::default(), parameters).projection(Statistic::Asd);
+        let reach = 2.0 * self.line.slope * own.sigma;
+        Ipr {
+            ipr,
+            low: ipr - reach,
+            high: ipr + reach,
+            low_adjusted: ipr - own.k * reach,
+            high_adjusted: ipr + own.k * reach,
+            games: count_games(turns),
+            turns: turns.len(),
+            s: parameters.s,
+            c: parameters.c,
+            ae,
+            c_was_held: fitted.is_none(),
+        }
+    }
+
+    pub(crate) fn is_sane(&self) -> bool {
+        self.line.slope > 0.0 && self.usual_c > 0.0 && self.scaling.0 >= 0.0 && !self.reference.0.is_empty()
+    }
+}
+
+/// Of a player, or of all who took part in an event.
+#[derive(Clone, Debug, Serialize)]
+pub struct Performance {
+    pub player: Option<String>,
+    /// The mean over the turns.
+    pub rating: f64,
+    #[serde(flatten)]
+    pub whole: Ipr,
+    /// Whether it lies beyond the ratings that the calibration was made from.
+    pub extrapolated: bool,
+    pub to_move_60: Option<Ipr>,
+}
+
+impl Performance {
+    /// There must be a turn.
+    pub fn of(turns: &[&Turn], calibration: &Calibration) -> Self {
+        let whole = calibration.yardstick.rate(turns);
+        let early = Vec::from_iter(turns.iter().copied().filter(|turn| turn.move_number() <= EARLY_CUT));
+        Self {
+            player: matches!(&by_player(turns)[..], [own] if own.len() == turns.len())
+                .then(|| turns[0].player().into()),
+            rating: mean_rating(turns),
+            extrapolated: calibration.extrapolates(whole.ipr),
+            to_move_60: (!early.is_empty()).then(|| calibration.yardstick.rate(&early)),
+            whole,
+        }
+    }
+
+    /// Of each player with enough turns, the highest first.
+    pub fn of_players(turns: &[&Turn], fewest_turns: usize, calibration: &Calibration) -> Vec<Self> {
+        let players = by_player(turns).into_par_iter().filter(|turns| turns.len() >= fewest_turns);
+        let mut players: Vec<Self> = players.map(|turns| Self::of(&turns, calibration)).collect();
+        players.sort_by(|a, b| b.whole.ipr.total_cmp(&a.whole.ipr));
+        players
+    }
+}

@@ -1,0 +1,99 @@
+//! Regan's statistics as a judge of any model: does it err as often, and as badly, as its player?
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use playlike_data::progress::Progress;
+use playlike_encoding::{Decision, GameId, Prediction};
+use playlike_eval::{Judgement, Statistic};
+
+use crate::analysis::Analysis;
+use crate::fit::Targets;
+use crate::{Calibration, Exclusions, ReganError, Sums, Turn};
+
+/// An analysis, with the calibration that goes with it.
+pub struct Judge<'a> {
+    pub(crate) analysis: RefCell<Analysis>,
+    pub(crate) calibration: Option<Calibration>,
+    pub(crate) progress: &'a dyn Progress,
+    /// A predictor has no way to fail, so it leaves its error here.
+    pub(crate) failure: Cell<Option<ReganError>>,
+}
+
+/// The turns that count, of some decisions.
+pub type Kept = HashMap<(GameId, u16), Arc<Turn>>;
+
+impl<'a> Judge<'a> {
+    /// Unless `needs_calibration`, one that does not suit the analysis only leaves the ratings out.
+    pub fn new(
+        analysis: Analysis,
+        calibration: Option<&Path>,
+        needs_calibration: bool,
+        progress: &'a dyn Progress,
+    ) -> Result<Self, ReganError> {
+        analysis.require_all_moves()?;
+        let calibration =
+            match Calibration::load_for(calibration, &analysis, &Calibration::load(calibration)?.exclusions) {
+                Err(problem) if calibration.is_none() && !needs_calibration => {
+                    tracing::warn!("there is no IPR, since {problem}");
+                    None
+                }
+                found => Some(found?),
+            };
+        Ok(Self { analysis: analysis.into(), calibration, progress, failure: Cell::new(None) })
+    }
+
+    /// All that its figures depend on.
+    pub fn settings(&self) -> serde_json::Value {
+        let lines = self.calibration.as_ref().map(|its| (its.exclusions, its.predicting, its.yardstick.line));
+        serde_json::json!({ "analysis": self.analysis.borrow().settings(), "calibration": lines })
+    }
+
+    /// Fails if one of this judge's predictors has.
+    pub fn check(&self) -> Result<(), ReganError> {
+        self.failure.take().map_or(Ok(()), Err)
+    }
+
+    /// In the order of `decisions`.
+    pub(crate) fn turns(&self, decisions: &[Decision]) -> Result<Vec<Turn>, ReganError> {
+        let exclusions = self.calibration.as_ref().map_or_else(Exclusions::default, |its| its.exclusions);
+        let decisions = Vec::from_iter(decisions.iter().filter(|each| exclusions.on_sight(each).is_none()).cloned());
+        let turns = self.analysis.borrow_mut().turns(&decisions, self.progress)?.into_iter().flatten();
+        Ok(turns.filter(|turn| !exclusions.is_decided(turn)).collect())
+    }
+
+    pub fn kept(&self, decisions: &[Decision]) -> Result<Kept, ReganError> {
+        Ok(self.turns(decisions)?.into_iter().map(|turn| ((turn.game, turn.ply), turn.into())).collect())
+    }
+
+    /// `None` if no turn counted.
+    pub fn judgement(&self, Trial { sums, turns }: &Trial) -> Option<Judgement> {
+        let turns = Some(Vec::from_iter(turns.iter().map(|turn| &**turn))).filter(|turns| !turns.is_empty())?;
+        let projected = Targets([Statistic::Mm, Statistic::Asd].map(|each| sums.projection(each).projected));
+        let rate = |targets| self.calibration.as_ref().map(|its| its.yardstick.rate_at(&turns, targets).ipr);
+        Some(Judgement {
+            turns: sums.turns(),
+            statistics: Statistic::JUDGED.into_iter().map(|each| (each, sums.projection(each))).collect(),
+            ipr: rate(projected),
+            actual_ipr: rate(Targets::actual(&turns)),
+        })
+    }
+}
+
+/// One model's predictions so far.
+#[derive(Default)]
+pub struct Trial {
+    sums: Sums,
+    turns: Vec<Arc<Turn>>,
+}
+
+impl Trial {
+    pub fn add(&mut self, kept: &Kept, decision: &Decision, prediction: &Prediction) {
+        let Some(turn) = kept.get(&(decision.game, decision.ply)) else { return };
+        let log_p = Vec::from_iter(turn.moves.iter().map(|&each| prediction.probability_of(each).ln()));
+        self.sums = [self.sums, Sums::of_turn(turn, &log_p)].into_iter().sum();
+        self.turns.push(turn.clone());
+    }
+}

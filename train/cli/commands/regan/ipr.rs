@@ -1,0 +1,65 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use playlike_data::progress::Progress;
+use playlike_regan::{CAUTION, Performance};
+use serde_json::json;
+
+use super::turns::TurnOptions;
+use crate::commands::Output;
+use crate::tables::table;
+use crate::terminal::printable;
+
+const RANGES: &str = "A range is two standard deviations each way, and the adjusted one allows for turns that depend on \
+                      each other. Neither holds the calibration's own error.";
+const BEYOND: &str = "* This lies beyond the ratings that the calibration was made from.";
+const HELD: &str = "+ No s and c match both statistics, so c was held at the calibration's mean.";
+
+#[derive(Args)]
+pub struct Ipr {
+    /// From `regan fit --by-rating` [default: the built-in one, for Stockfish 15.1 at depth 6]
+    #[arg(long, value_name = "FILE")]
+    calibration: Option<PathBuf>,
+    /// Without --player: list those who have so many turns
+    #[arg(long, value_name = "N", default_value_t = 50)]
+    min_turns: usize,
+    #[command(flatten)]
+    turns: TurnOptions,
+}
+
+impl Ipr {
+    pub fn run(self, progress: &dyn Progress) -> Result<Output> {
+        let (sample, calibration) = self.turns.calibrated(self.calibration.as_deref(), progress)?;
+        let turns = sample.turns()?;
+        let whole = Performance::of(&turns, &calibration);
+        let players = whole.player.is_none().then(|| Performance::of_players(&turns, self.min_turns, &calibration));
+        let (players, note) = (players.unwrap_or_default(), calibration.note_on_scale(&turns));
+
+        let all = || [&whole].into_iter().chain(&players);
+        let header = ["player", "IPR", "range", "adjusted range", "to move 60", "rating", "games", "turns"];
+        let text = [
+            Some(table(header, all().map(line)) + "\n"),
+            all().any(|each| each.extrapolated).then(|| BEYOND.into()),
+            all().any(|each| each.whole.c_was_held).then(|| HELD.into()),
+            note.clone(),
+            Some(format!("{RANGES}\n\n{CAUTION}")),
+        ];
+        let output = Output::new(&whole, Vec::from_iter(text.into_iter().flatten()).join("\n"))?;
+        Ok(output.with(json!({ "players": players, "notes": note.as_slice(), "caution": CAUTION })))
+    }
+}
+
+fn line(Performance { player, rating, whole, extrapolated, to_move_60 }: &Performance) -> Vec<String> {
+    let marks = [(*extrapolated, '*'), (whole.c_was_held, '+')].into_iter().filter_map(|(is, mark)| is.then_some(mark));
+    vec![
+        player.as_deref().map_or("(everyone)".into(), printable),
+        format!("{}{:.0}", String::from_iter(marks), whole.ipr),
+        format!("{:.0} to {:.0}", whole.low, whole.high),
+        format!("{:.0} to {:.0}", whole.low_adjusted, whole.high_adjusted),
+        to_move_60.as_ref().map_or("-".into(), |early| format!("{:.0}", early.ipr)),
+        format!("{rating:.0}"),
+        whole.games.to_string(),
+        whole.turns.to_string(),
+    ]
+}

@@ -1,0 +1,136 @@
+//! Every method at every budget for every test player.
+//!
+//! Players are taken one at a time, so that the cache need hold only one player's positions for
+//! the towers to run once for each. A player's scores are saved after each budget, which is how a
+//! sweep goes on after an interruption, and how it finds the work of its shards.
+
+mod exam;
+mod lesson;
+mod prototypes;
+mod subject;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use playlike_data::progress::Unit;
+use playlike_data::{History, Shard, Window};
+use playlike_encoding::{Decision, Rating};
+use playlike_eval::{EmbeddingKind, Method, PlacedEmbedding};
+use playlike_model::{Embedding, Frozen, Maia1};
+use playlike_regan::Judge;
+
+use self::exam::Exam;
+pub use self::subject::Subject;
+use super::{Run, Stage};
+use crate::TrainError;
+
+/// A model is `None` only if no method needs it, and Maia-1 also if it is not installed.
+pub struct Sweep<'a> {
+    pub run: &'a Run<'a>,
+    pub population: Option<&'a Frozen>,
+    pub enriched: Option<&'a Frozen>,
+    pub maia1: Option<Maia1>,
+    pub judge: Option<&'a Judge<'a>>,
+    /// Holds the scores so far. Its name depends on all that they do.
+    pub folder: PathBuf,
+}
+
+impl Sweep<'_> {
+    /// The scores of `shard`'s test players by every method but `other-player`, which needs everyone's.
+    pub fn test_players(&self, shard: Shard) -> Result<Vec<Subject>, TrainError> {
+        let Run { config, players, progress, .. } = self.run;
+        let budgets: BTreeSet<usize> = config.sweep.budgets.iter().map(|budget| budget.get()).collect();
+        let own = players.test.iter().zip(0..).filter(|&(_, number)| shard.owns(number));
+        let own = own.map(|(name, number)| (name, self.folder.join(format!("{number}.json"))));
+        let own = own
+            .map(|(name, path)| Ok((name, Subject::saved_at(&path)?, path)))
+            .collect::<Result<Vec<_>, TrainError>>()?;
+
+        let positions =
+            |budgets: &BTreeSet<usize>| budgets.iter().fold(0_u64, |sum, &each| sum.saturating_add(each as u64));
+        let saved = Vec::from_iter(own.iter().filter_map(|(_, saved, _)| saved.as_ref()));
+        if !saved.is_empty() {
+            tracing::info!("sweep: going on with the saved scores of {} of {} players", saved.len(), own.len());
+        }
+        let done = saved.iter().fold(0_u64, |sum, subject| sum.saturating_add(positions(&subject.budgets_done)));
+        let task =
+            progress.start("sweep", Unit::Items("positions"), done, positions(&budgets).checked_mul(own.len() as u64));
+
+        let mut subjects = Vec::new();
+        for (name, saved, path) in own {
+            task.status(name.escape_debug().to_string());
+            let (earlier, test) = self.games_of(name)?;
+            earlier.warn_of_undated_games();
+            let mut subject = saved.unwrap_or_else(|| Subject::new(earlier.name(), Decision::mean_rating(&test)));
+            let exam = Exam::new(test, self.judge)?;
+            for budget in &budgets - &subject.budgets_done {
+                match earlier.positions() {
+                    available if available < budget => {
+                        tracing::info!("{name:?} has {available} positions, too few for {budget}")
+                    }
+                    _ => self.score_at(budget, &earlier, &exam, &mut subject)?,
+                }
+                subject.budgets_done.insert(budget);
+                subject.save(&path)?;
+                task.advance(budget as u64);
+            }
+            subjects.push(subject);
+        }
+        Ok(subjects)
+    }
+
+    /// A test player's earlier games, and their test positions.
+    fn games_of(&self, name: &str) -> Result<(History, Vec<Decision>), TrainError> {
+        let (mut earlier, positions) =
+            (self.run.players.test_games.history(name)?, self.run.config.test.positions.get());
+        let test = earlier.split_off_last(positions).decisions(Window::Recent, positions);
+        Ok((earlier, test))
+    }
+
+    fn frozen(&self, method: Method) -> &Frozen {
+        let model = if Stage::behind(method) == Some(Stage::Population) { self.population } else { self.enriched };
+        model.expect("the stages behind the sweep's methods were loaded")
+    }
+
+    /// A player who is alone at a budget has nobody to borrow from, and is left out of that row.
+    pub fn score_other_players(&self, subjects: &mut [Subject]) -> Result<(), TrainError> {
+        if !self.run.config.sweep.methods.contains(&Method::OtherPlayer) {
+            return Ok(());
+        }
+        let task = self.run.progress.start("other-player", Unit::Items("players"), 0, Some(subjects.len() as u64));
+        for (own, name) in self.run.players.test.iter().enumerate() {
+            let exam = Exam::new(self.games_of(name)?.1, self.judge)?;
+            for budget in Vec::from_iter(subjects[own].fitted.keys().copied()) {
+                let others = subjects
+                    .iter()
+                    .enumerate()
+                    .filter(|&(other, subject)| other != own && subject.fitted.contains_key(&budget));
+                let nearest =
+                    others.min_by_key(|(_, other)| other.scores.rating.0.abs_diff(subjects[own].scores.rating.0));
+                let Some((_, lender)) = nearest else { continue };
+                let scores = exam.score(&self.frozen(Method::OtherPlayer).predictor(Some(&lender.fitted[&budget])))?;
+                subjects[own].scores.scores.insert((budget, Method::OtherPlayer), scores);
+            }
+            task.advance(1);
+        }
+        Ok(())
+    }
+
+    /// For the map.
+    pub fn embeddings(&self, subjects: &[Subject]) -> Vec<PlacedEmbedding> {
+        let Some(model) = self.enriched.map(Frozen::model) else { return Vec::new() };
+        let place = |name: &String, rating: Rating, kind, Embedding(values)| PlacedEmbedding {
+            name: name.clone(),
+            rating,
+            kind,
+            values,
+        };
+        let prototypes = model.prototypes.iter().zip(model.prototype_embeddings());
+        let prototypes = prototypes.map(|(each, own)| place(&each.name, each.rating, EmbeddingKind::Prototype, own));
+        let unseen = subjects.iter().flat_map(|Subject { scores, start, fitted, .. }| {
+            let both = [(EmbeddingKind::Start, start.as_ref()), (EmbeddingKind::Fitted, fitted.values().next())];
+            both.into_iter().filter_map(|(kind, own)| Some(place(&scores.name, scores.rating, kind, own?.clone())))
+        });
+        prototypes.chain(unseen).collect()
+    }
+}
