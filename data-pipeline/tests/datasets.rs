@@ -135,6 +135,19 @@ fn batches_go_on_alike_from_any_cursor_and_differ_by_seed() {
 }
 
 #[test]
+fn the_parts_of_a_batch_are_the_batch() {
+    let (_, dataset, _folder) = simulated();
+    let whole = stream(&dataset, Movers::Population);
+    let from = |part| Stream { part, ..whole.clone() }.batches(count(9001), Cursor::default()).map(Result::unwrap);
+    let mut parts = Vec::from_iter(Shard::new(0, 3).unwrap().all().map(from));
+    for batch in from(Shard::default()).take(12) {
+        let parts = Vec::from_iter(parts.iter_mut().map(|part| part.next().unwrap()));
+        assert!(parts.iter().all(|part| part.next == batch.next && part.examples.len().abs_diff(3000) <= 1));
+        assert!(parts.into_iter().flat_map(|part| part.examples).eq(batch.examples));
+    }
+}
+
+#[test]
 fn mixed_batches_hold_their_shares_and_go_on_alike_from_any_cursor() {
     let (_, dataset, _folder) = simulated();
     let prototypes = Movers::Prototypes { roster: Roster::new([&PROTOTYPE.into()]), since: vec![PlayedAt::default()] };

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use playlike_data::dataset::Dataset;
 use playlike_data::progress::Silent;
-use playlike_data::{DataError, Filter, Games, Overview, Preparation, Prepared, Selection};
+use playlike_data::{DataError, Filter, Games, Overview, Preparation, Prepared, Selection, Shard};
 use tempfile::{TempDir, tempdir};
 use walkdir::WalkDir;
 
@@ -45,12 +45,12 @@ impl Folder {
 
     /// In shards of 512 games.
     fn prepare(&self, files: &[&str], out: &str, append: bool) -> Result<Prepared, DataError> {
+        self.prepare_as(Preparation { append, ..Preparation::default() }, files, out)
+    }
+
+    fn prepare_as(&self, preparation: Preparation, files: &[&str], out: &str) -> Result<Prepared, DataError> {
         let games = Games::open(&Vec::from_iter(files.iter().map(|file| self.path(file))), &Selection::default())?;
-        Preparation { append, blocks_per_shard: NonZeroUsize::MIN, ..Preparation::default() }.run(
-            &games,
-            &self.path(out),
-            &Silent,
-        )
+        Preparation { blocks_per_shard: NonZeroUsize::MIN, ..preparation }.run(&games, &self.path(out), &Silent)
     }
 
     /// Fails near the end of February, by damage that a reader meets only after 5 MiB more.
@@ -96,6 +96,31 @@ fn an_interrupted_dataset_is_finished_byte_for_byte_without_redoing_its_shards()
     assert!(folder.contents("resumed") == folder.contents("unbroken"));
     folder.write("third", "the same file");
     assert_eq!(fs::read(folder.path("resumed/games/00002.parquet")).unwrap(), b"the same file");
+}
+
+#[test]
+fn merged_shards_are_the_unsharded_dataset_even_if_one_never_ran() {
+    let (folder, both) = (Folder::new(), ["january", "february"]);
+    let (whole, files) = (folder.prepare(&both, "whole", false).unwrap().dataset, |name: &str| {
+        ["games", "players"].map(|part| folder.contents(&format!("{name}/{part}")))
+    });
+    for count in [2, 3, 7] {
+        let out = format!("of-{count}");
+        for shard in Shard::new(0, count).unwrap().all().filter(|shard| shard.index() != 2) {
+            let part = folder.prepare_as(Preparation { shard, ..Preparation::default() }, &both, &out).unwrap().dataset;
+            assert!(part.summary().games_read < whole.summary().games_read && !folder.path(&out).exists());
+        }
+        let merged = folder.prepare(&both, &out, false).unwrap().dataset;
+        assert!(merged.checksum() == whole.checksum() && files(&out) == files("whole"));
+        assert_eq!(merged.summary().skipped, whole.summary().skipped);
+        assert!(
+            merged.source_files().eq(whole.source_files()) && Shard::parts_of(&folder.path(&out)).unwrap().is_empty()
+        );
+    }
+
+    let first = Preparation { shard: Shard::new(0, 2).unwrap(), ..Preparation::default() };
+    folder.prepare_as(first, &both, "mixed").unwrap();
+    assert!(matches!(folder.prepare(&["february", "january"], "mixed", false), Err(DataError::OtherPart(_))));
 }
 
 #[test]

@@ -84,6 +84,28 @@ fn every_stage_on_wgpu_matches_the_cpu() {
 
 #[cfg(feature = "wgpu")]
 #[test]
+fn a_checkpoint_of_either_device_resumes_on_the_other() {
+    let workspace = Workspace::new();
+    let train = "train population tiny.toml --set population.dropout={tower=0,transformer=0}";
+    for (first, second) in [("cpu", "wgpu"), ("wgpu", "cpu")] {
+        workspace.json(&format!("{train} --device {first} --out {first}"));
+        let unbroken = workspace.metrics(first);
+        for file in ["config.json", "checkpoints/step-00000006.safetensors"] {
+            std::fs::remove_file(workspace.path(&format!("{first}/population/{file}"))).unwrap();
+        }
+        let (_, log) = workspace.expect(0, &format!("{train} --device {second} --out {first}"));
+        assert!(log.contains("resuming after step 3") && workspace.metrics(first).len() == unbroken.len(), "{log}");
+        for (resumed, unbroken) in workspace.metrics(first).iter().zip(unbroken) {
+            assert!(
+                (number(&resumed["loss"]) / number(&unbroken["loss"]) - 1.0).abs() < 1e-3,
+                "{resumed} against {unbroken}"
+            );
+        }
+    }
+}
+
+#[cfg(feature = "wgpu")]
+#[test]
 #[ignore = "needs PLAYLIKE_REFERENCE_DATA"]
 fn squares_and_maia1_on_wgpu_match_the_cpu() {
     let workspace = Workspace::with_maia1();

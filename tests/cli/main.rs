@@ -4,14 +4,19 @@ mod commands;
 mod devices;
 mod docs;
 mod exports;
+mod formats;
 mod games;
 mod grids;
 mod models;
 mod people;
 mod pipeline;
 mod playing;
+mod ranks;
 mod recovery;
+#[cfg(unix)]
+mod regan;
 #[path = "../../data-pipeline/fetch/tests/services/server.rs"]
 #[allow(dead_code, reason = "the fetch crate's tests use the rest")]
 mod server;
+mod shards;
 mod workspace;

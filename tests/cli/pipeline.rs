@@ -144,10 +144,8 @@ fn the_papers_network_takes_training_steps() {
     assert!(losses.len() == 3 && losses[2] < losses[0] - 0.5, "{losses:?}");
 }
 
-#[test]
-#[ignore = "takes several minutes"]
-fn the_demo_finds_the_planted_styles() {
-    let workspace = Workspace::new();
+/// Runs the demo, which takes minutes, so one test of `recovery` shares it.
+pub fn assert_finds_the_planted_styles(workspace: &Workspace) {
     let results = workspace.json("demo");
     for budget in [800, 2000, 8000, 20_000] {
         let perplexity = |method| number(&row(&results, method, budget)["perplexity"]);

@@ -2,7 +2,9 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
+use std::thread::sleep;
+use std::time::Duration;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -48,12 +50,52 @@ impl Workspace {
         fs::copy(from, self.path(name)).unwrap();
     }
 
+    /// A folder of the repository, with all that is in it.
+    pub fn copy_folder(&self, from: &Path, name: &str) {
+        fs::create_dir_all(self.path(name)).unwrap();
+        for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+            let copy = if entry.path().is_dir() { Self::copy_folder } else { Self::copy };
+            copy(self, &entry.path(), &format!("{name}/{}", entry.file_name().display()));
+        }
+    }
+
+    /// In order.
+    pub fn names_in(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path(folder)).into_iter().flatten();
+        let mut names = Vec::from_iter(entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()));
+        names.sort();
+        names
+    }
+
     /// Arguments are split at spaces; `~` stands for a space within one.
     pub fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_playlike"));
-        command.current_dir(self.0.path()).args(line.split_whitespace().map(|argument| argument.replace('~', " ")));
-        command.env("PLAYLIKE_HOME", self.path("home"));
+        self.command_under("", line)
+    }
+
+    /// As the arguments of a `launcher`, such as `mpirun -n 2`.
+    pub fn command_under(&self, launcher: &str, line: &str) -> Command {
+        let words = |text: &str| Vec::from_iter(text.split_whitespace().map(|word| word.replace('~', " ")));
+        let words = [words(launcher), vec![env!("CARGO_BIN_EXE_playlike").into()], words(line)].concat();
+        let mut command = Command::new(&words[0]);
+        command.current_dir(self.0.path()).args(&words[1..]).env("PLAYLIKE_HOME", self.path("home"));
         command
+    }
+
+    /// Returns once `run` has logged that step of `stage`. Stderr is kept for `wait_with_output`.
+    pub fn start_until(&self, mut command: Command, run: &str, stage: &str, step: u64) -> Child {
+        let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        wait_until(&mut child, || self.metrics(run).iter().any(|line| line["stage"] == stage && line["step"] == step));
+        child
+    }
+
+    /// The models bit for bit, the log and the results.
+    #[track_caller]
+    pub fn assert_same_run(&self, one: &str, other: &str) {
+        let models = ["population", "enrich", "matcher"].map(|stage| format!("{stage}/model.safetensors"));
+        for file in models.iter().map(String::as_str).chain(["results.csv", "scores.json"]) {
+            assert!(self.read(&format!("{one}/{file}")) == self.read(&format!("{other}/{file}")), "{file} differs");
+        }
+        assert_eq!(self.metrics(one), self.metrics(other));
     }
 
     /// Stdout and stderr of a command that must exit with `status`.
@@ -84,6 +126,14 @@ impl Workspace {
         lines
     }
 
+    /// `tiny.toml` on the files of [`Self::take_games_of`].
+    pub fn write_config_for_files(&self, name: &str) {
+        let tiny = include_str!("tiny.toml");
+        let simulation = &tiny[tiny.find("[data.simulate]").unwrap()..tiny.find("[prototypes]").unwrap()];
+        let files = "population = 'population.pgn'\nprototypes = 'prototypes.pgn'\ntest = 'test.pgn'\n";
+        self.write(name, &tiny.replace(simulation, files));
+    }
+
     /// Copies a run's simulated PGN files here.
     pub fn take_games_of(&self, run: &str) {
         let mut folders = fs::read_dir(self.path(run).join("data")).unwrap().map(|entry| entry.unwrap().path());
@@ -101,4 +151,17 @@ pub fn row<'a>(results: &'a Value, method: &str, budget: u64) -> &'a Value {
 
 pub fn number(value: &Value) -> f64 {
     value.as_f64().unwrap()
+}
+
+#[track_caller]
+pub fn wait_until(child: &mut Child, mut has_happened: impl FnMut() -> bool) {
+    while !has_happened() {
+        assert!(child.try_wait().unwrap().is_none() || has_happened(), "the command ended too soon");
+        sleep(Duration::from_millis(1));
+    }
+}
+
+#[cfg(unix)]
+pub fn signal(process: u32, name: &str) {
+    assert!(Command::new("sh").args(["-c", &format!("kill -{name} {process}")]).status().unwrap().success());
 }

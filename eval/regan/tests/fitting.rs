@@ -19,7 +19,9 @@ fn random_values(rng: &mut impl Rng) -> Values {
         last.push(value);
         value -= [0, 15, 60, 200][rng.random_range(0..4)] * rng.random_range(0..100) / 50;
     }
-    let strayed = |depth: usize| Vec::from_iter(last.iter().map(|value| value + (DEPTH - depth) as i16 * rng.random_range(-25..25)));
+    let strayed = |depth: usize| {
+        Vec::from_iter(last.iter().map(|value| value + (DEPTH - depth) as i16 * rng.random_range(-25..25)))
+    };
     Values::new((1..=DEPTH).flat_map(strayed).collect(), moves, Scaling::default())
 }
 
@@ -27,8 +29,17 @@ fn simulated(count: u64, form: Form, planted: Parameters, seed: u64) -> Vec<Turn
     let mut rng = Seed(seed).rng();
     let turn = |number| {
         let values = random_values(&mut rng);
-        let played = rng.sample(WeightedIndex::new(form.log_probabilities(&values, planted).into_iter().map(f64::exp)).unwrap());
-        Turn { moves: Vec::new(), values, played, game: GameId(number / 30), ply: 20, rating: Rating(1500), source: None }
+        let played =
+            rng.sample(WeightedIndex::new(form.log_probabilities(&values, planted).into_iter().map(f64::exp)).unwrap());
+        Turn {
+            moves: Vec::new(),
+            values,
+            played,
+            game: GameId(number / 30),
+            ply: 20,
+            rating: Rating(1500),
+            source: None,
+        }
     };
     (0..count).map(turn).collect()
 }
@@ -44,12 +55,24 @@ fn every_method_recovers_planted_parameters() {
         (Method::Moments3Swing, main, heaving),
         (Method::Mle3, Form { variant: Variant::Literal, ..main }, heaving),
         (Method::Mle3Eps, main, Parameters { eps: 0.1, ..heaving }),
-        (Method::DepthWeighted, Form { variant: Variant::DepthWeighted { peak_depth: 1.0, width: 3.0 }, ..main }, PLAIN),
+        (
+            Method::DepthWeighted,
+            Form { variant: Variant::DepthWeighted { peak_depth: 1.0, width: 3.0 }, ..main },
+            PLAIN,
+        ),
     ];
     for (method, form, planted) in cases {
-        let fit = method.fit(&Vec::from_iter(&simulated(12_000, form, planted, 1)), form).unwrap();
+        let turns = simulated(12_000, form, planted, 1);
+        let turns = Vec::from_iter(&turns);
+        let fit = method.fit(&turns, form).unwrap();
+        // `s` and `c` can err far together. Twice the gain in log-likelihood is chi-squared, and tests them jointly.
+        let gain = 2.0
+            * 12_000.0
+            * (Sums::of_model(&turns, form, planted).assessment().nll - fit.sums(&turns).assessment().nll);
+        assert!(gain.abs() < 16.0, "{method}: {gain} at {fit:?}");
         let Parameters { s, c, h, eps } = fit.parameters;
-        let errors = [(s / planted.s - 1.0) / 0.1, (c - planted.c) / 0.04, (h - planted.h) / 0.08, (eps - planted.eps) / 0.02];
+        let errors =
+            [(s / planted.s - 1.0) / 0.2, (c - planted.c) / 0.04, (h - planted.h) / 0.08, (eps - planted.eps) / 0.02];
         assert!(errors.iter().all(|error| error.abs() < 1.0) && fit.form == form, "{method}: {fit:?}");
     }
 }
@@ -66,7 +89,8 @@ fn a_third_moment_is_matched_beside_the_other_two() {
 
 #[test]
 fn a_fit_with_no_solution_says_so() {
-    let flawless = Vec::from_iter(simulated(200, Form::default(), PLAIN, 3).into_iter().map(|turn| Turn { played: 0, ..turn }));
+    let flawless =
+        Vec::from_iter(simulated(200, Form::default(), PLAIN, 3).into_iter().map(|turn| Turn { played: 0, ..turn }));
     let failure = Method::Moments2.fit(&Vec::from_iter(&flawless), Form::default()).unwrap_err();
     assert!(failure.to_string().starts_with("the moments2 fit failed"), "{failure}");
     assert!(Method::ALL.iter().all(|method| method.fit(&[], Form::default()).is_err()));
@@ -84,9 +108,11 @@ fn held_out_games_score_worse_than_fitted_ones() {
 #[test]
 fn z_of_independent_turns_has_mean_0_and_deviation_1() {
     let turns = simulated(100_000, Form::default(), PLAIN, 5);
-    let sets = Vec::from_iter(turns.chunks(250).map(|set| Sums::of_model(&Vec::from_iter(set), Form::default(), PLAIN)));
+    let sets =
+        Vec::from_iter(turns.chunks(250).map(|set| Sums::of_model(&Vec::from_iter(set), Form::default(), PLAIN)));
     for statistic in Statistic::TESTED {
-        let moment = |power| sets.iter().map(|set| set.projection(statistic).z.unwrap().powi(power)).sum::<f64>() / 400.0;
+        let moment =
+            |power| sets.iter().map(|set| set.projection(statistic).z.unwrap().powi(power)).sum::<f64>() / 400.0;
         assert!(moment(1).abs() < 0.15 && (moment(2).sqrt() - 1.0).abs() < 0.12, "{statistic}");
     }
 }
@@ -98,9 +124,13 @@ fn probabilities_add_up_to_1_and_solve_the_main_equation_for_any_parameters() {
         let values = random_values(&mut rng);
         let (s, c) = (10_f64.powf(rng.random_range(-4.0..2.0)), rng.random_range(0.05..5.0));
         let parameters = Parameters { h: rng.random_range(-0.5..2.0), ..Parameters::new(s, c) };
-        let (z, log_p) = (Form::default().inferiority(&values, parameters), Form::default().log_probabilities(&values, parameters));
+        let (z, log_p) =
+            (Form::default().inferiority(&values, parameters), Form::default().log_probabilities(&values, parameters));
         assert!((log_p.iter().map(|log_p| log_p.exp()).sum::<f64>() - 1.0).abs() < 1e-12, "{parameters:?} {values:?}");
         let of_favourite = log_p.iter().copied().fold(f64::MIN, f64::max);
-        assert!(z.iter().zip(&log_p).all(|(z, log_p)| ((log_p / of_favourite).ln() - z).abs() < 1e-9), "{parameters:?} {values:?}");
+        assert!(
+            z.iter().zip(&log_p).all(|(z, log_p)| ((log_p / of_favourite).ln() - z).abs() < 1e-9),
+            "{parameters:?} {values:?}"
+        );
     }
 }

@@ -36,9 +36,9 @@ fn assert_close(found: &Value, expected: &Value, absolute: f64, relative: f64, w
             assert_eq!(items(found).len(), all.len(), "{what}");
             items(found).iter().zip(all).for_each(|(found, each)| assert_close(found, each, absolute, relative, what));
         }
-        Value::Object(all) => {
-            all.iter().for_each(|(key, each)| assert_close(&found[key], each, absolute, relative, &format!("{what} {key}")))
-        }
+        Value::Object(all) => all
+            .iter()
+            .for_each(|(key, each)| assert_close(&found[key], each, absolute, relative, &format!("{what} {key}"))),
         _ => {
             let limit = absolute + relative * number(expected).abs();
             assert!((number(found) - number(expected)).abs() <= limit, "{what}: {found} against {expected}");
@@ -147,7 +147,13 @@ fn the_dataset_s_figures_and_fits_are_reproduced() {
     let rated = Yardstick { line, usual_c: 0.5, scaling: Scaling(1.0), reference }.rate(&turns);
     assert_close(&json!(rated.ae), &expected["ae_reference"], 1e-9, 0.0, "AE");
     let found = json!([rated.ipr, [rated.low, rated.high], [rated.low_adjusted, rated.high_adjusted]]);
-    assert_close(&found, &json!([expected["ipr"], expected["range_2sigma"], expected["range_adjusted"]]), 1e-6, 0.0, "IPR");
+    assert_close(
+        &found,
+        &json!([expected["ipr"], expected["range_2sigma"], expected["range_adjusted"]]),
+        1e-6,
+        0.0,
+        "IPR",
+    );
 }
 
 #[test]

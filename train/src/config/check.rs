@@ -11,7 +11,6 @@ use playlike_regan::analysis::DEEPEST;
 use playlike_regan::fit;
 
 use super::{Config, LearnedPrior, Optimisation};
-use crate::ranks::Ranks;
 
 /// A hundred times the paper's batch.
 const MAX_BATCH_SIZE: usize = 1 << 20;
@@ -69,21 +68,9 @@ pub fn values(config: &Config) -> Result<(), Problem> {
     config.model.as_ref().map_or(Ok(()), Architecture::check).map_err(|problem| ("model".into(), problem))?;
     matcher.architecture().check().map_err(|problem| ("matcher.transformer".into(), problem))?;
 
-    let ranks = Ranks::current().part.count();
-    for (stage, settings) in [
-        ("population", population.optimisation()),
-        ("enrich", enrich.optimisation()),
-        ("matcher", matcher.optimisation()),
-    ] {
-        optimiser(stage, settings.clone())?;
-        // A batch that is mixed from two streams then still has something for everyone.
-        let is_enough = ranks == 1 || settings.batch_size.get() >= 2 * ranks;
-        require(
-            &format!("{stage}.batch_size"),
-            is_enough,
-            &format!("is divided between the ranks, so it must be at least {}", 2 * ranks),
-        )?;
-    }
+    optimiser("population", population.optimisation())?;
+    optimiser("enrich", enrich.optimisation())?;
+    optimiser("matcher", matcher.optimisation())?;
     optimiser("adapt", adapt.optimisation())?;
     optimiser("unfrozen", unfrozen.optimisation())?;
     for (stage, dropout, loss) in

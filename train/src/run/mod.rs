@@ -9,82 +9,30 @@ mod players;
 mod record;
 mod results;
 mod settings;
+mod stage;
 mod starting_models;
 mod sweep;
 mod training;
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use playlike_data::Shard;
 use playlike_data::progress::Progress;
 use playlike_data::seed::Seed;
-use playlike_eval::{Method, Results};
+use playlike_eval::Results;
 use playlike_model::Frozen;
-use serde::{Deserialize, Serialize};
 
 use self::data::{Datasets, Sources};
 pub use self::grid::Grid;
 use self::locks::Lock;
 pub use self::plan::Plan;
 use self::players::Players;
+pub use self::stage::{Stage, StageReport};
 use self::starting_models::StartingModels;
 use crate::TrainError;
 use crate::config::{Config, Layers};
 use crate::device::Compute;
 use crate::ranks::Ranks;
-
-/// The stages that produce a model, in order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Stage {
-    Population,
-    Enrich,
-    Matcher,
-}
-
-impl Stage {
-    const ALL: [Self; 3] = [Self::Population, Self::Enrich, Self::Matcher];
-
-    fn init_from(self, config: &Config) -> Option<&Path> {
-        match self {
-            Self::Population => config.population.init_from.as_deref(),
-            Self::Enrich => config.enrich.init_from.as_deref(),
-            Self::Matcher => config.matcher.init_from.as_deref(),
-        }
-    }
-
-    /// The model that a sweep's method is built on.
-    fn behind(method: Method) -> Option<Self> {
-        match method {
-            Method::ReganRating | Method::Regan | Method::Maia1 => None,
-            Method::Population | Method::PopulationStrength => Some(Self::Population),
-            Method::StrengthInit | Method::Strength => Some(Self::Enrich),
-            _ => Some(Self::Matcher),
-        }
-    }
-}
-
-impl fmt::Display for Stage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct StageReport {
-    pub steps: u64,
-    /// The model's validation loss, if there was anything to validate on.
-    pub loss: Option<f64>,
-    /// Its validation accuracy: of moves, or for the matcher, of prototypes.
-    pub top1: Option<f64>,
-    /// The model's folder.
-    #[serde(default)]
-    pub model: PathBuf,
-    /// Of the weights that each rank held after the last step.
-    #[serde(default)]
-    pub rank_checksums: Vec<String>,
-}
 
 /// A stage's model. It stays frozen from here on, so later stages share its tower's outputs.
 struct Finished {
@@ -180,6 +128,7 @@ impl<'a> Run<'a> {
 
     /// Trains one stage, or finds it done. The stages that it builds on must be done.
     pub fn train(&self, stage: Stage) -> Result<StageReport, TrainError> {
+        self.require_enough_for_all_ranks(stage)?;
         Ok(self.finish(stage, &[stage])?.report)
     }
 
@@ -191,6 +140,7 @@ impl<'a> Run<'a> {
     /// Trains whatever is not done, then sweeps.
     pub fn complete(&self) -> Result<Results, TrainError> {
         self.require_prototypes()?;
+        Stage::ALL.into_iter().try_for_each(|stage| self.require_enough_for_all_ranks(stage))?;
         self.sweep_after_training(&Stage::ALL)
     }
 

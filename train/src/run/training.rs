@@ -9,7 +9,6 @@ use serde_json::Value;
 
 use super::settings::require_unchanged;
 use super::{Run, Stage};
-use crate::config::Config;
 use crate::stages::{Examples, Imitation, Matching};
 use crate::trainer::{Checkpoints, Objective, Supervisor, Trained, Trainer};
 use crate::{TrainError, memory};
@@ -67,6 +66,16 @@ impl Run<'_> {
         self.supervise(stage, settings, &objective, matcher, objective.validation(config.validation.size), &as_model)
     }
 
+    /// With two examples for each rank, even a batch that is mixed from two streams has something for everyone.
+    pub(super) fn require_enough_for_all_ranks(&self, stage: Stage) -> Result<(), TrainError> {
+        let least = 2 * self.ranks.part.count();
+        if self.ranks.is_alone() || stage.loop_settings(&self.config).0.batch_size.get() >= least {
+            return Ok(());
+        }
+        let problem = format!("is divided between the ranks, so it must be at least {least}");
+        Err(self.layers.error(&format!("{stage}.batch_size"), problem))
+    }
+
     fn seed_of(&self, stage: Stage) -> Seed {
         self.seed().named(&stage.to_string())
     }
@@ -98,7 +107,7 @@ impl Run<'_> {
         validation_set: Vec<O::Example>,
         as_model: &dyn Fn(O::Module) -> Model,
     ) -> Result<Trained, TrainError> {
-        let (folder, Config { population, enrich, matcher, .. }) = (self.stage_folder(stage), &self.config);
+        let folder = self.stage_folder(stage);
         let checkpoints = Checkpoints {
             folder: folder.join("checkpoints"),
             seconds: self.config.checkpoint_seconds,
@@ -109,11 +118,7 @@ impl Run<'_> {
         saved.as_ref().map_or(Ok(()), |saved| require_unchanged(&folder, &saved.state.settings, settings))?;
         self.record()?;
 
-        let (optimisation, log_every, validation) = match stage {
-            Stage::Population => (population.optimisation(), population.log_every, population.validation),
-            Stage::Enrich => (enrich.optimisation(), enrich.log_every, enrich.validation),
-            Stage::Matcher => (matcher.optimisation(), matcher.log_every, matcher.validation),
-        };
+        let (optimisation, log_every, validation) = stage.loop_settings(&self.config);
         let supervisor = Supervisor {
             stage,
             settings,

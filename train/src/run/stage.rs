@@ -1,0 +1,72 @@
+//! The stages that produce a model.
+
+use std::fmt;
+use std::num::NonZeroU64;
+use std::path::{Path, PathBuf};
+
+use playlike_eval::Method;
+use serde::{Deserialize, Serialize};
+
+use crate::config::{Config, Optimisation, Validation};
+
+/// In order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stage {
+    Population,
+    Enrich,
+    Matcher,
+}
+
+impl Stage {
+    pub(super) const ALL: [Self; 3] = [Self::Population, Self::Enrich, Self::Matcher];
+
+    pub(super) fn init_from(self, config: &Config) -> Option<&Path> {
+        match self {
+            Self::Population => config.population.init_from.as_deref(),
+            Self::Enrich => config.enrich.init_from.as_deref(),
+            Self::Matcher => config.matcher.init_from.as_deref(),
+        }
+    }
+
+    /// With the steps between lines of the log.
+    pub(super) fn loop_settings(self, config: &Config) -> (Optimisation, NonZeroU64, Validation) {
+        let Config { population, enrich, matcher, .. } = config;
+        match self {
+            Self::Population => (population.optimisation(), population.log_every, population.validation),
+            Self::Enrich => (enrich.optimisation(), enrich.log_every, enrich.validation),
+            Self::Matcher => (matcher.optimisation(), matcher.log_every, matcher.validation),
+        }
+    }
+
+    /// The model that a sweep's method is built on.
+    pub(super) fn behind(method: Method) -> Option<Self> {
+        match method {
+            Method::ReganRating | Method::Regan | Method::Maia1 => None,
+            Method::Population | Method::PopulationStrength => Some(Self::Population),
+            Method::StrengthInit | Method::Strength => Some(Self::Enrich),
+            _ => Some(Self::Matcher),
+        }
+    }
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StageReport {
+    pub steps: u64,
+    /// The model's validation loss, if there was anything to validate on.
+    pub loss: Option<f64>,
+    /// Its validation accuracy: of moves, or for the matcher, of prototypes.
+    pub top1: Option<f64>,
+    /// The model's folder.
+    #[serde(default)]
+    pub model: PathBuf,
+    /// Of the weights that each rank held after the last step.
+    #[serde(default)]
+    pub rank_checksums: Vec<String>,
+}
