@@ -18,7 +18,7 @@ const USES: [(&str, &str, &str, f64); 7] = [
         "calibration.json",
         "regan test PLAYER --last-move 10 --analysis analysis.jsonl --calibration calibration.json",
         "/asd/projected",
-        0.0,
+        0.589219,
     ),
 ];
 

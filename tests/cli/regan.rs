@@ -117,7 +117,7 @@ fn the_match_of_2008_gives_the_known_figures_in_every_command() {
 
     let diagnosis = regan("diagnose --bias-games 1 --turn 5:29w");
     let page = String::from_utf8(workspace.read("diagnosis.html")).unwrap();
-    assert!(diagnosis["diagnostics"].as_array().unwrap().len() == 15 && page.contains("Nxd4") && !page.contains("NaN"));
+    assert!(diagnosis["diagnostics"].as_array().unwrap().len() == 16 && page.contains("Nxd4") && !page.contains("NaN"));
 
     // Both commands take the same turns, but for those that the filter does not score.
     let [network, own] =

@@ -63,7 +63,7 @@ pub(crate) struct Trend {
     ln_s: Line,
     ln_c: Line,
     h: Line,
-    eps: f64,
+    eps: Line,
 }
 
 impl Trend {
@@ -72,13 +72,17 @@ impl Trend {
         let line = |value: fn(&Parameters) -> f64| {
             Line::through(bands.iter().map(|(rating, parameters, turns)| [*rating, value(parameters), *turns as f64]))
         };
-        let turns: f64 = bands.iter().map(|&(.., turns)| turns as f64).sum();
-        let eps = bands.iter().map(|(_, parameters, count)| parameters.eps * *count as f64 / turns).sum();
-        Self { ln_s: line(|each| each.s.ln()), ln_c: line(|each| each.c.ln()), h: line(|each| each.h), eps }
+        let (ln_s, ln_c) = (line(|each| each.s.ln()), line(|each| each.c.ln()));
+        Self { ln_s, ln_c, h: line(|each| each.h), eps: line(|each| each.eps) }
     }
 
     pub fn at(&self, rating: f64) -> Parameters {
-        Parameters { s: self.ln_s.at(rating).exp(), c: self.ln_c.at(rating).exp(), h: self.h.at(rating), eps: self.eps }
+        Parameters {
+            s: self.ln_s.at(rating).exp(),
+            c: self.ln_c.at(rating).exp(),
+            h: self.h.at(rating),
+            eps: self.eps.at(rating).clamp(0.0, 1.0),
+        }
     }
 
     fn is_sane(&self) -> bool {
