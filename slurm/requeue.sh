@@ -14,7 +14,8 @@ if $is_warned; then
     status=$?
     # 1 and 2 are playlike's own failures, which another try would repeat.
     if [ "$status" -gt 2 ]; then
-        scontrol requeue "$SLURM_JOB_ID"
+        # One task of an array has the id of the whole array.
+        scontrol requeue "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}"
     fi
 fi
 exit "$status"

@@ -121,6 +121,9 @@ fn merged_shards_are_the_unsharded_dataset_even_if_one_never_ran() {
     let first = Preparation { shard: Shard::new(0, 2).unwrap(), ..Preparation::default() };
     folder.prepare_as(first, &both, "mixed").unwrap();
     assert!(matches!(folder.prepare(&["february", "january"], "mixed", false), Err(DataError::OtherPart(_))));
+    // The part has half of January, where it should now have all of it.
+    folder.prepare_as(first, &["january"], "grown").unwrap();
+    assert!(matches!(folder.prepare(&both, "grown", false), Err(DataError::OtherPart(_))));
 }
 
 #[test]

@@ -76,6 +76,12 @@ fn an_engine_that_crashes_or_hangs_loses_nothing() {
     fs::write(workspace.path("a.jsonl"), &torn[..torn.len() - 20]).unwrap();
     assert_eq!(workspace.json(&analyse)["searched"], 2);
     assert_eq!(records(&workspace, "a.jsonl"), records(&workspace, "unbroken.jsonl"));
+
+    write_engine(&workspace, "[ $n = 3 -o $n = 4 ] && exit");
+    workspace.assert_fails(
+        "eval games.pgn --analysis b.jsonl --depth 1 --engine ./engine --threads 1",
+        "the engine failed on",
+    );
 }
 
 #[test]
@@ -92,7 +98,8 @@ fn shards_merge_to_the_unsharded_analysis_in_every_mode() {
     }
     workspace.assert_fails(&format!("{ANALYSE} multi-pv --mode single-pv"), "holds an analysis by Stockfish");
     workspace.assert_fails("regan fit games.pgn --analysis single-pv", "is a Single-PV analysis");
-    workspace.assert_fails("regan ipr games.pgn --analysis multi-pv", "--by-rating --out calibration.json");
+    workspace.assert_fails("regan ipr games.pgn --analysis new --depth 1", "--by-rating --out calibration.json");
+    assert!(!workspace.path("new").exists());
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Work that is divided between jobs, and merged.
 
-use std::process::Stdio;
+use std::process::{Output, Stdio};
 
 use serde_json::Value;
 
@@ -21,7 +21,11 @@ pub fn as_array(workspace: &Workspace, line: &str, count: usize) -> Vec<Value> {
             .unwrap()
     };
     let outputs = Vec::from_iter((1..=count).map(start)).into_iter().map(|task| task.wait_with_output().unwrap());
-    outputs.map(|done| serde_json::from_slice(&done.stdout).expect(&String::from_utf8_lossy(&done.stderr))).collect()
+    let json = |done: Output| {
+        assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
+        serde_json::from_slice(&done.stdout).unwrap()
+    };
+    outputs.map(json).collect()
 }
 
 #[test]
@@ -36,6 +40,8 @@ fn an_array_prepares_what_one_job_would() {
     assert_eq!(workspace.json(&format!("{prepare} merged")), whole);
     assert!(workspace.read("merged/games/00000.parquet") == workspace.read("whole/games/00000.parquet"));
     workspace.expect(2, &format!("{prepare} other --shard 3/3"));
+    workspace.json(&format!("{prepare} other --shard 0/2 --assume-rating 1500"));
+    workspace.assert_fails(&format!("{prepare} other"), "was made from other games, rules or number of shards");
 }
 
 #[test]

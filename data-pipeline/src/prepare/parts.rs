@@ -1,6 +1,9 @@
 //! Preparing in several jobs. Each takes a run of the games, so their parts join in the order of the files.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use playlike_encoding::stored::Format;
+use serde_json::{Value, json};
 
 use super::{Input, Preparation, Prepared, not_yet_read};
 use crate::dataset::{Building, Dataset};
@@ -8,6 +11,22 @@ use crate::pgn::{GAMES_REMEMBERED, RecentGames, file_size, require_games};
 use crate::progress::{Progress, Unit};
 use crate::summary::Place;
 use crate::{DataError, Shard, SkipCause, Summary};
+
+const PLAN: Format = Format { name: "playlike-shard-plan", version: 1 };
+
+fn plan_of(part: &Path) -> PathBuf {
+    part.with_added_extension("json")
+}
+
+/// A part's games depend on the whole list of files, so all shards and the merge must have been given the same.
+fn require_same_plan(Input { files, selection, .. }: Input, part: &Path) -> Result<(), DataError> {
+    let plan = json!({ "rules": selection.rules(), "bytes": Vec::from_iter(files.iter().map(|file| file_size(file))) });
+    if !part.exists() {
+        return Ok(PLAN.write(&plan_of(part), &plan)?);
+    }
+    let is_same = plan_of(part).exists() && PLAN.read::<Value>(&plan_of(part))? == plan;
+    is_same.then_some(()).ok_or(DataError::OtherPart(part.into()))
+}
 
 impl Preparation {
     pub(super) fn read_part(self, input: Input, whole: &Path, progress: &dyn Progress) -> Result<Prepared, DataError> {
@@ -27,19 +46,10 @@ impl Preparation {
             let prepared = is_there.then_some(Prepared { dataset, added: Summary::default() });
             return prepared.ok_or(DataError::DatasetExists(whole.into()));
         }
+        require_same_plan(input, &folder)?;
         match self.read(Input { files, ..input }, share, &folder, progress) {
-            Ok(part)
-                if part
-                    .dataset
-                    .sources()
-                    .iter()
-                    .map(|its| Some(its.bytes))
-                    .eq(files.iter().map(|file| file_size(file))) =>
-            {
-                Ok(part)
-            }
-            Ok(_) | Err(DataError::DatasetExists(_)) => Err(DataError::OtherPart(folder)),
-            failure => failure,
+            Err(DataError::DatasetExists(_)) => Err(DataError::OtherPart(folder)),
+            outcome => outcome,
         }
     }
 
@@ -61,9 +71,6 @@ impl Preparation {
                 tracing::info!("shard {shard} is not finished, so its work is done here");
             }
             let part = Self { shard, append: false, ..self }.read_part(input, whole, progress)?.dataset;
-            if parts.first().is_some_and(|first| first.rules() != part.rules()) {
-                return Err(DataError::OtherPart(part.folder().into()));
-            }
             let (sources, goes_on_in_a_file) =
                 (&mut building.work.sources, shard.share_of(input.files.len()).1.index() > 0);
             match (sources.last_mut(), part.sources()) {
@@ -72,12 +79,13 @@ impl Preparation {
             }
             parts.push(part);
         }
-        building.work.rules = parts[0].rules().clone();
         require_games(&building.work.sources)?;
         let added = join(&parts, &mut building, progress)?;
         added.require_kept(input.name)?;
         let dataset = building.finish(&added)?;
-        parts.iter().try_for_each(|part| fs_err::remove_dir_all(part.folder()))?;
+        parts.iter().try_for_each(|part| {
+            fs_err::remove_dir_all(part.folder()).and(fs_err::remove_file(plan_of(part.folder())))
+        })?;
         Ok(Prepared { dataset, added })
     }
 }

@@ -38,6 +38,8 @@ pub enum ReganError {
     Busy(PathBuf),
     #[error("{0} is a Single-PV analysis, which values too few moves for the model; give `--analysis` another file")]
     SinglePv(PathBuf),
+    #[error("none of these games is from the `--site` that was asked for; give another, or none")]
+    NoGamesOfSite,
     #[error("no turn is left of {turns} (excluded: {causes}); bring more games, or loosen those rules")]
     NoTurns { turns: u64, causes: String },
     #[error("the {method} fit failed: {problem}; bring more games, or try `--method {instead}`")]
@@ -50,7 +52,7 @@ pub enum ReganError {
          and give `--calibration calibration.json`"
     )]
     OtherCalibration { calibration: String, has: String, found: String },
-    #[error("screening compares players with each other, and {0}; bring a tournament's games, or lower `--min-turns`")]
+    #[error("screening compares players with each other, and {0}; bring a tournament's games")]
     CannotScreen(String),
     #[error("these games have no {0} among the turns that were read; give `--turn` as GAME:MOVE, such as 5:29w")]
     NoSuchTurn(String),

@@ -12,6 +12,8 @@ use crate::{Calibration, Form, Parameters, Scaling, Sums, Turn, Values};
 
 /// Games between engines go on long after all is settled.
 const EARLY_CUT: u16 = 60;
+/// Beyond the strongest people, at shallow depths.
+const FALLIBLE_S: f64 = 0.2;
 
 /// Fixed turns on which all parameters are compared, so that it does not count how hard a player's own were.
 /// Each is its moves' values at the last depth.
@@ -101,7 +103,9 @@ impl Yardstick {
         let parameters = fitted.unwrap_or_else(|| match_asd(&prepared, targets, self.usual_c));
         let ae = self.reference.average_error(parameters, self.scaling);
         let ipr = self.line.intercept - self.line.slope * ae;
-        let own = Sums::of_model(turns, Form::default(), parameters).projection(Statistic::Asd);
+        // A few flawless moves fit a player who never errs, and whose range would be a point.
+        let fallible = fitted.unwrap_or(Parameters { s: parameters.s.max(FALLIBLE_S), ..parameters });
+        let own = Sums::of_model(turns, Form::default(), fallible).projection(Statistic::Asd);
         let reach = 2.0 * self.line.slope * own.sigma;
         Ipr {
             ipr,

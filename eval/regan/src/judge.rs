@@ -60,8 +60,10 @@ impl<'a> Judge<'a> {
     pub(crate) fn turns(&self, decisions: &[Decision]) -> Result<Vec<Turn>, ReganError> {
         let exclusions = self.calibration.as_ref().map_or_else(Exclusions::default, |its| its.exclusions);
         let decisions = Vec::from_iter(decisions.iter().filter(|each| exclusions.on_sight(each).is_none()).cloned());
-        let turns = self.analysis.borrow_mut().turns(&decisions, self.progress)?.into_iter().flatten();
-        Ok(turns.filter(|turn| !exclusions.is_decided(turn)).collect())
+        let turns = self.analysis.borrow_mut().turns(&decisions, self.progress)?;
+        // Results are kept, and would lack those turns for good.
+        let turns = turns.into_iter().collect::<Option<Vec<_>>>().ok_or(ReganError::EngineFailed)?;
+        Ok(turns.into_iter().filter(|turn| !exclusions.is_decided(turn)).collect())
     }
 
     pub fn kept(&self, decisions: &[Decision]) -> Result<Kept, ReganError> {

@@ -34,7 +34,9 @@ pub fn screen(turns: &[&Turn], fewest_turns: usize) -> Result<Vec<Outlier>, Rega
     let mut outliers = outliers(&players).ok_or_else(|| ReganError::CannotScreen(too_few()))?;
     outliers.retain(|player| player.turns >= fewest_turns);
     if outliers.is_empty() {
-        return Err(ReganError::CannotScreen(format!("none has {fewest_turns} turns that count")));
+        return Err(ReganError::CannotScreen(format!(
+            "none has {fewest_turns} turns that count, which `--min-turns` asks for"
+        )));
     }
     outliers.sort_by(|a, b| b.roi.total_cmp(&a.roi));
     Ok(outliers)

@@ -124,6 +124,9 @@ impl Selection {
             })?,
         }
         all.retain(is_wanted);
+        if all.is_empty() && self.site.is_some() {
+            return Err(ReganError::NoGamesOfSite);
+        }
         if self.last.is_some() {
             let history = History::of_everyone(all, games.rules().filter);
             history.warn_of_undated_games();

@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 use playlike_data::Shard;
 use playlike_data::progress::Progress;
 use playlike_data::seed::Seed;
-use playlike_eval::Results;
+use playlike_eval::{Findings, Results};
 use playlike_model::Frozen;
 
 use self::data::{Datasets, Sources};
@@ -157,7 +157,8 @@ impl<'a> Run<'a> {
         let enriched = finish(Stage::Matcher)?.map_or_else(|| finish(Stage::Enrich), |matcher| Ok(Some(matcher)))?;
         self.ranks.leader_first(|| match self.ranks.is_leader() {
             true => self.results_of(population.as_ref(), enriched.as_ref(), judge.as_ref()),
-            false => Ok(Results::load(&self.folder)?),
+            // Nobody sees the others' results.
+            false => Ok(Results::new(Findings::default())),
         })
     }
 

@@ -35,6 +35,8 @@ pub struct Cache {
     pub underlying: Option<Box<Self>>,
     places: HashMap<String, Place>,
     reader: Mutex<File>,
+    /// Locked, while other writers are shut out for good.
+    held: Option<File>,
     /// The last whole line. What follows it was torn by an interruption, or is being written.
     last: Place,
 }
@@ -48,7 +50,7 @@ impl Cache {
     pub fn open(path: &Path) -> Result<Self, ReganError> {
         let (file, mut header) = (File::open(path)?, Vec::new());
         let length = BufReader::new(&file).take(LONGEST_LINE).read_until(b'\n', &mut header)?;
-        let settings: Settings = FORMAT.parse(&header, path)?;
+        let settings: Settings = FORMAT.parse(header.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&header), path)?;
         if !header.ends_with(b"\n") || !(1..=super::DEEPEST).contains(&settings.depth) {
             return Err(FORMAT.unreadable(path, "its first line is not a whole header").into());
         }
@@ -59,6 +61,7 @@ impl Cache {
             underlying: None,
             places: HashMap::new(),
             reader: Mutex::new(file),
+            held: None,
             last,
         };
         cache.read_on()?;
@@ -127,12 +130,31 @@ impl Cache {
         interpret(record).map(Some).map_err(|problem| self.damaged(place, problem))
     }
 
+    fn locked(&self) -> Result<File, ReganError> {
+        let file = OpenOptions::new().append(true).open(&self.path)?;
+        match file.file().try_lock() {
+            Err(TryLockError::WouldBlock) => Err(ReganError::Busy(self.path.clone())),
+            _ => Ok(file),
+        }
+    }
+
+    /// Shuts out other writers until this is dropped.
+    pub fn hold(&mut self) -> Result<(), ReganError> {
+        self.held = Some(self.locked()?);
+        Ok(())
+    }
+
+    /// Whether the file is only a header, even now.
+    pub fn is_blank(&self) -> bool {
+        self.last.line == 1 && self.path.metadata().is_ok_and(|file| file.len() == self.end())
+    }
+
     /// Shuts out other writers, and drops a torn last line.
     pub fn writer(&mut self) -> Result<Writer<'_>, ReganError> {
-        let file = OpenOptions::new().append(true).open(&self.path)?;
-        if let Err(TryLockError::WouldBlock) = file.file().try_lock() {
-            return Err(ReganError::Busy(self.path.clone()));
-        }
+        let file = match &self.held {
+            Some(held) => held.try_clone()?,
+            None => self.locked()?,
+        };
         self.read_on()?;
         file.set_len(self.end())?;
         Ok(Writer { cache: self, file })

@@ -30,6 +30,16 @@ pub struct Analysis {
     depth: usize,
     scaling: Scaling,
     searched: usize,
+    is_new: bool,
+}
+
+impl Drop for Analysis {
+    /// A command that was refused must not leave a file behind whose header binds the next.
+    fn drop(&mut self) {
+        if self.is_new && self.cache.is_blank() {
+            fs_err::remove_file(self.path()).ok();
+        }
+    }
 }
 
 fn holds_something(path: &Path) -> bool {
@@ -50,6 +60,7 @@ impl Analysis {
         for mut part in parts {
             analysis.cache.settings.require_same(&part.settings, &part.path)?;
             // A shard that is still at work holds the lock.
+            part.hold()?;
             part.writer()?;
             analysis.cache.writer()?.take_in(&part)?;
             fs_err::remove_file(&part.path)?;
@@ -67,7 +78,14 @@ impl Analysis {
         };
         wishes.require_served_by(&cache.settings, path)?;
         let depth = wishes.depth.unwrap_or(cache.settings.depth);
-        let analysis = Self { cache, engine: wishes.engine.clone(), depth, scaling: wishes.scaling, searched: 0 };
+        let analysis = Self {
+            cache,
+            engine: wishes.engine.clone(),
+            depth,
+            scaling: wishes.scaling,
+            searched: 0,
+            is_new: !is_begun,
+        };
         if is_begun && wishes.engine.program.is_some() {
             analysis.require_same_engine()?;
         }
@@ -82,6 +100,7 @@ impl Analysis {
         let whole = holds_something(path).then(|| Cache::open(path)).transpose()?;
         whole.as_ref().map_or(Ok(()), |whole| wishes.require_served_by(&whole.settings, path))?;
         let mut part = Self::open_like(&shard.part_of(path), wishes, whole.as_ref())?;
+        part.cache.hold()?;
         if let Some(whole) = whole {
             part.cache.settings.require_same(&whole.settings, path)?;
             part.cache.underlying = Some(whole.into());

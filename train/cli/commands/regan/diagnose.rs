@@ -71,7 +71,8 @@ impl Diagnose {
         let (diagnosis, report) = (study.diagnose()?, self.out.join("diagnosis.html"));
         write_whole(&report, diagnosis_report(&games.to_string(), &analysis.settings(), &diagnosis).as_bytes())?;
         let findings = diagnosis.diagnostics.iter().map(|each| format!("{}: {}\n", each.title, each.ours));
-        let text = format!("{}\nThe tables and plots are in {}", String::from_iter(findings), report.display());
+        let text =
+            format!("{}\nThe tables and plots are in {}\n\n{CAUTION}", String::from_iter(findings), report.display());
         Ok(Output::new(&diagnosis, text)?.with(json!({ "report": report.to_string_lossy(), "caution": CAUTION })))
     }
 }

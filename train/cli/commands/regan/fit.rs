@@ -6,7 +6,7 @@ use playlike_data::progress::Progress;
 use playlike_data::seed::Seed;
 use playlike_eval::Statistic;
 use playlike_regan::fit::{self, Method};
-use playlike_regan::{Assessment, Band, Calibration, Form, Link, Parameters, Recipe, Spread, Turn, Variant};
+use playlike_regan::{Assessment, Band, CAUTION, Calibration, Form, Link, Parameters, Recipe, Spread, Turn, Variant};
 use serde::Serialize;
 use serde_json::json;
 
@@ -104,8 +104,9 @@ impl Fit {
             }
         }
         let Some(first) = fits.first() else { bail!(failures.join("\n")) };
-        let text = Vec::from_iter(fits.iter().map(describe_fit).chain(failures.clone())).join("\n\n");
-        let output = Output::new(first, text)?.with(json!({ "fits": fits, "failures": failures }));
+        let text =
+            Vec::from_iter(fits.iter().map(describe_fit).chain(failures.clone()).chain([CAUTION.into()])).join("\n\n");
+        let output = Output::new(first, text)?.with(json!({ "fits": fits, "failures": failures, "caution": CAUTION }));
         Ok(Output { failed: !failures.is_empty(), ..output })
     }
 }
