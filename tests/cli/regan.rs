@@ -116,7 +116,9 @@ fn the_match_of_2008_gives_the_known_figures_in_every_command() {
         assert!((number(found) - expected).abs() < 1e-6, "{found} against {expected}");
     }
 
-    let (ipr, has_caution) = (regan("ipr"), |output: &Value| output["caution"].as_str().unwrap().contains("cheating"));
+    let (ipr, has_caution) = (regan("ipr"), |output: &Value| {
+        output["caution"].as_str().unwrap().contains("do not show that anyone cheated")
+    });
     assert!(number(&ipr["low"]) < number(&ipr["ipr"]) && number(&ipr["ipr"]) > 2000.0 && has_caution(&ipr));
     let player = ipr["players"][0]["player"].as_str().unwrap().replace(' ', "~");
     let [weak, strong] = [1200, 2800].map(|rating| regan(&format!("test --player {player} --rating {rating}")));
@@ -130,24 +132,26 @@ fn the_match_of_2008_gives_the_known_figures_in_every_command() {
     let [network, own] =
         ["starter", "regan"].map(|model| workspace.json(&format!("eval games.pgn --model {model} --analysis a.jsonl")));
     assert!(own["positions"] == network["positions"] && own["regan"]["turns"] == 529);
-    assert_eq!(network["regan"]["statistics"]["asd"]["actual"], own["regan"]["statistics"]["asd"]["actual"]);
+    assert_eq!(network["regan"]["asd"]["actual"], own["regan"]["asd"]["actual"]);
     assert!(number(&network["regan"]["ipr"]) < number(&network["regan"]["actual_ipr"]));
 }
 
 #[test]
-#[ignore = "needs Stockfish 15.1"]
+#[ignore = "needs PLAYLIKE_REFERENCE_DATA and Stockfish 15.1"]
 fn a_sweep_scores_regan_on_the_networks_positions_and_judges_them_all() {
-    let workspace = Workspace::new();
-    let results = workspace.json("run tiny.toml --set sweep={budgets=[64],methods=['regan','population']}");
-    let [at_rating, fitted, network] = ["regan-rating", "regan", "population"].map(|method| row(&results, method, 64));
+    let workspace = with_the_match();
+    workspace.json("train population tiny.toml --out simulated --set population.steps=0");
+    workspace.take_games_of("simulated");
+    workspace.write_config_for_files("tiny.toml");
+    let sweep = "--set data.test=games.pgn --set sweep={budgets=[200],methods=['regan','population']}";
+    let results = workspace.json(&format!("run tiny.toml {sweep}"));
+    let [at_rating, fitted, network] = ["regan-rating", "regan", "population"].map(|method| row(&results, method, 200));
     for own in [at_rating, fitted] {
         assert!(own["positions"] == network["positions"] && own["regan"]["turns"] == network["regan"]["turns"]);
-        assert!(number(&own["perplexity"]) < number(&network["perplexity"]), "{own}");
+        assert!(number(&own["perplexity"]) < number(&network["perplexity"]) / 2.0, "{own}");
+        assert!(number(&own["regan"]["ipr"]) > number(&network["regan"]["ipr"]), "{own}");
     }
     assert_ne!(at_rating["perplexity"], fitted["perplexity"]);
-    // An all but untrained network errs more than any player.
-    let errors = &network["regan"]["statistics"]["asd"];
-    assert!(number(&errors["projected"]) > number(&errors["actual"]), "{errors}");
     assert!(String::from_utf8(workspace.read("runs/tiny/report.html")).unwrap().contains("scaled difference"));
 }
 
@@ -155,13 +159,16 @@ fn a_sweep_scores_regan_on_the_networks_positions_and_judges_them_all() {
 #[ignore = "needs PLAYLIKE_REFERENCE_DATA and Stockfish"]
 fn a_calibration_for_another_depth_rates_and_an_event_is_screened() {
     let workspace = Workspace::new();
-    workspace.copy(&reference("golden/filter/games.pgn"), "games.pgn");
-    let games = "games.pgn --speed rapid --analysis a.jsonl --depth 1";
-    let made = workspace.json(&format!("regan fit {games} --by-rating --band-width 400 --min-turns 400 --out c.json"));
+    workspace.copy(&reference("games/population.pgn.zst"), "games.pgn.zst");
+    workspace.json("prepare games.pgn.zst --speed blitz --out games");
+    let games = "games --per-band 1500 --band-width 500 --analysis a.jsonl --depth 1";
+    let made = workspace.json(&format!("regan fit {games} --by-rating --min-turns 400 --out c.json"));
     let errors = Vec::from_iter(made["bands"].as_array().unwrap().iter().map(|band| number(&band["ae"])));
     assert!(errors.len() >= 3 && errors[0] > errors[errors.len() - 1], "{errors:?}");
     let everyone = workspace.json(&format!("regan ipr {games} --calibration c.json"));
-    assert!((number(&everyone["ipr"]) - number(&everyone["rating"])).abs() < 200.0, "{everyone}");
+    let rated = |error: f64| number(&made["line"]["intercept"]) - number(&made["line"]["slope"]) * error;
+    assert!((number(&everyone["ipr"]) - rated(number(&everyone["ae"]))).abs() < 1e-6, "{everyone}");
+    assert!((rated(errors[0])..rated(errors[errors.len() - 1])).contains(&number(&everyone["ipr"])), "{everyone}");
 
     let screened = workspace.json(&format!("regan screen {games} --min-turns 20 --out ."));
     let indices = Vec::from_iter(screened["players"].as_array().unwrap().iter().map(|player| number(&player["roi"])));
