@@ -1,5 +1,5 @@
 //! A clock that is read has nothing in it but a time, and that is the time that floats give.
-#![no_main]
+#![cfg_attr(fuzzing, no_main)]
 
 use libfuzzer_sys::fuzz_target;
 use playlike_data::Clock;
@@ -13,3 +13,6 @@ fuzz_target!(|text: &str| {
     let expected = if text.starts_with('-') { 0.0 } else { (1000.0 * seconds).min(u32::MAX.into()) };
     assert!((expected - f64::from(milliseconds)).abs() <= 1.001);
 });
+
+#[cfg(not(fuzzing))]
+fn main() {}

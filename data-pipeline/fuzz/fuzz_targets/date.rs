@@ -1,5 +1,5 @@
 //! A date or time that is read is a possible one, comes from the text, and reads the same when written out.
-#![no_main]
+#![cfg_attr(fuzzing, no_main)]
 
 use libfuzzer_sys::fuzz_target;
 use playlike_data::pgn::{parse_date, parse_time};
@@ -18,3 +18,6 @@ fuzz_target!(|text: &str| {
         assert_eq!(parse_time(&format!("{hour}:{minute:02}:{second:02}")), Some(time));
     }
 });
+
+#[cfg(not(fuzzing))]
+fn main() {}

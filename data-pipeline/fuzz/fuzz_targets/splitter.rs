@@ -1,5 +1,5 @@
 //! Whatever stands between two sound games, both are read, and line ends make no difference.
-#![no_main]
+#![cfg_attr(fuzzing, no_main)]
 
 use libfuzzer_sys::fuzz_target;
 use playlike_data::Selection;
@@ -24,3 +24,6 @@ fuzz_target!(|bytes: &[u8]| {
     assert_eq!([all.first(), all.last()], [sound.first(); 2]);
     assert!(all.len() >= 2);
 });
+
+#[cfg(not(fuzzing))]
+fn main() {}

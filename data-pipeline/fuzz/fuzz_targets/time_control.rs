@@ -1,5 +1,5 @@
 //! The sites agree on whether a time control is readable, and on its speed to within their limits.
-#![no_main]
+#![cfg_attr(fuzzing, no_main)]
 
 use libfuzzer_sys::fuzz_target;
 use playlike_data::pgn::parse_speed;
@@ -20,3 +20,6 @@ fuzz_target!(|text: &str| {
     ));
     assert!(lichess.is_none() || text.contains(|character: char| character.is_ascii_digit() || character == '-'));
 });
+
+#[cfg(not(fuzzing))]
+fn main() {}
