@@ -55,7 +55,7 @@ fn newton(
         }
         // The error after a step is about its square. A small residual alone would also pass for a root
         // where the projections only tend to the targets, as for a player who always finds the best move.
-        if length < 1e-7 || residual < TOLERANCE && length < 1e-3 {
+        if length < 1e-5 || residual < TOLERANCE && length < 1e-3 {
             return require_inside(at).and(Ok(moved(1.0)));
         }
         let scales = (0..20).map(|halvings| 0.5_f64.powi(halvings) / length.max(1.0));
