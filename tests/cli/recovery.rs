@@ -50,7 +50,8 @@ fn the_demo_finds_the_planted_styles_however_often_it_is_killed() {
     let (demo, mut kills) = ("demo --out killed --set checkpoint_seconds=0.5", 0);
     while kills < 20 {
         let mut child = workspace.command(demo).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        sleep(length.mul_f64(rng.random_range(0.0..0.1)));
+        // Other tests ran beside the unbroken demo, so 20 such waits last about as long as one alone.
+        sleep(length.mul_f64(rng.random_range(0.0..0.06)));
         if child.try_wait().unwrap().is_none() {
             child.kill().and_then(|()| child.wait()).unwrap();
             kills += 1;
