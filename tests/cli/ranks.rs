@@ -58,18 +58,28 @@ mod under_mpirun {
             ("population", 3, &format!("--device cpu {frozen}")),
             ("enrich", 2, &format!("--device cpu {mixed}")),
             ("matcher", 2, "--device cpu --set matcher={init_from='start/enrich',validation={size=1}}"),
-            #[cfg(feature = "wgpu")]
-            ("population", 2, "--device wgpu"),
         ];
-        for (case, (stage, ranks, settings)) in cases.into_iter().enumerate() {
+        assert_same_gradients(&workspace, &cases);
+    }
+
+    #[cfg(feature = "wgpu")]
+    #[test]
+    #[ignore = "three processes compile every kernel, which takes minutes"]
+    fn gradients_agree_on_wgpu_too() {
+        assert_same_gradients(&Workspace::new(), &[("population", 2, "--device wgpu")]);
+    }
+
+    /// A case is a stage, a number of ranks and more arguments.
+    fn assert_same_gradients(workspace: &Workspace, cases: &[(&str, usize, &str)]) {
+        for (case, &(stage, ranks, settings)) in cases.iter().enumerate() {
             let train = format!("train {stage} tiny.toml {NO_DROPOUT} --set {stage}.steps=1 {settings} --out");
             let alone = workspace.json(&format!("{train} alone-{case}"));
-            let together = json_of(&workspace, ranks, &format!("{train} together-{case}"));
+            let together = json_of(workspace, ranks, &format!("{train} together-{case}"));
             assert_eq!(together["rank_checksums"], Value::from(vec![together["rank_checksums"][0].clone(); ranks]));
             assert!((number(&together["loss"]) / number(&alone["loss"]) - 1.0).abs() < 2e-3, "{together} {alone}");
 
             let [alone, together] =
-                ["alone", "together"].map(|run| gradients(&workspace, &format!("{run}-{case}/{stage}")));
+                ["alone", "together"].map(|run| gradients(workspace, &format!("{run}-{case}/{stage}")));
             let largest = alone.iter().fold(0.0, |largest, each| each.abs().max(largest));
             assert!(largest > 1e-4 && alone.len() == together.len());
             assert!(alone.iter().zip(together).all(|(one, other)| (one - other).abs() < 1e-5 * largest), "case {case}");
