@@ -110,14 +110,23 @@ impl Calibration {
 
     /// As [`Self::load`], and fails unless it was made as `analysis` is read.
     pub fn load_for(path: Option<&Path>, analysis: &Analysis, exclusions: &Exclusions) -> Result<Self, ReganError> {
-        let found = Self::load(path)?;
+        Self::load(path)?.suiting(path, analysis, exclusions)
+    }
+
+    /// The check of [`Self::load_for`]. `path` names it in the error.
+    pub(crate) fn suiting(
+        self,
+        path: Option<&Path>,
+        analysis: &Analysis,
+        exclusions: &Exclusions,
+    ) -> Result<Self, ReganError> {
         // To cut games short changes which turns count, but not what a turn's values mean.
         let describe = |settings: &Settings, scaling: Scaling, exclusions: &Exclusions| {
             format!("{settings} and `{} --scaling {}`", Exclusions { last_move: None, ..*exclusions }, scaling.0)
         };
-        let has = describe(&found.analysis, found.scaling, &found.exclusions);
+        let has = describe(&self.analysis, self.scaling, &self.exclusions);
         match describe(&analysis.settings(), analysis.scaling(), exclusions) {
-            asked if asked == has => Ok(found),
+            asked if asked == has => Ok(self),
             found => {
                 let calibration = path.map_or("the built-in calibration".into(), |path| path.display().to_string());
                 Err(ReganError::OtherCalibration { calibration, has, found })

@@ -34,14 +34,15 @@ impl<'a> Judge<'a> {
         progress: &'a dyn Progress,
     ) -> Result<Self, ReganError> {
         analysis.require_all_moves()?;
-        let calibration =
-            match Calibration::load_for(calibration, &analysis, &Calibration::load(calibration)?.exclusions) {
-                Err(problem) if calibration.is_none() && !needs_calibration => {
-                    tracing::warn!("there is no IPR, since {problem}");
-                    None
-                }
-                found => Some(found?),
-            };
+        let loaded = Calibration::load(calibration)?;
+        let own_exclusions = loaded.exclusions;
+        let calibration = match loaded.suiting(calibration, &analysis, &own_exclusions) {
+            Err(problem) if calibration.is_none() && !needs_calibration => {
+                tracing::warn!("there is no IPR, since {problem}");
+                None
+            }
+            found => Some(found?),
+        };
         Ok(Self { analysis: analysis.into(), calibration, progress, failure: Cell::new(None) })
     }
 
