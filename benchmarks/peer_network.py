@@ -9,6 +9,8 @@ import torch
 from maia2 import main as maia2
 from maia2 import utils
 
+from peer_timing import CORES
+
 # In the form of a playlike config's `[model]` table.
 Sizes = dict[str, Any]
 
@@ -43,7 +45,18 @@ RENAMES = {
 }
 
 
+def set_up_torch() -> None:
+    torch.manual_seed(0)
+    torch.set_num_threads(CORES)
+    # Trained weights can give subnormal numbers, which are slow.
+    torch.set_flush_denormal(True)
+    torch.backends.cudnn.benchmark = True
+    # playlike's f32 may multiply in TF32 on a GPU, and so may PyTorch's.
+    torch.backends.cuda.matmul.allow_tf32 = True
+
+
 def build(sizes: Sizes, channels_last: bool) -> torch.nn.Module:
+    set_up_torch()
     tower, transformer = sizes["tower"], sizes["transformer"]
     config = SimpleNamespace(
         input_channels=18,
