@@ -49,8 +49,11 @@ class Predictor:
         masks = numpy.array([bitboards(board) for board in as_white], dtype="<u8")
         bits = numpy.unpackbits(masks.view(numpy.uint8), bitorder="little")
         bins = numpy.array([ratings for _, *ratings in queries]).clip(1000, 2000) // 100 - 10
-        inputs = {"planes": bits.reshape(-1, 18, 8, 8).astype(numpy.float32)}
-        inputs |= {"bins": bins[:, 0].copy(), "opponent_bins": bins[:, 1].copy()}
+        inputs: dict[str, numpy.ndarray] = {
+            "planes": bits.reshape(-1, 18, 8, 8).astype(numpy.float32),
+            "bins": bins[:, 0].copy(),
+            "opponent_bins": bins[:, 1].copy(),
+        }
         policies, values = self.session.run(None, inputs)
 
         predictions = []
