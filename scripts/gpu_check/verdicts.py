@@ -6,9 +6,10 @@ from typing import Literal
 
 from gpu_check.jobs import Job, Result
 
-# Shares of the CPU's figure. Rounding alone sends two runs down different paths, and a GPU
-# multiplies f32 in TF32.
-LOSS_TOLERANCE = {"f32": 0.01, "bf16": 0.02}
+# Shares of the CPU's figure. Rounding sends two runs down different paths, and a GPU multiplies f32
+# in TF32. For scale, a learning rate 1% higher moves the CPU's loss by up to 0.2% and a perplexity
+# by 0.4%, and a third of the steps leaves the loss over 3% higher.
+LOSS_TOLERANCE = {"f32": 0.01, "bf16": 0.015}
 PERPLEXITY_TOLERANCE = 0.03
 GAIN_TOLERANCE = 0.1
 FALLBACKS = {"implicit-gemm", "stock", "synchronize", "mpi", "host"}
@@ -76,7 +77,7 @@ def near_the_cpus(what: str, found: float, expected: float | None, tolerance: fl
     if expected is None:
         return Verdict("FAILED", f"{what} is {found:.5g}, but the CPU gave none to compare")
     off = abs(found / expected - 1)
-    text = f"{what} is {found:.5g}, the CPU's {expected:.5g}: {off:.2%} off, of {tolerance:.0%} allowed"
+    text = f"{what} is {found:.5g}, the CPU's {expected:.5g}: {off:.2%} off, of {tolerance:.1%} allowed"
     return verdict(off <= tolerance, text)
 
 
