@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use burn::module::Module;
-use burn::tensor::{Device, Tensor};
+use burn::tensor::Tensor;
 use lru::LruCache;
 use playlike_encoding::shakmaty::Position;
 use playlike_encoding::{Planes, Prediction, Predictor, Rating, Situation};
@@ -52,7 +52,7 @@ impl Frozen {
         let floats = architecture.feature_width() + TYPICAL_LEGAL_MOVES * menu;
         let capacity = NonZeroUsize::new(cache_bytes / (floats * size_of::<f32>() + ENTRY_OVERHEAD_BYTES));
         let recent = LruCache::sparse(capacity.unwrap_or(NonZeroUsize::MIN));
-        let prepared = (model.network.device() == Device::flex()).then(Arc::default);
+        let prepared = Prepared::on(&model.network.device());
         Self { model, prepared, cache: Mutex::new(Cache { recent, computed: 0 }) }
     }
 

@@ -6,15 +6,21 @@ use playlike_encoding::shakmaty::Bitboard;
 
 use crate::MoveFeatures;
 
+/// Sent as a flat list, since a GPU would pad each row, and its kernels would then need a copy without the gaps.
 pub fn floats<const D: usize>(values: Vec<f32>, shape: [usize; D], device: &Device) -> Tensor<D> {
-    Tensor::from_data(TensorData::new(values, shape), device)
+    let length = values.len();
+    Tensor::<1>::from_data(TensorData::new(values, [length]), device).reshape(shape)
 }
 
 /// `[rows, N]`.
 pub fn indices<const N: usize>(rows: impl Iterator<Item = [usize; N]>, device: &Device) -> Tensor<2, Int> {
     let values: Vec<i32> = rows.flatten().map(|index| index as i32).collect();
-    let shape = [values.len() / N, N];
-    Tensor::from_data(TensorData::new(values, shape), device)
+    let length = values.len();
+    Tensor::<1, Int>::from_data(TensorData::new(values, [length]), device).reshape([length / N, N])
+}
+
+pub(crate) fn row_numbers(rows: &[usize], device: &Device) -> Tensor<1, Int> {
+    indices(rows.iter().map(|&row| [row]), device).reshape([rows.len()])
 }
 
 /// Rows of bits as zeros and ones, `[rows, 64 words]`. A GPU is sent the bits, and spells them out.
@@ -65,10 +71,10 @@ fn planes_from_bits(boards: &[&[u64]], device: &Device) -> Tensor<3> {
     unpack(&boards.concat(), boards.len(), device).reshape([boards.len(), boards[0].len(), 64]).swap_dims(1, 2)
 }
 
-/// How many moves a batch makes room for in each position. For a GPU it is nearly always 64.
+/// How many moves a batch makes room for in each position. A GPU gets one of a few sizes.
 pub(crate) fn move_slots(legal_moves: impl Iterator<Item = usize>, device: &Device) -> usize {
     let most = legal_moves.max().unwrap_or(0).max(1);
-    if *device == Device::flex() { most } else { most.next_power_of_two().max(64) }
+    if *device == Device::flex() { most } else { most.next_multiple_of(16).max(64) }
 }
 
 /// The rows one after another, each filled up with zeros to `width`.
@@ -82,12 +88,12 @@ pub(crate) fn rectangular<'a, T: Copy + Default + 'a>(
     values
 }
 
-/// `items`, and for a GPU its last one repeated up to a power of 16. Each new shape would have its
-/// kernels tuned afresh, which takes far longer than the rows that are wasted.
+/// `items`, and for a GPU its last one repeated up to a power of two. Each new shape has to be
+/// planned, and under `autotune` timed, which takes longer than the rows that are wasted.
 pub fn padded<T: Clone>(items: &[T], device: &Device) -> Vec<T> {
     let mut padded = items.to_vec();
     if let Some(last) = items.last().filter(|_| *device != Device::flex()) {
-        padded.resize(1 << items.len().next_power_of_two().ilog2().next_multiple_of(4), last.clone());
+        padded.resize(items.len().next_power_of_two(), last.clone());
     }
     padded
 }

@@ -2,14 +2,15 @@
 
 use burn::module::{Module, Param, RunningState};
 use burn::nn::{LayerNorm, LayerNormConfig, Linear};
-use burn::tensor::{Device, Tensor, TensorData};
+use burn::tensor::{Device, Tensor};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
-use crate::Pass;
+use crate::inputs::floats;
 use crate::ops::cpu::FoldedConv;
 use crate::ops::{self, Activation, NORM_EPSILON, Statistics};
+use crate::{Pass, map_parameters};
 
 const NORM_MOMENTUM: f64 = 0.1;
 
@@ -27,7 +28,7 @@ impl<'a> Init<'a> {
 
     fn draw<const D: usize>(&mut self, shape: [usize; D], value: impl Fn(&mut ChaCha8Rng) -> f32) -> Param<Tensor<D>> {
         let values: Vec<f32> = (0..shape.iter().product()).map(|_| value(&mut self.rng)).collect();
-        Param::from_tensor(Tensor::from_data(TensorData::new(values, shape), self.device))
+        Param::from_tensor(floats(values, shape, self.device))
     }
 
     pub fn normal<const D: usize>(&mut self, shape: [usize; D]) -> Param<Tensor<D>> {
@@ -91,21 +92,18 @@ impl ConvNorm {
             return prepared.convolutions.get(self.weight.id, fold).forward(x, skip, activation);
         }
         let x = ops::conv3x3(x, self.weight.val(), pass);
-        let [boards, squares, _] = x.dims();
         let fixed = (!pass.batch_statistics).then(|| running.clone());
         let (y, used) = ops::batch_norm(x, self.gamma.val(), self.beta.val(), fixed, skip, activation);
         if pass.batch_statistics {
-            // PyTorch keeps the unbiased variance, which Burn's own layer does not.
-            let count = (boards * squares) as f64;
-            move_towards(&self.running_mean, used.mean);
-            move_towards(&self.running_var, used.variance * (count / (count - 1.0)));
+            let Statistics { mean, variance } = ops::moving_average(running, used, &y, NORM_MOMENTUM);
+            replace(&self.running_mean, mean);
+            replace(&self.running_var, variance);
         }
         y
     }
 }
 
-fn move_towards(statistic: &RunningState<Tensor<1>>, seen: Tensor<1>) {
-    statistic.update(statistic.value() * (1.0 - NORM_MOMENTUM) + seen * NORM_MOMENTUM);
-    // Burn holds an update back for the thread that made it, and the next step may run on another.
-    statistic.value_sync();
+/// A clone shares the value. Burn's own `update` would hold it back for this thread, and then launch a division by one.
+fn replace(statistic: &RunningState<Tensor<1>>, value: Tensor<1>) {
+    map_parameters(statistic.clone(), |_, _| Some(value.clone()));
 }

@@ -17,6 +17,7 @@ mod onnx;
 pub mod ops;
 mod pass;
 mod prepared;
+mod resident;
 mod sighting;
 mod weights;
 
@@ -29,5 +30,6 @@ pub use maia1::{Base, Maia1};
 pub use matcher::Matcher;
 pub use network::{Features, Network, Outputs, Percepts};
 pub use pass::{Dropout, Pass, Precision};
+pub use resident::{MoveTable, PositionTable};
 pub use sighting::{MoveFeatures, Sighting};
 pub use weights::{Array, Weights, map_parameters, visit_parameters};

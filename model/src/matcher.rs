@@ -48,9 +48,8 @@ impl Matcher {
         self.classes.weight.val().device()
     }
 
-    /// `[B, I]` logits for B sets of equally many moves. Order within a set does not matter.
-    pub fn forward(&self, sets: &[&[MoveFeatures]], pass: &Pass) -> Tensor<2> {
-        let moves = inputs::move_sets(sets, &self.device()); // [B, H, 2F]
+    /// From `[B, H, 2F]`, the `[B, I]` logits. Order within a set does not matter.
+    pub fn forward(&self, moves: Tensor<3>, pass: &Pass) -> Tensor<2> {
         let tokens = ops::layer_norm(ops::linear(moves, &self.project, pass), &self.norm);
         let tokens = self.transformer.forward(pass.drop(tokens), None, None, pass);
         ops::linear(tokens.mean_dim(1).squeeze_dim(1), &self.classes, pass)
@@ -66,7 +65,8 @@ impl Matcher {
         let sets: Vec<&[MoveFeatures]> = sets.iter().map(Vec::as_slice).collect();
 
         let weighted = |sets: &[&[MoveFeatures]]| {
-            let logits = self.forward(&inputs::padded(sets, &self.device()), &Pass::inference());
+            let moves = inputs::move_sets(&inputs::padded(sets, &self.device()), &self.device());
+            let logits = self.forward(moves, &Pass::inference());
             logits.narrow(0, 0, sets.len()).sum_dim(0) * (sets[0].len() as f64 / history.len() as f64)
         };
         let passes = sets.chunk_by(|a, b| a.len() == b.len()).flat_map(|equal| equal.chunks(SETS_PER_PASS));

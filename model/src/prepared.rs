@@ -4,8 +4,10 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use burn::module::ParamId;
+use burn::tensor::Device;
 
 use crate::network::shortcut::Shortcut;
+use crate::ops::Operation;
 use crate::ops::cpu::{FoldedConv, PackedLinear};
 
 /// Each layer is prepared on its first use. Only [`crate::Frozen`] holds one of these, since a weight
@@ -15,6 +17,14 @@ pub(crate) struct Prepared {
     pub convolutions: ByWeight<FoldedConv>,
     pub linear_layers: ByWeight<PackedLinear>,
     pub shortcuts: ByWeight<Shortcut>,
+}
+
+impl Prepared {
+    /// `None` unless the device runs the CPU's own products.
+    pub fn on(device: &Device) -> Option<Arc<Self>> {
+        let is_disabled = Operation::Convolution.is_disabled() || Operation::Linear.is_disabled();
+        (*device == Device::flex() && !is_disabled).then(Arc::default)
+    }
 }
 
 pub(crate) struct ByWeight<T>(Mutex<HashMap<ParamId, Arc<T>>>);

@@ -1,5 +1,5 @@
-//! Each fused CPU kernel against Burn's stock operations: the output and every gradient, on sizes
-//! that do and do not fill whole vectors, tasks and slabs.
+//! Each fused kernel against Burn's stock operations: the output and every gradient, on sizes that do and do
+//! not fill whole vectors, tasks and slabs. A build with `wgpu` holds the GPU's kernels to the same cases.
 
 use burn::tensor::{Device, Tensor};
 use playlike_model::inputs::{floats, indices, to_host};
@@ -10,18 +10,23 @@ use rand_chacha::ChaCha8Rng;
 
 /// Makes an operation's inputs, the same ones each time, and remembers them.
 struct Inputs {
+    device: Device,
     rng: ChaCha8Rng,
     leaves: Vec<Tensor<1>>,
 }
 
 impl Inputs {
     fn new() -> Self {
-        Self { rng: ChaCha8Rng::seed_from_u64(7), leaves: Vec::new() }
+        Self::on(Device::flex())
+    }
+
+    fn on(device: Device) -> Self {
+        Self { device, rng: ChaCha8Rng::seed_from_u64(7), leaves: Vec::new() }
     }
 
     fn constant<const D: usize>(&mut self, shape: [usize; D]) -> Tensor<D> {
         let values = (0..shape.iter().product()).map(|_| self.rng.random_range(-2.0..2.0)).collect();
-        floats(values, shape, &Device::flex())
+        floats(values, shape, &self.device)
     }
 
     fn tracked<const D: usize>(&mut self, shape: [usize; D]) -> Tensor<D> {
@@ -33,7 +38,11 @@ impl Inputs {
 
 /// The output, then the gradient of each input.
 fn results<const D: usize>(operation: impl Fn(&mut Inputs) -> Tensor<D>) -> Vec<Vec<f32>> {
-    let mut inputs = Inputs::new();
+    results_on(Device::flex(), operation)
+}
+
+fn results_on<const D: usize>(device: Device, operation: impl Fn(&mut Inputs) -> Tensor<D>) -> Vec<Vec<f32>> {
+    let mut inputs = Inputs::on(device);
     let output = operation(&mut inputs);
     let gradients = (output.clone() * inputs.constant(output.dims())).sum().backward();
     let gradients = inputs.leaves.iter().map(|leaf| to_host(leaf.grad(&gradients).unwrap()));
@@ -51,7 +60,29 @@ fn assert_close(case: &str, fused: &[Vec<f32>], stock: &[Vec<f32>]) {
     }
 }
 
-/// Runs the expression with `$ops` as each module, and the fused one on 1 and on 3 threads.
+/// The GPU's kernels, with the CPU's signatures.
+#[cfg(feature = "wgpu")]
+mod gpu {
+    use burn::tensor::{DType, Device, DeviceKind, Tensor};
+    pub use playlike_model::ops::gpu::*;
+    // A GPU leaves this to a library.
+    pub use playlike_model::ops::stock::linear;
+    use playlike_model::ops::{Implementation, gpu};
+
+    pub fn device() -> Device {
+        Device::wgpu(DeviceKind::DefaultDevice)
+    }
+
+    pub fn conv3x3(x: Tensor<3>, weight: Tensor<4>) -> Tensor<3> {
+        gpu::conv3x3(x, weight, Implementation::ImplicitGemm).unwrap()
+    }
+
+    pub fn layer_norm<const D: usize>(x: Tensor<D>, gamma: Tensor<1>, beta: Tensor<1>) -> Tensor<D> {
+        gpu::layer_norm(x, gamma, beta, DType::F32)
+    }
+}
+
+/// Runs the expression with `$ops` as each module, and the CPU's on 1 and on 3 threads.
 macro_rules! assert_agree {
     ($case:expr, |$ops:ident, $inputs:ident| $operation:expr) => {{
         let on_threads = |threads| {
@@ -66,6 +97,12 @@ macro_rules! assert_agree {
         let fused = on_threads(1);
         assert_close(&format!("{:?}", $case), &fused, &expected);
         assert!(fused == on_threads(3), "{:?} depends on the number of threads", $case);
+        #[cfg(feature = "wgpu")]
+        {
+            use gpu as $ops;
+            let fused = results_on(gpu::device(), |$inputs| $operation);
+            assert_close(&format!("{:?} on wgpu", $case), &fused, &expected);
+        }
     }};
 }
 
@@ -76,8 +113,16 @@ fn mask() -> DropMask {
 #[test]
 fn operations_over_squares() {
     for case @ (boards, moves, width) in [(1, 1, 1), (3, 70, 5), (40, 31, 48)] {
-        let squares = Vec::from_iter((0..boards * moves).map(|place| (place * place % 64) as u8));
-        assert_agree!(case, |ops, new| ops::pick(new.tracked([boards, 64, width]), &squares));
+        let squares =
+            Vec::from_iter((0..boards * moves).map(|place| [place * place % 64, place % 61].map(|at| at as u8)));
+        assert_agree!(case, |ops, new| {
+            let ends = [(); 2].map(|()| new.tracked([boards, 64, width]));
+            ops::join_squares(ends, &squares, new.tracked([boards, moves, width]), new.tracked([boards, width]))
+        });
+        assert_agree!(case, |ops, new| ops::dot_rows(
+            new.tracked([boards, moves, width]),
+            new.tracked([boards, width])
+        ));
 
         let mut new = Inputs::new();
         let ([x, skip], gates) =
@@ -108,7 +153,7 @@ fn convolution() {
 
 #[test]
 fn batch_norm_with_skip_relu_and_dropout() {
-    for shape @ [_, _, channels] in [[1, 64, 3], [9, 64, 44]] {
+    for shape @ [_, _, channels] in [[1, 64, 3], [9, 64, 44], [40, 64, 136]] {
         for activation in [Activation::Identity, Activation::Relu(None), Activation::Relu(Some(mask()))] {
             for (fixed, skip) in [(false, false), (false, true), (true, false), (true, true)] {
                 assert_agree!((shape, activation, fixed, skip), |ops, new| {
@@ -181,21 +226,36 @@ fn a_lookup_by_one_hot_rows_is_an_indexed_one() {
     assert_close("lookup", &results(|new| stock::lookup(new.tracked([5, 3]), rows())), &indexed);
 }
 
+#[cfg(feature = "wgpu")]
+#[test]
+fn embeddings_on_a_gpu() {
+    for case @ (batch, rows, width) in [(1, 1, 1), (3000, 11, 48), (70, 300, 7)] {
+        let places = |device: &Device| indices((0..batch).map(|at| [at % rows, at * at % rows]), device);
+        let lookups = [
+            results_on(gpu::device(), |new| gpu::lookup(new.tracked([rows, width]), places(&gpu::device()))),
+            results(|new| stock::lookup(new.tracked([rows, width]), places(&Device::flex()))),
+        ];
+        assert_close(&format!("{case:?}"), &lookups[0], &lookups[1]);
+        let inputs = |new: &mut Inputs| [batch, 1].map(|count| new.tracked([count, 3, width]));
+        let with = |add: fn(_, _) -> Tensor<3>| move |new: &mut Inputs| inputs(new).into_iter().reduce(add).unwrap();
+        let sums = [results_on(gpu::device(), with(gpu::add_positions)), results(with(stock::add_positions))];
+        assert_close(&format!("{case:?}"), &sums[0], &sums[1]);
+    }
+}
+
 #[test]
 fn adamw_and_the_gradients_norm() {
     for length in [1, 40_003] {
-        let outcomes = [
-            (cpu::adamw as fn(_, _, _, _) -> _, cpu::sum_of_squares as fn(_) -> _),
-            (stock::adamw, stock::sum_of_squares),
-        ]
-        .map(|(adamw, sum_of_squares)| {
-            let new = &mut Inputs::new();
+        assert_agree!(length, |ops, new| {
             let [parameter, gradient, first, second] = [(); 4].map(|()| new.constant([length]));
-            let (norm, moments) = (sum_of_squares(gradient.clone()), Moments { first, second: second + 2.0 });
-            let (parameter, moments) = adamw(parameter, gradient, moments, AdamStep::new(3, 0.1, 0.2));
-            [parameter, moments.first, moments.second, norm].map(to_host)
+            let (moments, scale) = (Moments { first, second: second + 2.0 }, new.constant([1]));
+            let (parameter, moments) = ops::adamw(parameter, gradient, scale, moments, AdamStep::new(3, 0.1, 0.2));
+            Tensor::cat(vec![parameter, moments.first, moments.second, new.tracked([1])], 0)
         });
-        assert_close(&length.to_string(), &outcomes[0], &outcomes[1]);
+        assert_agree!(length, |ops, new| {
+            let gradients = Vec::from_iter((0..13).map(|number| new.constant([1 + length * number / 12])));
+            new.tracked([1]) * ops::sum_of_squares(&gradients)
+        });
     }
 }
 
@@ -211,16 +271,19 @@ fn layer_norm() {
 }
 
 #[test]
-fn gelu_and_dropout() {
-    for scale in [1.0, 30.0] {
-        assert_agree!(scale, |ops, new| ops::gelu(new.tracked([301, 67]) * scale));
+fn gelu_dropout_and_the_residual_sum() {
+    for case @ (shape, scale, mask) in
+        [([301, 67], 1.0, None), ([301, 67], 30.0, Some(mask())), ([300, 64], 1.0, Some(mask()))]
+    {
+        assert_agree!(case, |ops, new| ops::gelu(new.tracked(shape) * scale, mask));
+        assert_agree!(case, |ops, new| ops::residual(new.tracked(shape), new.tracked(shape), mask));
     }
     assert_agree!("dropout", |ops, new| ops::dropout(new.tracked([301, 67]), mask()));
 }
 
 #[test]
 fn attention() {
-    for case @ (batch, tokens, heads, width) in [(1, 2, 1, 1), (3, 8, 4, 16), (2, 37, 3, 5)] {
+    for case @ (batch, tokens, heads, width) in [(1, 2, 1, 1), (3, 8, 4, 16), (2, 37, 3, 5), (2, 8, 2, 64)] {
         for (shifts, mask) in [(None, None), (Some(1), Some(mask())), (Some(batch), None)] {
             assert_agree!((case, shifts, mask), |ops, new| {
                 let qkv = new.tracked([batch, tokens, 3 * heads * width]);

@@ -1,6 +1,8 @@
 //! Choosing a device, and wgpu against the CPU.
 
-use crate::workspace::{Workspace, number};
+use serde_json::Value;
+
+use crate::workspace::{Workspace, in_repository, number};
 
 #[test]
 fn a_missing_device_is_an_error_and_auto_says_what_it_took() {
@@ -16,6 +18,42 @@ fn a_missing_device_is_an_error_and_auto_says_what_it_took() {
     assert_eq!(report["check"]["passed"], true);
     let (_, log) = workspace.expect(0, "run tiny.toml --dry-run");
     assert!(log.contains(&format!("device: {}", report["device"].as_str().unwrap())), "{log}");
+}
+
+fn implementation<'a>(report: &'a Value, operation: &str) -> &'a Value {
+    &report["operations"].as_array().unwrap().iter().find(|each| each["name"] == operation).unwrap()["implementation"]
+}
+
+#[test]
+fn a_fast_path_can_be_turned_off_and_the_numbers_stay() {
+    let workspace = Workspace::new();
+    let without = |names: &str, line: &str| workspace.command(line).env("PLAYLIKE_DISABLE", names).output().unwrap();
+    let json = |names: &str, line: &str| serde_json::from_slice::<Value>(&without(names, line).stdout).unwrap();
+    let report = json("batch_norm,adamw", "doctor --device cpu --json");
+    assert_eq!(["batch_norm", "adamw", "gelu"].map(|name| implementation(&report, name)), ["stock", "stock", "fused"]);
+
+    let [fast, stock] = [("", "fast"), ("all", "stock")].map(|(names, out)| {
+        let line = format!("train population tiny.toml --device cpu --set population.steps=2 --out {out} --json");
+        number(&json(names, &line)["loss"])
+    });
+    assert!((fast / stock - 1.0).abs() < 1e-3, "{fast} against {stock}");
+    assert!(
+        workspace.read("fast/population/model.safetensors") != workspace.read("stock/population/model.safetensors")
+    );
+
+    let refusal = without("batchnorm", "doctor");
+    assert!(!refusal.status.success() && String::from_utf8_lossy(&refusal.stderr).contains("`batch_norm`"));
+}
+
+#[test]
+fn the_slurm_jobs_ask_for_cuda_and_a_later_device_replaces_that() {
+    for job in ["train", "sweep"] {
+        let script = std::fs::read_to_string(in_repository(&format!("slurm/{job}.sbatch"))).unwrap();
+        assert!(script.contains(&format!("playlike {job} --device cuda \"$@\"")), "{script}");
+    }
+    let (_, log) =
+        Workspace::new().expect(0, "train --device cuda:99 population tiny.toml --device cpu --set population.steps=1");
+    assert!(log.contains("device: cpu"), "{log}");
 }
 
 #[test]
@@ -47,19 +85,22 @@ fn a_step_that_cannot_fit_in_memory_names_the_setting_to_lower() {
 #[test]
 fn every_stage_on_wgpu_matches_the_cpu() {
     let workspace = Workspace::new();
-    let check = &workspace.json("doctor --device wgpu")["check"];
+    let report = workspace.json("doctor --device wgpu");
+    let check = &report["check"];
     assert!(number(&check["outputs"]) < 1e-4 && number(&check["gradients"]) < 1e-3, "{check}");
+    let fell_back = |each: &&Value| each["reason"].as_str().unwrap().starts_with("not ");
+    assert_eq!(report["operations"].as_array().unwrap().iter().find(fell_back), None);
+    assert_eq!(["attention", "resident_features"].map(|name| implementation(&report, name)), ["fused", "device"]);
 
-    // Devices draw different dropout masks.
-    let tiny =
-        "tiny.toml --set population.dropout={tower=0,transformer=0} --set matcher.dropout=0 --set sweep.budgets=[32]";
+    // With dropout, whose masks are the same on every device.
+    let tiny = "tiny.toml --set sweep.budgets=[32]";
     let cpu = workspace.json(&format!("run {tiny} --device cpu --out cpu"));
     // Each stage starts from the CPU's model. Some weights, such as the middle one for the constant
     // plane, have a gradient that is only rounding, and Adam takes full steps along it.
     let from_cpu = "--set enrich.init_from=cpu/population --set matcher.init_from=cpu/enrich";
     let [.., gpu] = ["train population", "train enrich", "run"]
         .map(|command| workspace.json(&format!("{command} {tiny} {from_cpu} --device wgpu --out wgpu")));
-    let compare = |cpu: &[serde_json::Value], gpu: &[serde_json::Value], key: &str| {
+    let compare = |cpu: &[Value], gpu: &[Value], key: &str| {
         assert!(!cpu.is_empty() && cpu.len() == gpu.len());
         for (cpu, gpu) in cpu.iter().zip(gpu).filter(|(cpu, _)| cpu.get(key).is_some()) {
             assert!((number(&gpu[key]) / number(&cpu[key]) - 1.0).abs() < 1e-3, "{gpu} against {cpu}");
@@ -78,15 +119,17 @@ fn every_stage_on_wgpu_matches_the_cpu() {
     });
     assert!(cpu > 1e-4 && (gpu / cpu - 1.0).abs() < 0.02, "{gpu} against {cpu}");
 
-    let with_dropout = workspace.json("train population tiny.toml --device wgpu --set population.steps=2");
-    assert!(number(&with_dropout["loss"]).is_finite());
+    let profile = &workspace
+        .json("bench train_small --profile --seconds 0 --device wgpu --set population.batch_size=4")["steps"][0]["profile"];
+    let is_adamw = |each: &&Value| each["kernel"].as_str().unwrap().contains("AdamwStep");
+    assert!(number(&profile.as_array().unwrap().iter().find(is_adamw).unwrap()["milliseconds"]) > 0.0, "{profile}");
 }
 
 #[cfg(feature = "wgpu")]
 #[test]
 fn a_checkpoint_of_either_device_resumes_on_the_other() {
     let workspace = Workspace::new();
-    let train = "train population tiny.toml --set population.dropout={tower=0,transformer=0}";
+    let train = "train population tiny.toml";
     for (first, second) in [("cpu", "wgpu"), ("wgpu", "cpu")] {
         workspace.json(&format!("{train} --device {first} --out {first}"));
         let unbroken = workspace.metrics(first);

@@ -12,7 +12,8 @@ use playlike_train::device::{Compute, DeviceChoice};
 #[derive(Args)]
 pub struct DeviceOption {
     /// auto, cpu, cuda, cuda:N or wgpu
-    #[arg(long, default_value_t)]
+    // The last one counts, so that a job's script can give a default.
+    #[arg(long, default_value_t, overrides_with = "device")]
     device: DeviceChoice,
 }
 

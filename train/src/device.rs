@@ -5,7 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use burn::tensor::Device;
-use playlike_model::Precision;
+use playlike_model::{Precision, ops};
 
 use crate::TrainError;
 
@@ -84,58 +84,73 @@ impl fmt::Display for Compute {
 
 impl DeviceChoice {
     pub fn open(self) -> Result<Compute, TrainError> {
+        ops::disabled().map_err(|problem| TrainError::Device(problem.into()))?;
         self.probe().map_err(|reason| TrainError::Device(format!("cannot use {self}: {reason}, or use `--device cpu`")))
     }
 
     /// The device, or why there is none and what would help.
     pub fn probe(self) -> Result<Compute, String> {
-        #[cfg(feature = "autotune")]
-        keep_tuned_kernels();
+        #[cfg(any(feature = "cuda", feature = "autotune"))]
+        ops::gpu::keep_kernels(crate::ranks::Ranks::current().part.index());
         match self {
-            Self::Cpu => {
-                let name = format!("{} threads", rayon::current_num_threads());
-                Ok(Compute { device: Device::flex(), kind: self, name, software: false })
-            }
-            Self::Cuda(index) => cuda(index),
+            Self::Cpu => Ok(cpu()),
+            Self::Cuda(index) => cuda(index).map_err(|unusable| unusable.reason),
             Self::Wgpu => wgpu(),
-            Self::Auto => {
-                let built = [(Self::Cuda(0), cfg!(feature = "cuda")), (Self::Wgpu, cfg!(feature = "wgpu"))];
-                for (gpu, _) in built.into_iter().filter(|&(_, built)| built) {
-                    match gpu.probe() {
-                        Ok(found) if found.software => tracing::info!("passing over {found}"),
-                        Ok(found) => return Ok(found),
-                        Err(reason) => tracing::info!("passing over {gpu}: {reason}"),
-                    }
-                }
-                Self::Cpu.probe()
-            }
+            Self::Auto => Ok(best_available()),
         }
     }
 }
 
-/// Compiling and tuning take minutes, so their results are kept under `PLAYLIKE_HOME`. A `cubecl.toml`
-/// can name another place.
-#[cfg(feature = "autotune")]
-fn keep_tuned_kernels() {
-    use cubecl_runtime::config::{CubeClRuntimeConfig, RuntimeConfig, cache::CacheConfig};
+/// Why CUDA cannot be used.
+struct NoCuda {
+    reason: String,
+    /// Whether the machine has an NVIDIA GPU all the same.
+    has_gpu: bool,
+}
 
-    let mut config = CubeClRuntimeConfig::from_current_dir().override_from_env();
-    config.compilation.cache = true;
-    if let (Ok(home), CacheConfig::Target) = (playlike_encoding::home(), &config.environment.path) {
-        config.environment.path = CacheConfig::Directory(home.join("kernels"));
+fn best_available() -> Compute {
+    let NoCuda { reason, has_gpu } = match cuda(0) {
+        Ok(found) => return found,
+        Err(unusable) => unusable,
+    };
+    if !has_gpu && cfg!(feature = "cuda") {
+        tracing::info!("passing over cuda:0: {reason}");
     }
-    let rank = crate::ranks::Ranks::current().part.index();
-    if rank > 0 {
-        // A cache takes one writer.
-        config.environment.name += &format!("-rank-{rank}");
+    let chosen = match wgpu() {
+        Ok(found) if !found.software => found,
+        passed_over => {
+            match passed_over {
+                Ok(software) => tracing::info!("passing over {software}"),
+                Err(reason) if cfg!(feature = "wgpu") => tracing::info!("passing over wgpu: {reason}"),
+                Err(_) => {}
+            }
+            cpu()
+        }
+    };
+    // A build for wgpu alone that has found the GPU is doing what it was built for.
+    if has_gpu && (chosen.kind == DeviceChoice::Cpu || cfg!(feature = "cuda")) {
+        tracing::warn!(
+            "there is an NVIDIA GPU, but it cannot be used: {reason}. Going on with `--device {}`",
+            chosen.kind
+        );
     }
-    // Only the first call counts.
-    CubeClRuntimeConfig::try_set(config);
+    chosen
+}
+
+fn cpu() -> Compute {
+    let name = format!("{} threads", rayon::current_num_threads());
+    Compute { device: Device::flex(), kind: DeviceChoice::Cpu, name, software: false }
+}
+
+/// Whether Linux has given this process an NVIDIA GPU, which it can tell without the driver's library.
+fn is_given_a_gpu() -> bool {
+    let is_hidden = std::env::var("CUDA_VISIBLE_DEVICES").is_ok_and(|devices| matches!(devices.trim(), "" | "-1"));
+    !is_hidden && std::fs::File::open("/dev/nvidiactl").is_ok()
 }
 
 #[cfg(not(feature = "cuda"))]
-fn cuda(_: usize) -> Result<Compute, String> {
-    Err("this build has no CUDA; build with `--features cuda`".into())
+fn cuda(_: usize) -> Result<Compute, NoCuda> {
+    Err(NoCuda { reason: "this build has no CUDA; build with `--features cuda`".into(), has_gpu: is_given_a_gpu() })
 }
 
 #[cfg(not(feature = "wgpu"))]
@@ -144,18 +159,23 @@ fn wgpu() -> Result<Compute, String> {
 }
 
 #[cfg(feature = "cuda")]
-fn cuda(index: usize) -> Result<Compute, String> {
-    let devices = gpu::quietly(|| Device::enumerate(burn::tensor::DeviceType::Cuda).into_vec()).unwrap_or_default();
-    let index = match devices.len() {
-        0 => return Err("no CUDA device was found; check that `nvidia-smi` works".into()),
-        count if index >= count => return Err(format!("there are only {count} CUDA devices; number them from cuda:0")),
+fn cuda(index: usize) -> Result<Compute, NoCuda> {
+    use ops::cuda::Unusable;
+
+    let faulty = |reason| NoCuda { reason, has_gpu: true };
+    let index = match ops::cuda::device_count() {
+        Err(Unusable::Absent(reason)) => return Err(NoCuda { reason, has_gpu: is_given_a_gpu() }),
+        Err(Unusable::Faulty(reason)) => return Err(faulty(reason)),
+        Ok(count) if index >= count => {
+            return Err(faulty(format!("there are only {count} CUDA devices; number them from cuda:0")));
+        }
         // The ranks of a machine take its devices in turn. Slurm may instead show each only its own.
-        count => (index + crate::ranks::Ranks::current().local) % count,
+        Ok(count) => (index + crate::ranks::Ranks::current().local) % count,
     };
-    let device = &devices[index];
-    // A kernel on f16 needs one of CUDA's headers, and so shows whether those are there.
+    let device = &Device::cuda(index);
+    // A kernel on f16 includes CUDA's headers, and so shows whether those suit the compiler.
     gpu::run_a_kernel(device, burn::tensor::DType::F16).map_err(|cause| {
-        format!("a first kernel failed ({cause}); install CUDA 13's NVRTC and headers, and set CUDA_PATH")
+        faulty(format!("a first kernel failed ({cause}); check that the GPU is free, and that CUDA_PATH is of CUDA 13"))
     })?;
     let name = device.identity().map(|identity| identity.name).unwrap_or_default();
     Ok(Compute { device: device.clone(), kind: DeviceChoice::Cuda(index), name, software: false })

@@ -7,6 +7,7 @@ use playlike_data::seed::Seed;
 use playlike_encoding::shakmaty::{Chess, Position};
 use playlike_encoding::{Decision, GameId, Rating, Situation};
 use playlike_model::inputs::{self, floats, to_host};
+use playlike_model::ops::{Operation, Selection};
 use playlike_model::{Dropout, Network, Pass, Precision, ops};
 use rand::seq::IndexedRandom;
 use serde::Serialize;
@@ -35,6 +36,9 @@ pub struct SelfCheck {
     /// The same among the parameters' gradients.
     pub gradients: f64,
     pub passed: bool,
+    /// How each operation is done at the checked precision.
+    #[serde(skip)]
+    pub operations: Vec<Selection>,
 }
 
 /// The most that outputs and gradients may differ. CUDA may multiply f32 in TF32, which keeps three
@@ -50,6 +54,7 @@ fn tolerances(precision: Precision) -> [f64; 2] {
 pub fn self_check(compute: &Compute, assignments: &[Assignment]) -> Result<SelfCheck, TrainError> {
     let config = Config::resolve(&Layers::new("the self-check", SETTINGS.into(), assignments))?;
     compute.require(config.precision)?;
+    let operations = Operation::ALL.map(|operation| operation.select(&compute.device, config.precision)).into();
     let mut found = Figures::on(&compute.device, config.precision, &config)?;
     let mut expected = Figures::on(&Device::flex(), Precision::F32, &config)?;
     // Puts the CPU's vector kernels to the test as well, which would otherwise only meet themselves.
@@ -59,7 +64,7 @@ pub fn self_check(compute: &Compute, assignments: &[Assignment]) -> Result<SelfC
     let outputs = largest_difference(&found.outputs, &expected.outputs);
     let gradients = largest_difference(&found.gradients, &expected.gradients);
     let passed = [outputs, gradients].into_iter().zip(tolerances(config.precision)).all(|(each, most)| each <= most);
-    Ok(SelfCheck { loss: found.outputs[0][0].into(), outputs, gradients, passed })
+    Ok(SelfCheck { loss: found.outputs[0][0].into(), outputs, gradients, passed, operations })
 }
 
 struct Figures {

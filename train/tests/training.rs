@@ -11,7 +11,7 @@ use playlike_model::{Dropout, Model, Network, Pass, Weights};
 use playlike_train::TrainError;
 use playlike_train::config::{LossWeights, Optimisation, Schedule};
 use playlike_train::stages::{Examples, Imitation};
-use playlike_train::trainer::{Gradients, Loss, Objective, Readings, Trainer};
+use playlike_train::trainer::{Gradients, Loss, Objective, Readings, Trainer, clipping_factor};
 use serde_json::Value;
 
 fn golden_network() -> Network {
@@ -148,17 +148,24 @@ fn micro_batches_add_up_to_the_whole_batch() {
 #[test]
 fn clipping_scales_all_gradients_by_their_joint_norm() {
     let objective = imitation();
-    let (mut gradients, _) =
+    let (gradients, _) =
         Trainer::new(&objective, golden_network(), maia2_settings(), Seed(0)).unwrap().gradients(&golden_examples());
-    let before = joined(&gradients);
-    let reported = f64::from(to_host(gradients.clip(2.0 * norm(&before)))[0]);
-    assert!((reported / norm(&before) - 1.0).abs() < 1e-4);
+    let reported = f64::from(to_host(gradients.norm())[0]);
+    assert!((reported / norm(&joined(&gradients)) - 1.0).abs() < 1e-4);
     for (limit, factor) in [(2.0 * reported, 1.0), (0.0, 1.0), (reported / 4.0, 0.25)] {
-        gradients.clip(limit);
-        let error: Vec<f32> =
-            joined(&gradients).iter().zip(&before).map(|(after, before)| after - factor * before).collect();
-        assert!(norm(&error) < 1e-5 * reported, "limit {limit}");
+        assert!((to_host(clipping_factor(gradients.norm(), limit))[0] - factor).abs() < 1e-6, "limit {limit}");
     }
+
+    // Adam's first step ignores the gradient's size, until that falls below its epsilon.
+    let change = |clip_norm| {
+        let settings = Optimisation { clip_norm, weight_decay: 0.0, ..maia2_settings() };
+        let mut trainer = Trainer::new(&objective, golden_network(), settings, Seed(0)).unwrap();
+        trainer.learn_from(&golden_examples());
+        let [before, after] =
+            [golden_network(), trainer.module()].map(|network| Weights::of(&network).0["ratings"].values.clone());
+        norm(&Vec::from_iter(after.iter().zip(before).map(|(after, before)| after - before)))
+    };
+    assert!(change(1e-12) < 0.01 * change(0.0));
 }
 
 #[test]

@@ -9,7 +9,7 @@ use burn::nn::Linear;
 use burn::tensor::Tensor;
 
 use crate::layers::Init;
-use crate::menu::MenuBatch;
+use crate::menu::MoveBatch;
 use crate::{Architecture, Pass, ops};
 
 #[derive(Module, Debug)]
@@ -49,18 +49,24 @@ impl FromTo {
         tokens: Tensor<3>,
         summary: Tensor<2>,
         embeddings: Tensor<2>,
-        moves: MenuBatch,
+        moves: MoveBatch,
         pass: &Pass,
     ) -> (Tensor<2>, Tensor<3>) {
         let situation = Tensor::cat(vec![summary, moves.context], 1);
-        let origins = ops::pick(ops::linear(tokens.clone(), &self.origin, pass), &moves.origins); // [B, L, H]
-        let targets = ops::pick(ops::linear(tokens, &self.target, pass), &moves.targets);
-        let hidden = origins * targets
-            + ops::linear(moves.facts.clone(), &self.facts, pass)
-            + ops::linear(situation.clone(), &self.situation, pass).unsqueeze_dim(1);
-        let hidden = ops::gelu(ops::linear(pass.drop(ops::gelu(hidden)), &self.hidden, pass));
-        let traits = ops::linear(hidden, &self.traits, pass) + ops::linear(moves.facts, &self.traits_of_facts, pass);
+        // Each is read by two layers, and converted once.
+        let (tokens, facts) = (pass.precision.of(tokens), pass.precision.of(moves.facts));
+        let ends = [&self.origin, &self.target].map(|layer| ops::hidden_linear(tokens.clone(), layer, pass));
+        let hidden = ops::join_squares(
+            ends,
+            &moves.squares,
+            ops::hidden_linear(facts.clone(), &self.facts, pass),
+            ops::hidden_linear(situation.clone(), &self.situation, pass),
+        ); // [B, L, H]
+        let hidden =
+            ops::gelu(ops::hidden_linear(ops::gelu(hidden, pass.transformer_mask()), &self.hidden, pass), None);
+        let of_facts = ops::linear(facts, &self.traits_of_facts, pass);
+        let traits = ops::residual(ops::linear(hidden, &self.traits, pass), of_facts, None);
         let weights = ops::linear(situation, &self.weights, pass) + embeddings; // [B, E]
-        ((traits.clone() * weights.unsqueeze_dim(1)).sum_dim(2).squeeze_dim(2), traits)
+        (ops::dot_rows(traits.clone(), weights), traits)
     }
 }

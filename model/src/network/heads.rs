@@ -48,9 +48,6 @@ impl Heads {
     /// `[B]`: the mover's expected result, from about -1 to 1.
     pub(super) fn value(&self, summary: Tensor<2>, pass: &Pass) -> Tensor<1> {
         let hidden = pass.drop(relu(ops::linear(summary, &self.value_hidden, pass)));
-        // Written as a sum: with CUDA fusion, a matrix product of one column is reported to be
-        // wrong after the first row (tracel-ai/burn#5122).
-        let value = (hidden * self.value.weight.val().transpose()).sum_dim(1).squeeze_dim(1);
-        self.value.bias.iter().fold(value, |value, bias| value + bias.val())
+        ops::linear(hidden, &self.value, pass).squeeze_dim(1)
     }
 }

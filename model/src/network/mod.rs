@@ -32,7 +32,7 @@ use self::transformer::Transformer;
 use crate::architecture::Tokenisation;
 use crate::layers::Init;
 use crate::maia1::Base;
-use crate::menu::{MenuBatch, base_outputs};
+use crate::menu::MenuBatch;
 use crate::{Architecture, ModelError, Pass, ops};
 
 #[derive(Module, Debug)]
@@ -102,26 +102,22 @@ impl Network {
 
     /// `skill` is `[B, 2E]` or `[1, 2E]`.
     pub fn decide(&self, percepts: &Percepts, skill: Tensor<2>, pass: &Pass) -> Outputs {
-        let (device, menus) = (self.device().without_autodiff(), percepts.menus());
+        let MenuBatch { moves, base } = percepts.menus(&self.architecture);
         let first_qkv = self.shortcut(pass).map(|shortcut| shortcut.qkv(percepts.squares.clone()));
         let tokens = self.tokens.forward(percepts.squares.clone(), pass); // [B, T, D]
         let tokens = self.transformer.forward(tokens, first_qkv, Some(skill.clone()), pass);
         let summary = ops::layer_norm(tokens.clone().mean_dim(1).squeeze_dim(1), &self.summary_norm);
 
-        let (mut policy, traits) = match &self.from_to {
+        let (policy, traits) = match self.from_to.as_ref().zip(moves) {
             None => (self.heads.policy(summary.clone(), pass), None),
-            Some(head) => {
+            Some((head, moves)) => {
                 let movers = skill.narrow(1, 0, self.architecture.embedding.get());
-                let moves = MenuBatch::new(&menus, &self.architecture, &device);
                 let (policy, traits) = head.forward(tokens, summary.clone(), movers, moves, pass);
                 (policy, Some(traits))
             }
         };
-        let mut base_value = None;
-        if self.base.is_some() {
-            let (logits, value) = base_outputs(&menus, policy.dims()[1], &device);
-            (policy, base_value) = (policy + logits, Some(value));
-        }
+        let (base_logits, base_value) = base.unzip();
+        let policy = base_logits.into_iter().fold(policy, |own, base| own + base);
         Outputs { summary, policy, traits, base_value }
     }
 

@@ -47,6 +47,6 @@ pub struct Patches {
 
 impl Patches {
     fn forward(&self, patches: Tensor<3>, pass: &Pass) -> Tensor<3> {
-        ops::layer_norm(ops::linear(patches, &self.project, pass), &self.norm) + self.positions.val()
+        ops::add_positions(ops::layer_norm(ops::linear(patches, &self.project, pass), &self.norm), self.positions.val())
     }
 }

@@ -72,8 +72,10 @@ impl Transformer {
     ) -> Tensor<3> {
         for block in &self.blocks {
             let qkv = first_qkv.take().unwrap_or_else(|| block.attention.qkv(x.clone(), pass));
-            x = x + block.attention.forward(qkv, skill.clone(), pass);
-            x = x.clone() + block.feed_forward.forward(x, pass);
+            let attended = block.attention.forward(qkv, skill.clone(), pass);
+            x = ops::residual(x, attended, pass.transformer_mask());
+            let transformed = block.feed_forward.forward(x.clone(), pass);
+            x = ops::residual(x, transformed, pass.transformer_mask());
         }
         ops::layer_norm(x, &self.norm)
     }
@@ -82,20 +84,20 @@ impl Transformer {
 impl Attention {
     /// `[B, T, 3 inner]`.
     fn qkv(&self, x: Tensor<3>, pass: &Pass) -> Tensor<3> {
-        ops::linear(ops::layer_norm(x, &self.norm), &self.qkv, pass)
+        ops::hidden_linear(ops::hidden_layer_norm(x, &self.norm, pass), &self.qkv, pass)
     }
 
     fn forward(&self, qkv: Tensor<3>, skill: Option<Tensor<2>>, pass: &Pass) -> Tensor<3> {
         // Skill-aware attention: the player shifts every token's query, and nothing else.
         let shift = self.skill_query.as_ref().zip(skill).map(|(layer, skill)| ops::linear(skill, layer, pass));
-        let attended = ops::attention(qkv, shift, self.heads, pass); // [B, T, inner]
-        pass.drop(ops::linear(attended, &self.output, pass))
+        let attended = ops::attention(qkv, shift, self.heads, pass.transformer_mask()); // [B, T, inner]
+        ops::hidden_linear(attended, &self.output, pass)
     }
 }
 
 impl FeedForward {
     fn forward(&self, x: Tensor<3>, pass: &Pass) -> Tensor<3> {
-        let hidden = ops::gelu(ops::linear(ops::layer_norm(x, &self.norm), &self.hidden, pass));
-        pass.drop(ops::linear(pass.drop(hidden), &self.output, pass))
+        let hidden = ops::hidden_linear(ops::hidden_layer_norm(x, &self.norm, pass), &self.hidden, pass);
+        ops::hidden_linear(ops::gelu(hidden, pass.transformer_mask()), &self.output, pass)
     }
 }

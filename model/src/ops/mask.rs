@@ -5,12 +5,15 @@
 #[derive(Clone, Copy, Debug)]
 pub struct DropMask {
     rate: f64,
-    threshold: u32,
+    pub(super) threshold: u32,
     scale: f32,
-    key: [u32; 2],
+    pub(super) key: [u32; 2],
 }
 
 impl DropMask {
+    /// Of the hash's three rounds.
+    pub(super) const MULTIPLIERS: [u32; 3] = [0x9e37_79b1, 0x7feb_352d, 0x846c_a68b];
+
     /// `rate` must be below 1.
     pub fn new(rate: f64, key: [u32; 2]) -> Self {
         let threshold = (rate * f64::from(u32::MAX)) as u32;
@@ -30,9 +33,9 @@ impl DropMask {
     #[inline(always)]
     pub fn factor(self, index: usize) -> f32 {
         // Rounds of shift and multiply, all in 32 bits so that it vectorises.
-        let mut hash = (index as u32).wrapping_add(self.key[0]).wrapping_mul(0x9e37_79b1);
-        hash = (hash ^ (hash >> 16) ^ self.key[1]).wrapping_mul(0x7feb_352d);
-        hash = (hash ^ (hash >> 15)).wrapping_mul(0x846c_a68b);
+        let mut hash = (index as u32).wrapping_add(self.key[0]).wrapping_mul(Self::MULTIPLIERS[0]);
+        hash = (hash ^ (hash >> 16) ^ self.key[1]).wrapping_mul(Self::MULTIPLIERS[1]);
+        hash = (hash ^ (hash >> 15)).wrapping_mul(Self::MULTIPLIERS[2]);
         if hash >= self.threshold { self.scale } else { 0.0 }
     }
 }

@@ -1,16 +1,29 @@
-//! The operations that the networks are made of. Each exists twice: in [`stock`], written with
-//! Burn's own operations, which is its definition and what a GPU runs; and in [`cpu`], as a fused
-//! kernel with its own backward pass. Tests hold the two together, gradients included.
+//! The operations that the networks are made of.
+//!
+//! Each is defined in [`stock`], with Burn's own operations. [`cpu`] and `gpu` have it as a fused kernel
+//! with its own backward pass, and `cuda` hands the large products to NVIDIA's libraries. Tests hold them
+//! together, gradients included, and a GPU repeats that comparison before it relies on one.
 
+#[cfg(feature = "gpu")]
+mod check;
 pub mod cpu;
+#[cfg(feature = "cuda")]
+pub mod cuda;
+#[cfg(feature = "gpu")]
+pub mod gpu;
 mod mask;
+mod profile;
+mod selection;
 pub mod stock;
 
 use burn::nn::{LayerNorm, Linear};
 use burn::tensor::{DType, Device, Int, Tensor};
 
 pub use self::mask::DropMask;
+pub use self::profile::{KernelTime, profile};
+pub use self::selection::{Implementation, Operation, Selection, disabled};
 use crate::Pass;
+use crate::pass::cast;
 
 pub(crate) const NORM_EPSILON: f64 = 1e-5;
 
@@ -29,17 +42,39 @@ pub enum Activation {
     Relu(Option<DropMask>),
 }
 
-/// Whether the fused kernels can take this tensor.
-pub(crate) fn is_fused<const D: usize>(tensor: &Tensor<D>) -> bool {
-    tensor.device() == Device::flex() && tensor.dtype() == DType::F32
+/// Who does one call of an operation.
+enum Route {
+    Stock,
+    Cpu,
+    #[cfg(feature = "gpu")]
+    Gpu(Implementation),
 }
 
-/// Calls the operation of that name for the device and type of its first argument.
-macro_rules! on_device {
-    ($operation:ident($first:ident $(, $rest:expr)*)) => {
-        match is_fused(&$first) {
-            true => cpu::$operation($first $(, $rest)*),
-            false => stock::$operation($first $(, $rest)*),
+impl Route {
+    /// For work in `dtype`, whose largest input is `x`.
+    fn of<const D: usize>(operation: Operation, x: &Tensor<D>, dtype: DType) -> Self {
+        let device = x.device();
+        match operation.choose(&device, dtype).0 {
+            Implementation::Fused if device == Device::flex() => Self::Cpu,
+            Implementation::Stock => Self::Stock,
+            #[cfg(feature = "gpu")]
+            implementation if x.shape().num_elements() <= gpu::MOST_ELEMENTS => Self::Gpu(implementation),
+            _ => Self::Stock,
+        }
+    }
+}
+
+/// Calls the function of that name for the device and type of its first argument, or of the tensor after `by`.
+macro_rules! routed {
+    ($operation:ident, $function:ident($first:ident $(, $rest:expr)*)) => {
+        routed!($operation by $first, $function($first $(, $rest)*))
+    };
+    ($operation:ident by $tensor:expr, $function:ident($($argument:expr),*)) => {
+        match Route::of(Operation::$operation, &$tensor, $tensor.dtype()) {
+            Route::Stock => stock::$function($($argument),*),
+            Route::Cpu => cpu::$function($($argument),*),
+            #[cfg(feature = "gpu")]
+            Route::Gpu(_) => gpu::$function($($argument),*),
         }
     };
 }
@@ -55,7 +90,14 @@ pub fn chain<T: Send>(device: &Device, operations: impl FnOnce() -> T + Send) ->
 /// tower's activations are most of a step's memory.
 pub fn conv3x3(x: Tensor<3>, weight: Tensor<4>, pass: &Pass) -> Tensor<3> {
     let x = pass.precision.of(x);
-    on_device!(conv3x3(x, pass.precision.of(weight)))
+    match Route::of(Operation::Convolution, &x, x.dtype()) {
+        Route::Stock => stock::conv3x3(x, weight),
+        Route::Cpu => cpu::conv3x3(x, weight),
+        #[cfg(feature = "gpu")]
+        Route::Gpu(by) => gpu::conv3x3(x.clone(), weight.clone(), by).unwrap_or_else(|refusal| {
+            check::after_refusal(Operation::Convolution, &refusal, stock::conv3x3(x, weight))
+        }),
+    }
 }
 
 /// `activation(norm(x) + skip)` on `[B, 64, C]`, with the `fixed` statistics or else the batch's
@@ -68,60 +110,139 @@ pub fn batch_norm(
     skip: Option<Tensor<3>>,
     activation: Activation,
 ) -> (Tensor<3>, Statistics) {
-    on_device!(batch_norm(x, gamma, beta, fixed, skip, activation))
+    routed!(BatchNorm, batch_norm(x, gamma, beta, fixed, skip, activation))
+}
+
+/// `running`, moved by `momentum` towards the statistics `seen` in `y`, which [`batch_norm`] gave with them.
+pub fn moving_average(running: Statistics, seen: Statistics, y: &Tensor<3>, momentum: f64) -> Statistics {
+    // PyTorch keeps the unbiased variance, which Burn's own layer does not.
+    let count = (y.shape().num_elements() / y.dims()[2]) as f64;
+    let correction = count / (count - 1.0);
+    match Route::of(Operation::BatchNorm, y, y.dtype()) {
+        Route::Stock | Route::Cpu => stock::moving_average(running, seen, momentum, correction),
+        #[cfg(feature = "gpu")]
+        Route::Gpu(_) => gpu::moving_average(running, seen, momentum, correction),
+    }
 }
 
 pub fn dropout<const D: usize>(x: Tensor<D>, mask: Option<DropMask>) -> Tensor<D> {
     let Some(mask) = mask else { return x };
-    on_device!(dropout(x, mask))
+    routed!(Dropout, dropout(x, mask))
+}
+
+/// `x + dropout(branch)` in f32, whatever the type of `branch`.
+pub fn residual<const D: usize>(x: Tensor<D>, branch: Tensor<D>, mask: Option<DropMask>) -> Tensor<D> {
+    routed!(Dropout by branch, residual(x, branch, mask))
 }
 
 /// The product is in the pass's precision, and the result f32.
 pub fn linear<const D: usize>(x: Tensor<D>, layer: &Linear, pass: &Pass) -> Tensor<D> {
+    linear_as(DType::F32, x, layer, pass)
+}
+
+/// As [`linear`], for a hidden layer: the result stays in the pass's precision.
+pub fn hidden_linear<const D: usize>(x: Tensor<D>, layer: &Linear, pass: &Pass) -> Tensor<D> {
+    linear_as(pass.precision.dtype(), x, layer, pass)
+}
+
+fn linear_as<const D: usize>(result: DType, x: Tensor<D>, layer: &Linear, pass: &Pass) -> Tensor<D> {
     let (weight, bias) = (layer.weight.val(), layer.bias.as_ref().map(|bias| bias.val()));
     if let Some(prepared) = &pass.prepared {
         return prepared.linear_layers.get(layer.weight.id, || cpu::PackedLinear::new(weight, bias)).forward(x);
     }
     let x = pass.precision.of(x);
-    on_device!(linear(x, pass.precision.of(weight), bias))
+    match Route::of(Operation::Linear, &x, x.dtype()) {
+        Route::Cpu => cpu::linear(x, weight, bias),
+        #[cfg(feature = "cuda")]
+        Route::Gpu(_) => cuda::linear(x.clone(), weight.clone(), bias.clone(), result).unwrap_or_else(|refusal| {
+            check::after_refusal(Operation::Linear, &refusal, cast(stock::linear(x, weight, bias), result))
+        }),
+        _ => cast(stock::linear(x, weight, bias), result),
+    }
 }
 
 /// The `[B, N, E]` rows of a `[rows, E]` table at `[B, N]` indices.
 pub fn lookup(table: Tensor<2>, indices: Tensor<2, Int>) -> Tensor<3> {
-    if is_fused(&table) { burn::tensor::module::embedding(table, indices) } else { stock::lookup(table, indices) }
+    match Route::of(Operation::Lookup, &table, table.dtype()) {
+        Route::Stock => stock::lookup(table, indices),
+        Route::Cpu => burn::tensor::module::embedding(table, indices),
+        #[cfg(feature = "gpu")]
+        Route::Gpu(_) => gpu::lookup(table, indices),
+    }
 }
 
-/// From `[B, 64, C]`, the `[B, L, C]` rows at each board's L `squares`.
-pub fn pick(x: Tensor<3>, squares: &[u8]) -> Tensor<3> {
-    on_device!(pick(x, squares))
+/// Adds `[1, T, D]` position embeddings to `[B, T, D]` tokens.
+pub fn add_positions(tokens: Tensor<3>, positions: Tensor<3>) -> Tensor<3> {
+    match Route::of(Operation::Lookup, &tokens, tokens.dtype()) {
+        Route::Stock | Route::Cpu => stock::add_positions(tokens, positions),
+        #[cfg(feature = "gpu")]
+        Route::Gpu(_) => gpu::add_positions(tokens, positions),
+    }
+}
+
+/// What is known of each of a board's L moves, `[B, L, H]`: the product of its origin's row of the first
+/// `[B, 64, H]` and its target's row of the second, plus its own row of `moves`, plus its board's of `[B, H]`.
+/// `squares` has each move's origin and target.
+pub fn join_squares(ends: [Tensor<3>; 2], squares: &[[u8; 2]], moves: Tensor<3>, boards: Tensor<2>) -> Tensor<3> {
+    routed!(MovePolicy by moves, join_squares(ends, squares, moves, boards))
+}
+
+/// `[B, L]`: the dot product of each row of `[B, L, E]` with its board's row of `[B, E]`, all in f32.
+pub fn dot_rows(rows: Tensor<3>, weights: Tensor<2>) -> Tensor<2> {
+    routed!(MovePolicy, dot_rows(rows, weights))
 }
 
 /// `[B, 64, C]` to `[B, C]`, outside any autodiff graph.
 pub fn mean_of_squares(x: Tensor<3>) -> Tensor<2> {
-    on_device!(mean_of_squares(x))
+    match Route::of(Operation::Convolution, &x, x.dtype()) {
+        Route::Cpu => cpu::mean_of_squares(x),
+        _ => stock::mean_of_squares(x),
+    }
 }
 
 /// `relu(sigmoid(scale) x + shift + skip)` on `[B, 64, C]`, outside any autodiff graph. `gates` is
 /// `[B, 2C]`: each channel's scale, and then each one's shift.
 pub fn excite(x: Tensor<3>, gates: Tensor<2>, skip: Tensor<3>) -> Tensor<3> {
-    on_device!(excite(x, gates, skip))
+    match Route::of(Operation::Convolution, &x, x.dtype()) {
+        Route::Cpu => cpu::excite(x, gates, skip),
+        _ => stock::excite(x, gates, skip),
+    }
 }
 
+/// From f32 to f32.
 pub fn layer_norm<const D: usize>(x: Tensor<D>, layer: &LayerNorm) -> Tensor<D> {
-    let beta = layer.beta.as_ref().expect("playlike's layer norms have a shift");
-    on_device!(layer_norm(x, layer.gamma.val(), beta.val()))
+    layer_norm_as(DType::F32, x, layer)
 }
 
-/// The exact form, with erf. The tanh form moves Maia-2's logits by 6e-4.
-pub fn gelu<const D: usize>(x: Tensor<D>) -> Tensor<D> {
-    on_device!(gelu(x))
+/// As [`layer_norm`], before a linear layer: the result is in the pass's precision.
+pub fn hidden_layer_norm<const D: usize>(x: Tensor<D>, layer: &LayerNorm, pass: &Pass) -> Tensor<D> {
+    layer_norm_as(pass.precision.dtype(), x, layer)
 }
 
-/// Multi-head self-attention, from `[B, T, 3 inner]` queries, keys and values to `[B, T, inner]`.
-/// `shift`, `[B, inner]` or `[1, inner]`, is added to every query. The result is f32.
-pub fn attention(qkv: Tensor<3>, shift: Option<Tensor<2>>, heads: usize, pass: &Pass) -> Tensor<3> {
-    let qkv = pass.precision.of(qkv);
-    on_device!(attention(qkv, shift, heads, pass.transformer_mask()))
+fn layer_norm_as<const D: usize>(result: DType, x: Tensor<D>, layer: &LayerNorm) -> Tensor<D> {
+    let (gamma, beta) = (layer.gamma.val(), layer.beta.as_ref().expect("playlike's layer norms have a shift").val());
+    match Route::of(Operation::LayerNorm, &x, result) {
+        Route::Stock => cast(stock::layer_norm(x, gamma, beta), result),
+        Route::Cpu => cpu::layer_norm(x, gamma, beta),
+        #[cfg(feature = "gpu")]
+        Route::Gpu(_) => gpu::layer_norm(x, gamma, beta, result),
+    }
+}
+
+/// GELU, and then dropout if there is a mask. It is the exact form, with erf: the tanh form moves Maia-2's
+/// logits by 6e-4.
+pub fn gelu<const D: usize>(x: Tensor<D>, mask: Option<DropMask>) -> Tensor<D> {
+    routed!(Gelu, gelu(x, mask))
+}
+
+/// Multi-head self-attention, from `[B, T, 3 inner]` queries, keys and values to `[B, T, inner]` of the same
+/// type. `shift`, `[B, inner]` or `[1, inner]` in f32, is added to every query.
+pub fn attention(qkv: Tensor<3>, shift: Option<Tensor<2>>, heads: usize, mask: Option<DropMask>) -> Tensor<3> {
+    #[cfg(feature = "gpu")]
+    if qkv.device() != Device::flex() && qkv.dims()[2] / (3 * heads) > gpu::WIDEST_HEAD {
+        return stock::attention(qkv, shift, heads, mask);
+    }
+    routed!(Attention, attention(qkv, shift, heads, mask))
 }
 
 /// What a cross-entropy is told about each row of logits.
@@ -135,22 +256,22 @@ pub struct Choice {
 /// The mean cross-entropy of `[B, classes]` logits, and the share of rows whose likeliest class
 /// was the one chosen. Both are `[1]`.
 pub fn cross_entropy(logits: Tensor<2>, choices: &[Choice]) -> (Tensor<1>, Tensor<1>) {
-    on_device!(cross_entropy(logits, choices))
+    routed!(CrossEntropy, cross_entropy(logits, choices))
 }
 
 /// The `[1]` mean binary cross-entropy of `[B, labels]` logits, given each row's true labels.
 pub fn binary_cross_entropy(logits: Tensor<2>, ones: &[Vec<usize>]) -> Tensor<1> {
-    on_device!(binary_cross_entropy(logits, ones))
+    routed!(BinaryCrossEntropy, binary_cross_entropy(logits, ones))
 }
 
 /// Each row's own cross-entropy, `[B]`.
 pub fn surprisals(logits: Tensor<2>, choices: &[Choice]) -> Tensor<1> {
-    on_device!(surprisals(logits, choices))
+    routed!(CrossEntropy, surprisals(logits, choices))
 }
 
-/// `[1]`, outside any autodiff graph.
-pub fn sum_of_squares(x: Tensor<1>) -> Tensor<1> {
-    on_device!(sum_of_squares(x))
+/// `[1]`, over all of `tensors`, of which there is at least one. Outside any autodiff graph.
+pub fn sum_of_squares(tensors: &[Tensor<1>]) -> Tensor<1> {
+    routed!(GradientNorm by tensors[0], sum_of_squares(tensors))
 }
 
 /// Adam's running means of a flat parameter's gradient, and of its square.
@@ -182,7 +303,13 @@ impl AdamStep {
     }
 }
 
-/// The flat parameter and its moments after one step.
-pub fn adamw(parameter: Tensor<1>, gradient: Tensor<1>, moments: Moments, step: AdamStep) -> (Tensor<1>, Moments) {
-    on_device!(adamw(parameter, gradient, moments, step))
+/// The flat parameter and its moments after one step. The gradient is first multiplied by `scale`, which is `[1]`.
+pub fn adamw(
+    parameter: Tensor<1>,
+    gradient: Tensor<1>,
+    scale: Tensor<1>,
+    moments: Moments,
+    step: AdamStep,
+) -> (Tensor<1>, Moments) {
+    routed!(Adamw, adamw(parameter, gradient, scale, moments, step))
 }

@@ -13,6 +13,7 @@ const RULED_OUT: f32 = -1e9;
 
 pub fn conv3x3(x: Tensor<3>, weight: Tensor<4>) -> Tensor<3> {
     let [boards, _, channels] = x.dims();
+    let weight = cast(weight, x.dtype());
     let x = x.reshape([boards, 8, 8, channels]).permute([0, 3, 1, 2]);
     let y = module::conv2d(x, weight, None, ConvOptions::new([1, 1], [1, 1], [1, 1], 1));
     y.permute([0, 2, 3, 1]).flatten(1, 2)
@@ -44,6 +45,12 @@ pub fn batch_norm(
     (y, Statistics { mean, variance })
 }
 
+/// `correction` multiplies the variance seen.
+pub fn moving_average(running: Statistics, seen: Statistics, momentum: f64, correction: f64) -> Statistics {
+    let blend = |running: Tensor<1>, seen: Tensor<1>| running.without_autodiff() * (1.0 - momentum) + seen * momentum;
+    Statistics { mean: blend(running.mean, seen.mean), variance: blend(running.variance, seen.variance * correction) }
+}
+
 /// A GPU draws its own mask, from the device's generator, since sending one would cost more than
 /// the layer. The CPU follows `mask`, which lets tests compare this with the fused kernels.
 pub fn dropout<const D: usize>(x: Tensor<D>, mask: DropMask) -> Tensor<D> {
@@ -57,11 +64,16 @@ pub fn dropout<const D: usize>(x: Tensor<D>, mask: DropMask) -> Tensor<D> {
     x * factors
 }
 
+pub fn residual<const D: usize>(x: Tensor<D>, branch: Tensor<D>, mask: Option<DropMask>) -> Tensor<D> {
+    x + mask.into_iter().fold(Precision::F32.of(branch), dropout)
+}
+
 pub fn linear<const D: usize>(x: Tensor<D>, weight: Tensor<2>, bias: Option<Tensor<1>>) -> Tensor<D> {
     let (mut shape, [inputs, outputs]) = (x.dims(), weight.dims());
     shape[D - 1] = outputs;
     // One large product, not a small one for each position.
     let rows = x.shape().num_elements() / inputs;
+    let weight = cast(weight, x.dtype());
     let y = Precision::F32.of(x.reshape([rows, inputs]).matmul(weight));
     bias.into_iter().fold(y, |y, bias| y + bias.unsqueeze()).reshape(shape)
 }
@@ -79,11 +91,22 @@ fn one_hot(indices: Tensor<2, Int>, classes: usize) -> Tensor<2> {
     (indices - all).equal_elem(0).float()
 }
 
-/// A product with one-hot rows, for the reason that [`lookup`] is.
-pub fn pick(x: Tensor<3>, squares: &[u8]) -> Tensor<3> {
-    let [boards, ..] = x.dims();
-    let indices = inputs::indices(squares.iter().map(|&square| [square.into()]), &x.device());
-    one_hot(indices, 64).reshape([boards, squares.len() / boards, 64]).matmul(x)
+pub fn add_positions(tokens: Tensor<3>, positions: Tensor<3>) -> Tensor<3> {
+    tokens + positions
+}
+
+pub fn join_squares(ends: [Tensor<3>; 2], squares: &[[u8; 2]], moves: Tensor<3>, boards: Tensor<2>) -> Tensor<3> {
+    let ([count, slots, _], device) = (moves.dims(), moves.device());
+    // A product with one-hot rows, for the reason that `lookup` is.
+    let [origins, targets] = [0, 1].map(|end| {
+        let indices = inputs::indices(squares.iter().map(|squares| [squares[end].into()]), &device);
+        cast(one_hot(indices, 64), moves.dtype()).reshape([count, slots, 64]).matmul(ends[end].clone())
+    });
+    origins * targets + moves + boards.unsqueeze_dim(1)
+}
+
+pub fn dot_rows(rows: Tensor<3>, weights: Tensor<2>) -> Tensor<2> {
+    (rows * weights.unsqueeze_dim(1)).sum_dim(2).squeeze_dim(2)
 }
 
 pub fn mean_of_squares(x: Tensor<3>) -> Tensor<2> {
@@ -100,8 +123,9 @@ pub fn layer_norm<const D: usize>(x: Tensor<D>, gamma: Tensor<1>, beta: Tensor<1
     module::layer_norm(x, gamma, Some(beta), NORM_EPSILON)
 }
 
-pub fn gelu<const D: usize>(x: Tensor<D>) -> Tensor<D> {
-    activation::gelu(x)
+pub fn gelu<const D: usize>(x: Tensor<D>, mask: Option<DropMask>) -> Tensor<D> {
+    let stored = x.dtype();
+    cast(mask.into_iter().fold(activation::gelu(Precision::F32.of(x)), dropout), stored)
 }
 
 pub fn attention(qkv: Tensor<3>, shift: Option<Tensor<2>>, heads: usize, mask: Option<DropMask>) -> Tensor<3> {
@@ -115,7 +139,7 @@ pub fn attention(qkv: Tensor<3>, shift: Option<Tensor<2>>, heads: usize, mask: O
 
     let weights = softmax(Precision::F32.of(queries.matmul(keys.transpose())) / (head_width as f64).sqrt(), 3);
     let weights = mask.into_iter().fold(weights, dropout); // [B, heads, T, T]
-    Precision::F32.of(cast(weights, stored).matmul(values)).swap_dims(1, 2).flatten(2, 3)
+    cast(weights, stored).matmul(values).swap_dims(1, 2).flatten(2, 3)
 }
 
 pub fn cross_entropy(logits: Tensor<2>, choices: &[Choice]) -> (Tensor<1>, Tensor<1>) {
@@ -151,13 +175,18 @@ pub fn binary_cross_entropy(logits: Tensor<2>, ones: &[Vec<usize>]) -> Tensor<1>
     -log_sigmoid(logits * signs).mean()
 }
 
-pub fn sum_of_squares(x: Tensor<1>) -> Tensor<1> {
-    x.square().sum()
+pub fn sum_of_squares(tensors: &[Tensor<1>]) -> Tensor<1> {
+    Tensor::cat(tensors.iter().map(|x| x.clone().square().sum()).collect(), 0).sum()
 }
 
-/// Elementwise throughout, so that a GPU runs it as one fused kernel.
-pub fn adamw(parameter: Tensor<1>, gradient: Tensor<1>, moments: Moments, step: AdamStep) -> (Tensor<1>, Moments) {
-    let [beta_1, beta_2] = AdamStep::BETAS;
+pub fn adamw(
+    parameter: Tensor<1>,
+    gradient: Tensor<1>,
+    scale: Tensor<1>,
+    moments: Moments,
+    step: AdamStep,
+) -> (Tensor<1>, Moments) {
+    let ([beta_1, beta_2], gradient) = (AdamStep::BETAS, gradient * scale);
     let first = moments.first * beta_1 + gradient.clone() * (1.0 - beta_1);
     let second = moments.second * beta_2 + gradient.clone() * gradient * (1.0 - beta_2);
     let change = first.clone() * step.rate / (second.clone().sqrt() + step.epsilon);

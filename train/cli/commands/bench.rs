@@ -39,6 +39,9 @@ pub struct Bench {
     /// Write the positions and any simulated games here, for another program to work on
     #[arg(long, value_name = "DIR")]
     save_inputs: Option<PathBuf>,
+    /// On a GPU, also time each kernel and library call of one round
+    #[arg(long)]
+    profile: bool,
     #[command(flatten)]
     device: DeviceOption,
 }
@@ -67,6 +70,7 @@ impl Bench {
             assignments: &self.set,
             model: self.model,
             goal: self.until_loss,
+            profiles: self.profile,
         };
         let steps = if self.steps.is_empty() { Step::ALL.to_vec() } else { self.steps };
         let task = progress.start("timing", Unit::Items("steps"), 0, Some(steps.len() as u64));
@@ -78,7 +82,8 @@ impl Bench {
         }
         let peak = timings.iter().find(|timing| timing.step == Step::Gemm).map(|timing| timing.rate);
         let lines = timings.iter().map(|timing| vec![timing.step.to_string(), rate(timing), remark(timing, peak)]);
-        let text = format!("{compute}\n\n{}", table(["step", "a second", ""], lines));
+        let mut text = format!("{compute}\n\n{}", table(["step", "a second", ""], lines));
+        text.extend(timings.iter().filter_map(profile));
         let threads = rayon::current_num_threads();
         Output::new(json!({ "device": compute.to_string(), "threads": threads, "steps": timings }), text)
     }
@@ -86,6 +91,14 @@ impl Bench {
 
 fn rate(&Timing { rate, unit, .. }: &Timing) -> String {
     if rate < 100.0 { format!("{rate:.1} {unit}") } else { format!("{} {unit}", HumanCount(rate as u64)) }
+}
+
+fn profile(timing: &Timing) -> Option<String> {
+    let kernels = timing.profile.as_ref().filter(|kernels| !kernels.is_empty())?;
+    let lines = kernels
+        .iter()
+        .map(|each| vec![each.kernel.clone(), each.launches.to_string(), format!("{:.3}", each.milliseconds)]);
+    Some(format!("\n\nOne round of {}\n{}", timing.step, table(["kernel", "launches", "ms"], lines)))
 }
 
 fn remark(timing: &Timing, peak: Option<f64>) -> String {

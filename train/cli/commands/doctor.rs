@@ -1,5 +1,6 @@
 use anyhow::Result;
 use clap::Args;
+use playlike_model::ops::Selection;
 use playlike_model::ops::cpu::vector_instructions;
 use playlike_train::config::Assignment;
 use playlike_train::device::DeviceChoice;
@@ -33,6 +34,10 @@ impl Doctor {
 
         let compute = self.device.open()?;
         let check = self_check(&compute, &self.set)?;
+        text += &format!("Operations on {}\n", compute.kind);
+        for Selection { name, implementation, reason } in &check.operations {
+            text += &format!("  {:<21} {:<14} {reason}\n", name.to_string(), implementation.to_string());
+        }
         let verdict = if check.passed { "passed" } else { "FAILED; use `--device cpu`, and please report this" };
         text += &format!("A training step on {compute} {verdict}");
         if compute.kind != DeviceChoice::Cpu {
@@ -41,7 +46,7 @@ impl Doctor {
         }
         let json = json!({
             "version": version, "vector_instructions": vectors, "threads": rayon::current_num_threads(),
-            "devices": devices, "device": compute.kind.to_string(), "check": check,
+            "devices": devices, "device": compute.kind.to_string(), "check": check, "operations": check.operations,
         });
         Ok(Output { failed: !check.passed, ..Output::new(json, text)? })
     }

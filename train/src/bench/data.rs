@@ -15,12 +15,13 @@ impl Bench<'_> {
     /// From the files to a finished dataset.
     pub(super) fn prepare(&self) -> Result<Timing, TrainError> {
         let mut summary = Summary::default();
-        let rate = self.rate(|| {
+        let timing = self.measure(Step::Prepare, "positions", || {
             summary = self.games().prepare(self.workload.folder()?.path(), &Silent)?.summary().clone();
             Ok(summary.positions as usize)
         })?;
-        Ok(Timing::new(Step::Prepare, rate, "positions")
-            .with("games_per_second", rate * summary.games_read as f64 / summary.positions as f64)
+        let games_per_second = timing.rate * summary.games_read as f64 / summary.positions as f64;
+        Ok(timing
+            .with("games_per_second", games_per_second)
             .with("games", summary.games_read)
             .with("positions", summary.positions))
     }
@@ -29,11 +30,11 @@ impl Bench<'_> {
     pub(super) fn batches(&self, config: &Config) -> Result<Timing, TrainError> {
         let (size, architecture) = (config.population.batch_size, config.model.clone().unwrap_or_default());
         let mut batches = self.workload.stream(config.data.shuffle_games)?.batches(size, Cursor::default());
-        let rate = self.rate(|| {
+        let timing = self.measure(Step::Batches, "positions", || {
             let batch = batches.next().expect("batches are endless")?;
             black_box(Inputs::new(&batch.examples, &architecture, config.population.loss, &self.compute.device));
             Ok(size.get())
         })?;
-        Ok(Timing::new(Step::Batches, rate, "positions").with("batch_size", size.get()))
+        Ok(timing.with("batch_size", size.get()))
     }
 }

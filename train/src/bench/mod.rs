@@ -11,6 +11,7 @@ use std::str::FromStr;
 use std::time::{Duration, Instant};
 
 use playlike_data::Games;
+use playlike_model::ops::{self, KernelTime};
 use serde::de::{IntoDeserializer, value};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -74,6 +75,9 @@ pub struct Timing {
     /// Of `unit`, a second.
     pub rate: f64,
     pub unit: &'static str,
+    /// Of one round, if it was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub profile: Option<Vec<KernelTime>>,
     /// What else the step has to tell.
     #[serde(flatten)]
     pub details: Map<String, Value>,
@@ -81,7 +85,7 @@ pub struct Timing {
 
 impl Timing {
     fn new(step: Step, rate: f64, unit: &'static str) -> Self {
-        Self { step, rate, unit, details: Map::new() }
+        Self { step, rate, unit, profile: None, details: Map::new() }
     }
 
     fn with(mut self, name: &str, value: impl Into<Value>) -> Self {
@@ -101,6 +105,8 @@ pub struct Bench<'a> {
     pub model: Option<PathBuf>,
     /// Adapting stops at this mean loss, and has no prior.
     pub goal: Option<f64>,
+    /// Whether to repeat each step once more, timing each kernel.
+    pub profiles: bool,
 }
 
 impl Bench<'_> {
@@ -138,9 +144,14 @@ impl Bench<'_> {
         Ok(config)
     }
 
-    /// Items a second, where `work` gives the number that it did.
-    fn rate(&self, mut work: impl FnMut() -> Result<usize, TrainError>) -> Result<f64, TrainError> {
-        // A GPU tunes its kernels in the first round, and how to fuse them in the second.
+    /// `work` gives the number of items that it did.
+    fn measure(
+        &self,
+        step: Step,
+        unit: &'static str,
+        mut work: impl FnMut() -> Result<usize, TrainError>,
+    ) -> Result<Timing, TrainError> {
+        // A GPU compiles its kernels in the first round, and goes on filling its pools of memory.
         let warm_up_rounds = if self.compute.kind == DeviceChoice::Cpu { 1 } else { 3 };
         for _ in 0..warm_up_rounds {
             work()?;
@@ -152,6 +163,11 @@ impl Bench<'_> {
             items += work()?;
         }
         self.compute.wait();
-        Ok(items as f64 / start.elapsed().as_secs_f64())
+        let mut timing = Timing::new(step, items as f64 / start.elapsed().as_secs_f64(), unit);
+        if self.profiles {
+            let (outcome, kernels) = ops::profile(work);
+            timing.profile = outcome.map(|_| Some(kernels))?;
+        }
+        Ok(timing)
     }
 }

@@ -37,19 +37,20 @@ impl Bench<'_> {
         let mut batches = objective.batches(settings.batch_size, Cursor::default());
         let mut latest = None;
         let floats = architecture.activations() * settings.optimisation().examples_at_once(1) as u128;
-        let (rate, loss) = memory::guard("population", &self.compute.device, floats, || {
-            let rate = self.rate(|| {
+        let (timing, loss) = memory::guard("population", &self.compute.device, floats, || {
+            let timing = self.measure(step, "positions", || {
                 latest = Some(trainer.learn_from(&batches.next().expect("batches are endless")?.examples));
                 Ok(settings.batch_size.get())
             })?;
-            Ok((rate, latest.take().map(|readings| readings.read()[0].1)))
+            Ok((timing, latest.take().map(|readings| readings.read()[0].1)))
         })?;
 
+        let rate = timing.rate;
         // Two operations for each multiplication, and a backward pass of twice the forward one's.
         let gflops = |multiplications: u128| 6.0 * multiplications as f64 * rate / 1e9;
         let is_winograd = self.compute.kind == DeviceChoice::Cpu;
         let saved = if is_winograd { architecture.tower_multiplications() * 3 / 4 } else { 0 };
-        Ok(Timing::new(step, rate, "positions")
+        Ok(timing
             .with("gflops", gflops(architecture.multiplications() - saved))
             .with("direct_gflops", gflops(architecture.multiplications()))
             .with("architecture", json!(architecture))
@@ -74,7 +75,7 @@ impl Bench<'_> {
             Situation::new(position.expect("the FEN was written from a position"), rating, opponent_rating)
         };
         let batch = batch.min(fens.len());
-        let rate = self.rate(|| {
+        let timing = self.measure(step, "positions", || {
             let situations: Vec<Situation> = queries.by_ref().take(batch).map(parse).collect();
             for prediction in frozen.predictor(None).predict(&Vec::from_iter(&situations)) {
                 let named = |(legal, probability)| (UciMove::from_standard(legal).to_string(), probability);
@@ -82,9 +83,7 @@ impl Bench<'_> {
             }
             Ok(batch)
         })?;
-        Ok(Timing::new(step, rate, "positions")
-            .with("architecture", json!(frozen.model().architecture()))
-            .with("batch_size", batch))
+        Ok(timing.with("architecture", json!(frozen.model().architecture())).with("batch_size", batch))
     }
 
     /// From a loaded model and a player's moves to their embedding, the tower's pass included.
@@ -96,21 +95,21 @@ impl Bench<'_> {
         let model = self.model.as_ref().map(|path| load_network(path, &self.compute.device)).transpose()?;
         let (model, decisions) = (model.map_or_else(|| self.untrained(config), Ok)?, self.workload.decisions()?);
         let mut fitted = None;
-        let rate = self.rate(|| {
+        let timing = self.measure(Step::Adapt, "players", || {
             let frozen = Frozen::new(model.clone(), config.cache_bytes());
             let adapter = Adapter::new(&frozen, config);
-            let (start, observations) =
-                (adapter.strength_start(&decisions).embedding, adapter.observations(&decisions));
-            let usual = adapter.joint_fit(Prior::Plain)?;
+            let start = adapter.strength_start(&decisions).embedding;
+            let (positions, observations) = adapter.observations(&[&decisions]);
+            let usual = adapter.joint_fit(&positions, Prior::Plain)?;
             let fit = match self.goal {
                 Some(goal) => JointFit { prior: usual.prior * 0.0, goal: Some(goal), ..usual },
                 None => usual,
             };
-            fitted = Some(fit.run(&[(&start, &observations)]).remove(0).ok_or(TrainError::NoLoss)?);
+            fitted = Some(fit.run(&[(&start, &observations[0])]).remove(0).ok_or(TrainError::NoLoss)?);
             Ok(1)
         })?;
         let fitted = fitted.expect("the work was done at least once");
-        Ok(Timing::new(Step::Adapt, rate, "players")
+        Ok(timing
             .with("positions", decisions.len())
             .with("passes", fitted.passes)
             .with("starting_loss", fitted.starting_loss)

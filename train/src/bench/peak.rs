@@ -16,17 +16,17 @@ use crate::device::DeviceChoice;
 impl Bench<'_> {
     pub(super) fn gemm(&self, config: &Config) -> Result<Timing, TrainError> {
         let is_gpu = self.compute.kind != DeviceChoice::Cpu && !self.compute.software;
-        let side: usize = if is_gpu { 8192 } else { 1536 };
+        let side: usize = if is_gpu { 8192 } else { 2048 };
         let layer = Linear {
             weight: Param::from_tensor(Tensor::random([side; 2], Distribution::Default, &self.compute.device)),
             bias: None,
         };
-        let products = self.rate(|| {
+        let timing = self.measure(Step::Gemm, "GFLOP", || {
             let product = ops::linear(layer.weight.val(), &layer, &Pass::inference().with_precision(config.precision));
-            // Read, since a GPU drops work that nobody wants, and reports a failure only to a reader.
+            // Read, since a GPU reports a failure only to a reader.
             black_box(to_host(product.slice([0..1, 0..1])));
             Ok(1)
         })?;
-        Ok(Timing::new(Step::Gemm, products * 2.0 * side.pow(3) as f64 / 1e9, "GFLOP").with("side", side))
+        Ok(Timing { rate: timing.rate * 2.0 * side.pow(3) as f64 / 1e9, ..timing }.with("side", side))
     }
 }

@@ -51,12 +51,11 @@ impl Run<'_> {
         let seed = self.seed_of(stage);
         let histories = start.prototypes.iter().map(|prototype| self.players.prototype_history(&prototype.name));
         let audience = self.audience(self.players.prototypes_as_movers());
-        let mut objective = Matching::new(frozen, config, histories, &audience, seed, self.progress)?;
+        let mut objective = Matching::new(frozen, &self.config, histories, &audience, seed, self.progress)?;
         objective.part = self.ranks.part;
         if !objective.has_examples() {
             return Err(DataError::NothingToTrainOn(self.players.prototype_games.folder().into()).into());
         }
-        objective.fill_cache(self.progress);
         let sizes = config.architecture();
         let matcher = start.matcher.clone().filter(|old| *old.architecture() == sizes).unwrap_or_else(|| {
             let (features, classes) = (start.architecture().move_feature_width(), start.prototypes.len());

@@ -8,7 +8,9 @@ use playlike_data::batches::Example;
 use playlike_data::seed::Seed;
 use playlike_encoding::{Decision, RatingBin};
 use playlike_model::inputs::{floats, to_host};
-use playlike_model::{Dropout, Embedding, Frozen, Habits, Model, Precision, Prototype, PrototypeShare, Weights};
+use playlike_model::{
+    Dropout, Embedding, Frozen, Habits, Model, PositionTable, Precision, Prototype, PrototypeShare, Weights,
+};
 
 use super::embedding_fit::{EmbeddingFit, Observation};
 use super::{Examples, Imitation, JointFit, prior};
@@ -95,13 +97,14 @@ impl<'a> Adapter<'a> {
     /// Fits several players' embeddings. With Newton's method they share their batches.
     pub fn fit_all(&self, players: &[(&Start, &[Decision])], prior: Prior) -> Result<Vec<Embedding>, TrainError> {
         memory::guard("adapt", &self.frozen.model().network.device(), 0, || {
-            let observations = players.iter().map(|(_, decisions)| self.observations(decisions));
             let starts = players.iter().map(|(start, _)| start.under(prior));
+            let decisions = Vec::from_iter(players.iter().map(|&(_, decisions)| decisions));
             if self.config.optimiser == AdaptOptimiser::Adam {
-                return starts.zip(observations).map(|(start, each)| self.fit_by_adam(start, each, prior)).collect();
+                return starts.zip(decisions).map(|(start, each)| self.fit_by_adam(start, each, prior)).collect();
             }
-            let observations: Vec<_> = observations.collect();
-            let fits = self.joint_fit(prior)?.run(&Vec::from_iter(starts.zip(observations.iter().map(Vec::as_slice))));
+            let (positions, observations) = self.observations(&decisions);
+            let people = Vec::from_iter(starts.zip(observations.iter().map(Vec::as_slice)));
+            let fits = self.joint_fit(&positions, prior)?.run(&people);
             fits.into_iter().map(|fit| Ok(fit.ok_or(TrainError::NoLoss)?.embedding)).collect()
         })
     }
@@ -121,15 +124,26 @@ impl<'a> Adapter<'a> {
         }
     }
 
-    pub(crate) fn joint_fit(&self, prior: Prior) -> Result<JointFit<'a>, TrainError> {
+    pub(crate) fn joint_fit<'b>(
+        &'b self,
+        positions: &'b PositionTable,
+        prior: Prior,
+    ) -> Result<JointFit<'b>, TrainError> {
         let (micro_batch_size, steps) = (self.config.micro_batch_size, self.config.steps.unwrap_or(MOST_NEWTON_STEPS));
-        Ok(JointFit { frozen: self.frozen, micro_batch_size, prior: self.precision(prior)?, steps, goal: None })
+        Ok(JointFit {
+            frozen: self.frozen,
+            positions,
+            micro_batch_size,
+            prior: self.precision(prior)?,
+            steps,
+            goal: None,
+        })
     }
 
     fn fit_by_adam(
         &self,
         Embedding(start): &Embedding,
-        observations: Vec<Observation>,
+        decisions: &[Decision],
         prior: Prior,
     ) -> Result<Embedding, TrainError> {
         let (width, device) = (start.len(), self.frozen.model().network.device());
@@ -137,17 +151,31 @@ impl<'a> Adapter<'a> {
         let prior = (prior == Prior::Learned).then(|| self.precision(prior)).transpose()?.map(|precision| {
             [start.clone().unsqueeze(), floats(precision.cast().as_slice().into(), [width, width], &device)]
         });
-        let objective = EmbeddingFit { frozen: self.frozen, observations, prior, seed: self.seed };
+        let (positions, mut observations) = self.observations(&[decisions]);
+        let objective = EmbeddingFit {
+            frozen: self.frozen,
+            positions,
+            observations: observations.remove(0),
+            prior,
+            seed: self.seed,
+        };
         let fitted = self.train("adapt", &objective, Param::from_tensor(start), self.config.optimisation())?;
         Ok(Embedding(to_host(fitted.val())))
     }
 
-    /// The softmax runs over legal moves, as it does in every prediction.
-    pub(crate) fn observations(&self, decisions: &[Decision]) -> Vec<Observation> {
+    /// All players' positions, and each one's choices in them. The softmax runs over legal moves, as it does in
+    /// every prediction.
+    pub(crate) fn observations(&self, players: &[&[Decision]]) -> (PositionTable, Vec<Vec<Observation>>) {
         let choice =
             |each: &Decision| self.frozen.model().architecture().choice(&each.situation.position, each.move_index());
-        let features = self.frozen.features_of(decisions.iter().map(|decision| &decision.situation));
-        features.into_iter().zip(decisions.iter().map(choice)).collect()
+        let mut features = Vec::new();
+        let observe = |decisions: &&[Decision]| {
+            let rows = features.len()..;
+            features.extend(self.frozen.features_of(decisions.iter().map(|decision| &decision.situation)));
+            rows.zip(decisions.iter().map(choice)).collect()
+        };
+        let observations = players.iter().map(observe).collect();
+        (PositionTable::new(self.frozen, features), observations)
     }
 
     /// Fits a copy of the whole network too. The player is the result's one prototype.

@@ -9,28 +9,24 @@ use burn::tensor::Tensor;
 use playlike_data::batches::{Batch, Cursor};
 use playlike_data::seed::Seed;
 use playlike_model::ops::{self, Choice};
-use playlike_model::{Features, Frozen, Network, Pass, Percepts};
+use playlike_model::{Frozen, Network, Pass, Percepts, PositionTable};
 
 use super::shuffled_batches;
 use crate::TrainError;
 use crate::trainer::{Loss, Objective};
 
-pub type Observation = (Features, Choice);
+/// A row of a [`PositionTable`], and what was chosen there.
+pub type Observation = (usize, Choice);
 
 /// `[B, classes]`, for `[B, E]` or `[1, E]` embeddings. The network's weights are constants.
-pub fn logits<'a>(
-    frozen: &Frozen,
-    features: impl Iterator<Item = &'a Features>,
-    embeddings: Tensor<2>,
-    pass: &Pass,
-) -> Tensor<2> {
-    let network = &frozen.model().network;
-    network.decide(&Percepts::gather(features, &network.device()), Network::skill_of_players(embeddings), pass).policy
+pub fn logits(frozen: &Frozen, percepts: &Percepts, embeddings: Tensor<2>, pass: &Pass) -> Tensor<2> {
+    frozen.model().network.decide(percepts, Network::skill_of_players(embeddings), pass).policy
 }
 
 /// By gradient steps on shuffled batches, as in the paper.
 pub struct EmbeddingFit<'a> {
     pub frozen: &'a Frozen,
+    pub positions: PositionTable,
     pub observations: Vec<Observation>,
     /// A Gaussian prior's `[1, E]` mean and `[E, E]` precision. The paper has none.
     pub prior: Option<[Tensor<2>; 2]>,
@@ -54,9 +50,8 @@ impl Objective for EmbeddingFit<'_> {
     }
 
     fn loss(&self, embedding: &Self::Module, observations: &[Observation], pass: &Pass) -> Loss {
-        let logits =
-            logits(self.frozen, observations.iter().map(|(features, _)| features), embedding.val().unsqueeze(), pass);
-        let choices: Vec<Choice> = observations.iter().map(|(_, choice)| choice.clone()).collect();
+        let (rows, choices): (Vec<usize>, Vec<Choice>) = observations.iter().cloned().unzip();
+        let logits = logits(self.frozen, &self.positions.gather(&rows), embedding.val().unsqueeze(), pass);
         let (total, _) = ops::cross_entropy(logits, &choices);
         let loss = Loss { total, parts: Vec::new() };
         let Some([mean, precision]) = self.prior.clone() else { return loss };

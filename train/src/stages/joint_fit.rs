@@ -9,7 +9,7 @@ use burn::tensor::Tensor;
 use nalgebra::DMatrix;
 use playlike_model::inputs::{self, to_host};
 use playlike_model::ops::{self, Choice};
-use playlike_model::{Embedding, Frozen};
+use playlike_model::{Embedding, Frozen, PositionTable};
 
 use super::embedding_fit::{Observation, logits};
 use super::newton::{Evaluation, Newton};
@@ -21,6 +21,8 @@ const GROWTH: usize = 4;
 
 pub struct JointFit<'a> {
     pub frozen: &'a Frozen,
+    /// Everyone's.
+    pub positions: &'a PositionTable,
     /// The most observations on the device at once.
     pub micro_batch_size: NonZeroUsize,
     /// The precision of a Gaussian prior around each start.
@@ -135,9 +137,9 @@ impl JointFit<'_> {
         let copies = rows.iter().flat_map(|&(embedding, _)| embedding).copied().collect();
         let embeddings = inputs::floats(copies, [rows.len(), rows[0].0.len()], &network.device());
         let embeddings = Tensor::from_inner(embeddings).require_grad();
-        let choices: Vec<Choice> = rows.iter().map(|(_, (_, choice))| choice.clone()).collect();
-        let features = rows.iter().map(|(_, (features, _))| features);
-        let losses = ops::surprisals(logits(self.frozen, features, embeddings.clone(), &self.frozen.pass()), &choices);
+        let (places, choices): (Vec<usize>, Vec<Choice>) = rows.iter().map(|&(_, each)| each.clone()).unzip();
+        let logits = logits(self.frozen, &self.positions.gather(&places), embeddings.clone(), &self.frozen.pass());
+        let losses = ops::surprisals(logits, &choices);
         let gradients = embeddings.grad(&losses.clone().sum().backward()).expect("the loss depends on the embeddings");
         Tensor::cat(vec![losses.without_autodiff().unsqueeze_dim(1), gradients], 1)
     }

@@ -7,24 +7,23 @@ use playlike_data::progress::{Progress, Unit};
 use playlike_data::seed::Seed;
 use playlike_data::{History, Shard, Window};
 use playlike_model::ops::{self, Choice};
-use playlike_model::{Dropout, Frozen, Matcher, MoveFeatures, Pass, Sighting};
+use playlike_model::{Dropout, Frozen, Matcher, MoveTable, Pass};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
 use crate::TrainError;
-use crate::config::MatcherConfig;
+use crate::config::{Config, MatcherConfig};
 use crate::trainer::{Loss, Objective};
-
-type Moves = Vec<Sighting>;
 
 #[derive(Clone)]
 pub struct MoveSet {
     prototype: usize,
-    moves: Moves,
+    /// Rows of the [`MoveTable`].
+    moves: Vec<usize>,
 }
 
 pub struct Matching<'a> {
-    frozen: &'a Frozen,
+    table: MoveTable<'a>,
     config: &'a MatcherConfig,
     seed: Seed,
     /// The prototypes that have moves in each split, with those moves.
@@ -38,55 +37,31 @@ impl<'a> Matching<'a> {
     /// `histories` are those of the frozen model's prototypes, in its order.
     pub fn new(
         frozen: &'a Frozen,
-        config: &'a MatcherConfig,
+        Config { matcher: config, precision, .. }: &'a Config,
         histories: impl Iterator<Item = Result<History, TrainError>>,
         audience: &Audience,
         seed: Seed,
         progress: &dyn Progress,
     ) -> Result<Self, TrainError> {
-        let mut matching =
-            Self { frozen, config, seed, training: Vec::new(), validation: Vec::new(), part: Shard::default() };
+        let (mut training, mut validation, mut sightings) = (Vec::new(), Vec::new(), Vec::new());
         let task =
             progress.start("reading", Unit::Items("prototypes"), 0, Some(frozen.model().prototypes.len() as u64));
         for (prototype, history) in histories.enumerate() {
             let history = history?;
-            for (split, pools) in
-                [(Split::Training, &mut matching.training), (Split::Validation, &mut matching.validation)]
-            {
+            for (split, pools) in [(Split::Training, &mut training), (Split::Validation, &mut validation)] {
                 let mut games = history.clone();
                 games.retain(|game| audience.admits(game, split));
                 let decisions = games.decisions(Window::Recent, config.positions.get());
-                let moves = frozen.sightings(&decisions);
+                let moves = Vec::from_iter(sightings.len()..sightings.len() + decisions.len());
+                sightings.extend(frozen.sightings(&decisions));
                 pools.extend((!moves.is_empty()).then_some(MoveSet { prototype, moves }));
             }
             task.advance(1);
         }
-        let boards = matching.boards(&matching.training);
-        if boards > frozen.capacity() {
-            tracing::warn!(
-                "matcher: {boards} positions, and the cache holds {}, so the tower will repeat its work; \
-                 raise `cache_mib`, or lower `matcher.positions`",
-                frozen.capacity()
-            );
-        }
-        Ok(matching)
-    }
-
-    /// How many boards of these pools go through the tower's cache.
-    fn boards(&self, pools: &[MoveSet]) -> usize {
-        2 * pools.iter().flat_map(|pool| &pool.moves).filter(|each| matches!(each, Sighting::Boards(_))).count()
-    }
-
-    /// Runs the tower on every move now, in full passes, if the cache can hold them all. Otherwise the
-    /// first epoch's steps would each wait for the device, on whichever moves they were first to draw.
-    pub fn fill_cache(&self, progress: &dyn Progress) {
-        let boards = self.boards(&self.training) + self.boards(&self.validation);
-        if (1..=self.frozen.capacity()).contains(&boards) {
-            let task = progress.start("tower features", Unit::Items("positions"), 0, Some(boards as u64));
-            for pool in self.training.iter().chain(&self.validation) {
-                task.advance(2 * self.frozen.move_features(&pool.moves).len() as u64);
-            }
-        }
+        drop(task);
+        let task = progress.start("tower features", Unit::Items("moves"), 0, Some(sightings.len() as u64));
+        let table = MoveTable::new(frozen, sightings, *precision, |moves| task.advance(moves as u64));
+        Ok(Self { table, config, seed, training, validation, part: Shard::default() })
     }
 
     pub fn has_examples(&self) -> bool {
@@ -101,7 +76,7 @@ impl<'a> Matching<'a> {
 
     fn draw(&self, pool: &MoveSet, seed: Seed) -> MoveSet {
         let mut rng = seed.rng();
-        let moves = (0..self.config.moves.get()).filter_map(|_| pool.moves.choose(&mut rng).cloned()).collect();
+        let moves = (0..self.config.moves.get()).filter_map(|_| pool.moves.choose(&mut rng).copied()).collect();
         MoveSet { prototype: pool.prototype, moves }
     }
 }
@@ -127,11 +102,9 @@ impl Objective for Matching<'_> {
     }
 
     fn loss(&self, matcher: &Matcher, sets: &[MoveSet], pass: &Pass) -> Loss {
-        let moves: Moves = sets.iter().flat_map(|set| &set.moves).cloned().collect();
-        let features = self.frozen.move_features(&moves);
-        let features: Vec<&[MoveFeatures]> = features.chunks(self.config.moves.get()).collect();
+        let moves = self.table.gather(&Vec::from_iter(sets.iter().map(|set| &set.moves[..])));
         let choices: Vec<Choice> = sets.iter().map(|set| Choice { chosen: set.prototype, among: None }).collect();
-        let (total, top1) = ops::cross_entropy(matcher.forward(&features, pass), &choices);
+        let (total, top1) = ops::cross_entropy(matcher.forward(moves, pass), &choices);
         Loss { total, parts: vec![("top1", top1)] }
     }
 

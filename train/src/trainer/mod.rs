@@ -2,6 +2,8 @@
 
 mod checkpoint;
 mod metrics_log;
+#[cfg(feature = "cuda")]
+mod nccl;
 mod optimiser;
 mod pooling;
 mod readings;
@@ -19,7 +21,8 @@ use playlike_model::{Pass, Precision, Weights, ops};
 
 pub(crate) use self::checkpoint::Checkpoints;
 pub(crate) use self::metrics_log::MetricsLog;
-pub use self::optimiser::{Gradients, Optimiser};
+pub use self::optimiser::{Gradients, Optimiser, clipping_factor};
+use self::pooling::Pool;
 pub use self::readings::Readings;
 pub(crate) use self::supervisor::{Supervisor, Trained};
 use crate::TrainError;
@@ -71,6 +74,7 @@ pub struct Trainer<'a, O: Objective> {
     settings: Optimisation,
     precision: Precision,
     ranks: Ranks,
+    pool: Pool,
     seed: Seed,
     device: Device,
     steps: u64,
@@ -97,6 +101,7 @@ impl<'a, O: Objective> Trainer<'a, O> {
             settings,
             precision: Precision::F32,
             ranks: Ranks::default(),
+            pool: Pool::default(),
             seed,
             device: module.devices().swap_remove(0),
             steps,
@@ -112,9 +117,9 @@ impl<'a, O: Objective> Trainer<'a, O> {
         Self { precision, ..self }
     }
 
-    /// The objective must give this rank's part of each batch.
+    /// The objective must give this rank's part of each batch. All ranks must call it.
     pub(crate) fn among(self, ranks: Ranks) -> Self {
-        Self { ranks, ..self }
+        Self { ranks, pool: Pool::of(ranks, &self.device), ..self }
     }
 
     /// Fails unless the weights are of this module.
@@ -140,37 +145,42 @@ impl<'a, O: Objective> Trainer<'a, O> {
         Ok(())
     }
 
-    /// One step of the optimiser. A rank that is alone reads nothing back from the device.
+    /// One step of the optimiser. Nothing is read back from the device, unless ranks have to meet on the host.
     pub fn learn_from(&mut self, examples: &[O::Example]) -> Readings {
         ops::chain(&self.device.clone(), || {
             let (mut gradients, mut readings) = self.gradients(examples);
             let norm = if self.ranks.is_alone() {
-                gradients.clip(self.settings.clip_norm)
+                gradients.norm()
             } else {
-                let share = examples.len() as f64 / self.settings.batch_size.get() as f64;
-                readings = readings.pooled(self.ranks, share);
-                self.module = pooling::with_leaders_statistics(self.ranks, self.module.clone());
-                gradients.pool_and_clip(self.ranks, share, self.settings.clip_norm, &self.device)
+                readings = readings.pooled(self.pool, self.share_of_batch(examples));
+                self.module = self.pool.with_leaders_statistics(self.module.clone());
+                self.pool.sum_gradients(&mut gradients, &self.device)
             };
+            let scale = clipping_factor(norm.clone(), self.settings.clip_norm);
             let (rate, objective) = (self.learning_rate(self.step), self.objective);
             self.step += 1;
-            self.optimiser.step(self.step, &mut self.module, gradients, |name| rate * objective.rate_factor(name));
+            self.optimiser
+                .step(self.step, &mut self.module, gradients, scale, |name| rate * objective.rate_factor(name));
             readings.with("gradient_norm", norm)
         })
     }
 
-    /// Of the mean loss over `examples`, summed over micro-batches.
+    fn share_of_batch(&self, examples: &[O::Example]) -> f64 {
+        if self.ranks.is_alone() { 1.0 } else { examples.len() as f64 / self.settings.batch_size.get() as f64 }
+    }
+
+    /// Of this rank's part of the batch's mean loss, summed over micro-batches.
     pub fn gradients(&self, examples: &[O::Example]) -> (Gradients, Readings) {
         let seed = self.seed.named("dropout").nth(self.step);
         let seed = if self.ranks.is_leader() { seed } else { seed.named("rank").nth(self.ranks.part.index() as u64) };
-        // A GPU draws its dropout from the device's generator.
+        // For the stock dropout, which on a GPU draws from the device's generator.
         self.device.seed(seed.0);
         let (mut gradients, mut readings) = (Gradients::default(), Readings::default());
         for (number, (part, share)) in self.micro_batches(examples).enumerate() {
             let pass = self.objective.pass(seed.nth(number as u64)).with_precision(self.precision);
             let loss = self.objective.loss(&self.module, part, &pass);
             readings.add(Readings::of(&loss), share);
-            gradients.add(&self.module, loss.total * share);
+            gradients.add(&self.module, loss.total * (share * self.share_of_batch(examples)));
         }
         (gradients, readings)
     }
@@ -193,7 +203,7 @@ impl<'a, O: Objective> Trainer<'a, O> {
         let own = self.ranks.part.range_of(examples.len());
         // One who has no example still has to send as many figures as the others.
         let at_least_one = if own.is_empty() { &examples[..1] } else { &examples[own.clone()] };
-        self.evaluate(at_least_one).pooled(self.ranks, own.len() as f64 / examples.len() as f64)
+        self.evaluate(at_least_one).pooled(self.pool, own.len() as f64 / examples.len() as f64)
     }
 
     fn of_each_rank(&self, checksum: &str) -> Vec<String> {

@@ -37,19 +37,16 @@ impl Gradients {
         });
     }
 
-    /// Scales all gradients alike, so that their joint norm is at most `limit` (0 for no limit),
-    /// and gives the `[1]` norm before that. Burn's own clipping treats each tensor apart.
-    pub fn clip(&mut self, limit: f64) -> Tensor<1> {
-        let squares = self.0.values().map(|gradient| ops::sum_of_squares(gradient.clone())).collect();
-        let norm = Tensor::cat(squares, 0).sum().sqrt();
-        if limit > 0.0 {
-            let factor = norm.clone().clamp_min(limit).recip() * limit;
-            let scaled =
-                std::mem::take(&mut self.0).into_iter().map(|(name, gradient)| (name, gradient * factor.clone()));
-            self.0 = scaled.collect();
-        }
-        norm
+    /// `[1]`, of all of them as one vector.
+    pub fn norm(&self) -> Tensor<1> {
+        ops::sum_of_squares(&Vec::from_iter(self.0.values().cloned())).sqrt()
     }
+}
+
+/// What to multiply all gradients by, so that their joint `norm` is at most `limit` (0 for no limit).
+/// Burn's own clipping treats each tensor apart.
+pub fn clipping_factor(norm: Tensor<1>, limit: f64) -> Tensor<1> {
+    if limit > 0.0 { norm.clamp_min(limit).recip() * limit } else { norm.ones_like() }
 }
 
 pub struct Optimiser {
@@ -62,12 +59,14 @@ impl Optimiser {
         Self { weight_decay, moments: BTreeMap::new() }
     }
 
-    /// Steps are numbered from 1. A parameter without a gradient is left alone, and does not decay either.
+    /// Steps are numbered from 1, and `scale` multiplies every gradient. A parameter without a gradient is left
+    /// alone, and does not decay either.
     pub fn step<M: Module>(
         &mut self,
         number: u64,
         module: &mut M,
         mut gradients: Gradients,
+        scale: Tensor<1>,
         rate_of: impl Fn(&str) -> f64,
     ) {
         *module = map_parameters(module.clone(), |name, parameter| {
@@ -75,7 +74,7 @@ impl Optimiser {
             let zeros = || Moments { first: gradient.zeros_like(), second: gradient.zeros_like() };
             let moments = self.moments.remove(name).unwrap_or_else(zeros);
             let step = AdamStep::new(number, rate_of(name), self.weight_decay);
-            let (updated, moments) = ops::adamw(parameter.flat, gradient, moments, step);
+            let (updated, moments) = ops::adamw(parameter.flat, gradient, scale.clone(), moments, step);
             self.moments.insert(name.into(), moments);
             Some(updated)
         });

@@ -5,8 +5,7 @@ use playlike_model::inputs::{floats, to_host};
 use serde::{Deserialize, Serialize};
 
 use super::Loss;
-use super::pooling::weighted_sum;
-use crate::ranks::Ranks;
+use super::pooling::Pool;
 
 /// A weighted mean of named figures. The first is always `loss`.
 #[derive(Clone, Default)]
@@ -45,11 +44,8 @@ impl Readings {
     }
 
     /// The mean over the ranks, in which this one's counts for `share`.
-    pub(super) fn pooled(self, ranks: Ranks, share: f64) -> Self {
-        let pool = |sums: Tensor<1>| {
-            floats(weighted_sum(ranks, sums.clone(), share / self.weight), sums.dims(), &sums.device())
-        };
-        Self { sums: self.sums.map(pool), names: self.names, weight: 1.0 }
+    pub(super) fn pooled(self, pool: Pool, share: f64) -> Self {
+        Self { sums: self.sums.map(|sums| pool.sum(sums * (share / self.weight))), names: self.names, weight: 1.0 }
     }
 
     pub(super) fn sums(&self) -> Sums {

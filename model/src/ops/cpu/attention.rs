@@ -4,6 +4,7 @@
 use burn::tensor::Tensor;
 
 use super::call::{Buffer, Call, Input};
+use super::elementwise::drop_in_place;
 use super::matmul::{Matrix, matmul};
 use super::simd::{add_scaled, dot, par_fill, softmax, vectorised};
 use crate::ops::DropMask;
@@ -141,12 +142,7 @@ impl Layer<'_> {
             softmax(row);
         }
         kept.copy_from_slice(weights);
-        if let Some(mask) = self.mask {
-            let first = (sequence * self.heads + head) * tokens * tokens;
-            for (offset, kept) in kept.iter_mut().enumerate() {
-                *kept *= mask.factor(first + offset);
-            }
-        }
+        drop_in_place(kept, (sequence * self.heads + head) * tokens * tokens, self.mask);
     }
 
     /// One head's `[T, width]` queries, keys or values.

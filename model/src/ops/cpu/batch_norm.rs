@@ -3,7 +3,8 @@
 use burn::tensor::{Device, Tensor};
 
 use super::call::{Buffer, Call, Input};
-use super::simd::{add_scaled, par_fill, par_fill_and_sum, par_sum, vectorised};
+use super::elementwise::drop_in_place;
+use super::simd::{add_product, add_scaled, par_fill, par_fill_and_sum, par_sum, vectorised};
 use crate::inputs::{floats, to_host};
 use crate::ops::{Activation, NORM_EPSILON, Statistics};
 
@@ -121,13 +122,6 @@ fn affine(y: &mut [f32], x: &[f32], mean: &[f32], scale: &[f32], shift: &[f32]) 
 }
 
 #[inline(always)]
-fn add_product(sum: &mut [f32], a: &[f32], b: &[f32]) {
-    for ((sum, a), b) in sum.iter_mut().zip(a).zip(b) {
-        *sum += a * b;
-    }
-}
-
-#[inline(always)]
 fn add_moments(plain: &mut [f32], squared: &mut [f32], x: &[f32], origin: &[f32]) {
     for (((plain, squared), x), origin) in plain.iter_mut().zip(squared).zip(x).zip(origin) {
         *plain += x - origin;
@@ -157,9 +151,5 @@ pub(super) fn activate(y: &mut [f32], first_index: usize, activation: Activation
         // `max` would hide a NaN from the loss, and an `if` becomes a slow masked store.
         *value *= f32::from(*value > 0.0);
     }
-    if let Some(mask) = mask {
-        for (offset, value) in y.iter_mut().enumerate() {
-            *value *= mask.factor(first_index + offset);
-        }
-    }
+    drop_in_place(y, first_index, mask);
 }

@@ -207,6 +207,14 @@ pub fn add_scaled(target: &mut [f32], factor: f32, source: &[f32]) {
     }
 }
 
+/// `sum += a * b`.
+#[inline(always)]
+pub fn add_product(sum: &mut [f32], a: &[f32], b: &[f32]) {
+    for ((sum, a), b) in sum.iter_mut().zip(a).zip(b) {
+        *sum += a * b;
+    }
+}
+
 /// Replaces logits by probabilities, and gives the logarithm of the sum of their exponentials.
 #[inline(always)]
 pub fn softmax(values: &mut [f32]) -> f32 {

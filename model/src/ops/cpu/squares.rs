@@ -1,29 +1,9 @@
-//! Operations over a board's 64 squares: picking some, and squeeze-excitation.
+//! Squeeze-excitation, over a board's 64 squares.
 
 use burn::tensor::Tensor;
 
-use super::call::{Buffer, Call};
+use super::call::Buffer;
 use super::simd::{add_scaled, par_fill, vectorised};
-
-pub fn pick(x: Tensor<3>, squares: &[u8]) -> Tensor<3> {
-    let [boards, _, width] = x.dims();
-    let (picks, squares) = (squares.len() / boards, squares.to_vec());
-    let (call, [x]) = Call::begin([x.into()]);
-    let y = par_fill(squares.len(), width, |y, range| {
-        for (y, row) in y.chunks_exact_mut(width).zip(range.start / width..) {
-            y.copy_from_slice(&x[(row / picks * 64 + usize::from(squares[row])) * width..][..width]);
-        }
-    });
-    call.finish(Buffer::new(y, [boards, picks, width]), move |dy, _| {
-        [Some(par_fill(boards, 64 * width, |dx, range| {
-            vectorised!(for (dx, board) in dx.chunks_exact_mut(64 * width).zip(range.start / (64 * width)..) {
-                for row in board * picks..(board + 1) * picks {
-                    add_scaled(&mut dx[usize::from(squares[row]) * width..][..width], 1.0, &dy[row * width..]);
-                }
-            });
-        }))]
-    })
-}
 
 pub fn mean_of_squares(x: Tensor<3>) -> Tensor<2> {
     let ([boards, _, width], x) = (x.dims(), Buffer::of(x));

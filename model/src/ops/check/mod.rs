@@ -1,0 +1,136 @@
+//! Before a GPU first uses a fast implementation, it is compared with the stock one on the CPU, on small
+//! inputs and gradients included. If it differs or cannot run, the next one is tried, with a warning.
+
+mod cases;
+mod trial;
+
+use std::collections::HashSet;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Mutex, MutexGuard};
+
+use burn::tensor::{DType, Device};
+use burn_cubecl::CubeDevice;
+
+use self::trial::Trial;
+use super::gpu::array::cube_device;
+use super::{Implementation, Operation};
+
+type Verdict = (Implementation, &'static str);
+
+fn verdicts() -> MutexGuard<'static, Vec<((Operation, DType, Device), Verdict)>> {
+    static VERDICTS: Mutex<Vec<((Operation, DType, Device), Verdict)>> = Mutex::new(Vec::new());
+    VERDICTS.lock().expect("nothing panics under this lock")
+}
+
+/// The implementation to use, and why.
+pub fn verdict(operation: Operation, device: &Device, dtype: DType) -> Verdict {
+    let key = (operation, dtype, device.clone().without_autodiff());
+    let known = verdicts().iter().find(|(known, _)| *known == key).map(|&(_, verdict)| verdict);
+    // Not under the lock: a library's check needs the verdict on ordering.
+    known.unwrap_or_else(|| {
+        let (candidates, otherwise) = candidates(operation, &key.2);
+        let (implementation, reason) = first_that_passes(operation, candidates, otherwise, |implementation| {
+            let trial = Trial { device: &key.2, dtype, implementation };
+            // Burn and cudarc report a kernel that does not compile, or a missing symbol, by panicking.
+            panic::catch_unwind(AssertUnwindSafe(|| examine(operation, &trial))).unwrap_or_else(|cause| {
+                let text = cause.downcast_ref::<String>().map(String::as_str).or(cause.downcast_ref().copied());
+                Err(format!("it failed: {}", text.and_then(|text| text.lines().next()).unwrap_or("no reason given")))
+            })
+        });
+        let verdict = (implementation, &*reason.leak());
+        verdicts().push((key.clone(), verdict));
+        verdict
+    })
+}
+
+/// The fast implementations, best first, and the reason if there are none.
+fn candidates(operation: Operation, device: &Device) -> (&'static [Implementation], &'static str) {
+    use Implementation::*;
+    let is_cuda = matches!(cube_device(device), Some(CubeDevice::Cuda(_)));
+    let candidates: &[Implementation] = match operation {
+        Operation::Convolution if is_cuda => &[Cudnn, ImplicitGemm],
+        Operation::Convolution if cfg!(feature = "autotune") => return (&[], "Burn tunes its own kernels"),
+        Operation::Convolution => &[ImplicitGemm],
+        Operation::Linear if is_cuda => &[Cublaslt],
+        Operation::LibraryOrdering if is_cuda => &[Events],
+        Operation::AllReduce if is_cuda => &[Nccl],
+        Operation::Linear | Operation::LibraryOrdering | Operation::AllReduce => &[],
+        Operation::ResidentFeatures => &[Implementation::Device],
+        _ => &[Fused],
+    };
+    (candidates, "NVIDIA's libraries need CUDA")
+}
+
+fn first_that_passes(
+    operation: Operation,
+    candidates: &[Implementation],
+    if_none: &str,
+    examine: impl Fn(Implementation) -> Result<String, String>,
+) -> (Implementation, String) {
+    let (mut failures, mut chosen) = (Vec::new(), None);
+    for &candidate in candidates {
+        match examine(candidate) {
+            Ok(finding) => chosen = Some((candidate, finding)),
+            Err(failure) => failures.push(format!("not {candidate}: {failure}")),
+        }
+        if chosen.is_some() {
+            break;
+        }
+    }
+    let (implementation, finding) = chosen.unzip();
+    let implementation = implementation.unwrap_or(operation.fallback());
+    if !failures.is_empty() {
+        tracing::warn!("{operation} falls back to {implementation}, which is slower; {}", failures.join("; "));
+    }
+    failures.extend(finding.or(candidates.is_empty().then(|| if_none.into())));
+    (implementation, failures.join("; "))
+}
+
+/// What was found, if the implementation may be used.
+fn examine(operation: Operation, trial: &Trial) -> Result<String, String> {
+    let library = match trial.implementation {
+        #[cfg(feature = "cuda")]
+        Implementation::Cudnn => format!("cuDNN {} ", super::cuda::cudnn::version()?),
+        #[cfg(feature = "cuda")]
+        Implementation::Cublaslt => format!("cuBLASLt {} ", super::cuda::cublas_lt_version()?),
+        #[cfg(feature = "cuda")]
+        Implementation::Nccl => {
+            return Ok(format!(
+                "NCCL {} loads, and is compared with MPI when ranks start",
+                super::cuda::nccl::version()?
+            ));
+        }
+        #[cfg(feature = "cuda")]
+        Implementation::Events => return cases::ordering(trial),
+        Implementation::Device => return Ok("where they fit in one buffer".into()),
+        _ => String::new(),
+    };
+    Ok(format!("{library}agrees with the CPU to {:.0e}", cases::largest_difference(operation, trial)?))
+}
+
+/// Gives `result`, which the stock implementation worked out since a library refused the sizes, and warns once.
+pub fn after_refusal<T>(operation: Operation, refusal: &str, result: T) -> T {
+    static WARNED: Mutex<Option<HashSet<String>>> = Mutex::new(None);
+    let warning = format!("{operation} falls back to stock for some sizes, which is slower; {refusal}");
+    if WARNED.lock().expect("nothing panics under this lock").get_or_insert_default().insert(warning.clone()) {
+        tracing::warn!("{warning}");
+    }
+    result
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Implementation::{Cudnn, ImplicitGemm, Stock};
+    use super::*;
+
+    #[test]
+    fn the_first_candidate_that_passes_is_taken_and_the_reason_names_those_before_it() {
+        let choose = |passing: Option<Implementation>| {
+            let examine = |each| if Some(each) == passing { Ok("agrees".into()) } else { Err("differs".into()) };
+            first_that_passes(Operation::Convolution, &[Cudnn, ImplicitGemm], "none", examine)
+        };
+        assert_eq!(choose(Some(Cudnn)), (Cudnn, "agrees".into()));
+        assert_eq!(choose(Some(ImplicitGemm)), (ImplicitGemm, "not cudnn: differs; agrees".into()));
+        assert_eq!(choose(None), (Stock, "not cudnn: differs; not implicit-gemm: differs".into()));
+    }
+}

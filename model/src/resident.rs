@@ -1,0 +1,108 @@
+//! A frozen tower's outputs for examples that many steps will read. On a GPU they are sent once and stay
+//! there, and a step sends only the numbers of its rows.
+
+use burn::tensor::{DType, Device, Tensor};
+
+use crate::ops::{Implementation, Operation};
+use crate::pass::cast;
+use crate::{Features, Frozen, Percepts, Precision, Sighting, inputs};
+
+/// Whether `bytes` should stay on the device. If they could and do not fit, it says so.
+fn stays(what: &str, device: &Device, bytes: usize) -> bool {
+    if Operation::ResidentFeatures.choose(device, DType::F32).0 != Implementation::Device {
+        return false;
+    }
+    let fits = bytes <= room(device);
+    if !fits {
+        let [needed, room] = [bytes, room(device)].map(|bytes| bytes >> 20);
+        tracing::warn!("{what} take {needed} MiB, and the GPU can keep {room}, so each step will send its own");
+    }
+    fits
+}
+
+#[cfg(feature = "gpu")]
+use crate::ops::gpu::largest_buffer as room;
+
+#[cfg(not(feature = "gpu"))]
+fn room(_: &Device) -> usize {
+    0
+}
+
+/// What the network makes of some positions, for fitting an embedding to them.
+pub struct PositionTable(Positions);
+
+enum Positions {
+    OnHost(Vec<Features>, Device),
+    OnDevice(Percepts),
+}
+
+impl PositionTable {
+    pub fn new(frozen: &Frozen, features: Vec<Features>) -> Self {
+        let (architecture, device) = (frozen.model().architecture(), frozen.model().network.device());
+        let floats = features.len() * Features::floats_when_gathered(&features, architecture, &device);
+        Self(match !features.is_empty() && stays("these positions' features", &device, size_of::<f32>() * floats) {
+            true => Positions::OnDevice(Percepts::gather(features.iter(), &device).with_menus_on_device(architecture)),
+            false => Positions::OnHost(features, device),
+        })
+    }
+
+    pub fn gather(&self, rows: &[usize]) -> Percepts {
+        match &self.0 {
+            Positions::OnHost(features, device) => Percepts::gather(rows.iter().map(|&row| &features[row]), device),
+            Positions::OnDevice(all) => all.select(rows),
+        }
+    }
+}
+
+/// What the matcher is shown of some moves.
+pub struct MoveTable<'a> {
+    frozen: &'a Frozen,
+    sightings: Vec<Sighting>,
+    /// `[moves, 2F]`.
+    on_device: Option<Tensor<2>>,
+}
+
+impl<'a> MoveTable<'a> {
+    const MOVES_AT_ONCE: usize = 2048;
+
+    /// Works out every move's features now, if there is room to keep them, and tells `advance` how many each time.
+    /// Otherwise the first epoch's steps would each wait for the tower, on whichever moves they were first to draw.
+    ///
+    /// A GPU keeps them in `precision`, which is how the matcher's first layer takes them.
+    pub fn new(frozen: &'a Frozen, sightings: Vec<Sighting>, precision: Precision, advance: impl Fn(usize)) -> Self {
+        let (device, dtype) = (frozen.model().network.device(), precision.dtype());
+        let shape @ [moves, width] = [sightings.len(), 2 * frozen.model().architecture().move_feature_width()];
+        let stays = moves > 0 && stays("the matcher's inputs", &device, moves * width * dtype.size());
+        let mut on_device = stays.then(|| Tensor::empty(shape, (&device, dtype)));
+
+        let boards = 2 * sightings.iter().filter(|each| matches!(each, Sighting::Boards(_))).count();
+        if !stays && boards > frozen.capacity() {
+            tracing::warn!(
+                "matcher: {boards} positions, and the cache holds {}, so the tower will repeat its work; \
+                 raise `cache_mib`, or lower `matcher.positions`",
+                frozen.capacity()
+            );
+            return Self { frozen, sightings, on_device };
+        }
+        for (first, part) in (0..).step_by(Self::MOVES_AT_ONCE).zip(sightings.chunks(Self::MOVES_AT_ONCE)) {
+            let features = frozen.move_features(part);
+            on_device = on_device.map(|table| {
+                let rows = cast(inputs::move_sets(&[&features], &device), dtype).squeeze_dim(0);
+                table.slice_assign([first..first + part.len(), 0..width], rows)
+            });
+            advance(part.len());
+        }
+        Self { frozen, sightings, on_device }
+    }
+
+    /// `[B, H, 2F]`, for B sets of H rows each.
+    pub fn gather(&self, sets: &[&[usize]]) -> Tensor<3> {
+        let (device, rows) = (self.frozen.model().network.device(), sets.concat());
+        if let Some(table) = &self.on_device {
+            let moves = table.clone().select(0, inputs::row_numbers(&rows, &device));
+            return moves.reshape([sets.len(), sets[0].len(), table.dims()[1]]);
+        }
+        let features = self.frozen.move_features(&Vec::from_iter(rows.iter().map(|&row| self.sightings[row].clone())));
+        inputs::move_sets(&Vec::from_iter(features.chunks(sets[0].len())), &device)
+    }
+}
