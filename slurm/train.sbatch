@@ -11,4 +11,5 @@
 #SBATCH --requeue
 #SBATCH --open-mode=append
 
-source "${PLAYLIKE_SLURM:-slurm}/requeue.sh" --mpi=pmix playlike train "$@"
+# Without a usable GPU the job fails, where `auto` would go on with the CPU. A later `--device` replaces this one.
+source "${PLAYLIKE_SLURM:-slurm}/requeue.sh" --mpi=pmix playlike train --device cuda "$@"
