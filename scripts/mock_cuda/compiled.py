@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 from .runs import CheckFailed, Mock, of_kind, require
 from .toolkit import CUDA, ROOT
@@ -19,7 +20,16 @@ def own_kernels() -> set[str]:
     return {name for source in sources for name in KERNEL.findall(source.read_text())}
 
 
-def check_spills(mock: Mock, *, all_are_used: bool) -> None:
+def spilled(ptx: Path) -> int:
+    """Bytes, for an H100."""
+    ptxas = [str(CUDA / "bin/ptxas"), "-v", "-arch=sm_90a", "-o", os.devnull, str(ptx)]
+    report = subprocess.run(ptxas, capture_output=True, text=True, check=False).stderr
+    sizes = re.findall(r"(\d+) bytes spill stores", report)
+    require(sizes, f"{ptx} does not assemble:\n{report}")
+    return sum(map(int, sizes))
+
+
+def check_spills(mock: Mock) -> None:
     """Of each variant of playlike's own kernels that any run has loaded."""
     lines = (
         line for trace in mock.folder.glob("*.trace") for line in trace.read_text().splitlines()
@@ -27,23 +37,17 @@ def check_spills(mock: Mock, *, all_are_used: bool) -> None:
     loads = {
         each["hash"]: each["name"] for each in map(json.loads, lines) if each["kind"] == "load"
     }
-    own, most_registers = own_kernels(), 0
+    own = own_kernels()
     # CubeCL appends a kernel's types to its name.
     variants = {key: name for key, name in loads.items() if name.startswith(tuple(own))}
-    unused = [name for name in own if not any(each.startswith(name) for each in variants.values())]
-    require(variants and not (all_are_used and unused), f"no run has used the kernels {unused}")
-    for key, name in variants.items():
-        ptx = mock.toolkit.kernels / f"{key}.ptx"
-        ptxas = [str(CUDA / "bin/ptxas"), "-v", "-arch=sm_90a", "-o", os.devnull, str(ptx)]
-        report = subprocess.run(ptxas, capture_output=True, text=True, check=False).stderr
-        registers = re.search(
-            r" 0 bytes spill stores, 0 bytes spill loads.*Used (\d+) registers", report, re.DOTALL
-        )
-        require(registers, f"{name} spills registers, or does not assemble: {ptx}\n{report}")
-        most_registers = max(most_registers, int(registers[1]) if registers else 0)
-    print(
-        f"{len(variants)} variants of our kernels: no spills, and at most {most_registers} registers"
-    )
+    paths = {name: mock.toolkit.kernels / f"{key}.ptx" for key, name in variants.items()}
+    spills = [
+        f"{name}, {size} bytes: {ptx}" for name, ptx in paths.items() if (size := spilled(ptx))
+    ]
+    require(not spills, "\n  ".join(["these kernels spill registers:", *spills]))
+    unused = [name for name in own if not any(each.startswith(name) for each in paths)]
+    require(own and not unused, f"no run has used the kernels {unused}")
+    print(f"{len(paths)} variants of our kernels have no spills")
 
 
 def check_rebuilt_binary(mock: Mock) -> None:

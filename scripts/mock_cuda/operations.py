@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from .runs import SKIP_BYTES, Mock, Run, of_kind, settings
+from .runs import SKIP_BYTES, Mock, Run, settings
 
 FAST = {
     "convolution": "cudnn",
@@ -60,7 +60,6 @@ def check_fast_paths(mock: Mock) -> None:
     for precision in ("f32", "bf16"):
         doctor = mock.run(f"doctor-{precision}", "doctor", *settings(f"precision={precision}"))
         require_implementations(doctor.succeeded(), FAST)
-        doctor.require(not of_kind(doctor.events, "synchronize"), "waited for the whole device")
         outputs, gradients = (doctor.json["check"][key] for key in ("outputs", "gradients"))
         print(
             f"doctor in {precision}: outputs within {outputs:.1e} of the CPU's, gradients {gradients:.1e}"

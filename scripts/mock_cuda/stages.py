@@ -29,7 +29,7 @@ class Row(NamedTuple):
     stage: str
     precision: str
     launches: float
-    # Other than those for the log, and the one that a step of Newton's method needs.
+    # And waits for the whole device. Other than reads for the log, and the one that a step of Newton's method needs.
     stray_reads: float
     bytes_sent: float
     new_kernels: float
@@ -55,7 +55,7 @@ HEADING = """| stage | precision | launches a step | stray reads | bytes sent | 
 
 def totals(events: Sequence[Event]) -> list[int]:
     launches, sent = of_kind(events, "launch", "library", "copy"), of_kind(events, "upload")
-    reads, loads = of_kind(events, "read"), of_kind(events, "load")
+    reads, loads = of_kind(events, "read", "synchronize"), of_kind(events, "load")
     return [len(launches), len(reads), sum(event.bytes for event in sent), len(loads)]
 
 

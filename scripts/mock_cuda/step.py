@@ -139,7 +139,7 @@ def measure(mock: Mock, config: Path, assignments: Sequence[str]) -> Step:
         mock_seconds=first_step[-1].overhead,
         kernels_compiled=len(of_kind(first_step, "compile")),
         new_kernels=len(of_kind(step, "load")),
-        stray_reads=len(of_kind(step, "read")),
+        stray_reads=len(of_kind(step, "read", "synchronize")),
         bytes_sent=sum(event.bytes for event in of_kind(step, "upload")),
         bytes_allocated=max(event.bytes for event in of_kind(run.events, "allocate")),
         floor_by_layer=dict(floor.bytes),

@@ -27,7 +27,7 @@ class Parameter:
         *words, self.name = declaration.removeprefix("__grid_constant__ ").split()
         self.element = words[0]
         self.is_buffer = "*" in declaration and not self.name.startswith("dynamic_meta")
-        self.is_written = "const*" not in words
+        self.is_constant = "const*" in words
         self.type = " ".join(word for word in words if word != "__restrict__")
 
 
@@ -81,6 +81,9 @@ def for_host(source: str) -> str:
     roots = {each.name: place for place, each in buffers.items()}
     pointers = pointers_into(roots | dict.fromkeys(SHARED.findall(body), "shared"), body)
     read = buffers_read(pointers, body)
+    # CubeCL declares a buffer constant even if it changes it atomically.
+    written = {place for place, each in buffers.items() if not each.is_constant}
+    written.update(*(pointers[address] for _, address, _ in ATOMIC.findall(body)))
     body = with_bounds_checks(pointers, with_flop_counts(body))
     body = SHARED.sub(r"char *const \1 = emulation::machine->shared.start;", body)
     body = ATOMIC.sub(lambda atom: f"result = atomic{atom[1].title()}({atom[2]}, {atom[3]});", body)
@@ -89,7 +92,7 @@ def for_host(source: str) -> str:
     lengths = f"static_cast<info_st *>(arguments[{len(parameters) - 1}])->static_meta"
     bindings = "\n".join(
         f"machine->{place} = {{*(char **)arguments[{number}], {lengths}[{number}], sizeof({each.element}), "
-        f"{int(place in read or not each.is_written)}, {int(each.is_written)}}};"
+        f"{int(place in read or each.is_constant)}, {int(place in written)}}};"
         for number, (place, each) in enumerate(buffers.items())
     )
     arguments = ", ".join(

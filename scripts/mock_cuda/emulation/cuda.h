@@ -48,9 +48,9 @@ T shuffle(T value, unsigned source) {
 
 // Threads take turns, so every operation is atomic.
 template <class T>
-T replace(T *address, T value) {
+T replace(const T *address, T value) {
     T old = *address;
-    return *address = value, old;
+    return *const_cast<T *>(address) = value, old;
 }
 
 }  // namespace emulation
@@ -97,15 +97,15 @@ inline bool __any_sync(unsigned mask, bool vote) { return __ballot_sync(mask, vo
 inline bool __all_sync(unsigned mask, bool vote) { return !__ballot_sync(mask, !vote); }
 
 template <class T>
-T atomicAdd(T *at, T x) {
+T atomicAdd(const T *at, T x) {
     return emulation::replace(at, T(*at + x));
 }
 template <class T>
-T atomicMin(T *at, T x) {
+T atomicMin(const T *at, T x) {
     return emulation::replace(at, min(*at, x));
 }
 template <class T>
-T atomicMax(T *at, T x) {
+T atomicMax(const T *at, T x) {
     return emulation::replace(at, max(*at, x));
 }
 template <class T>
