@@ -1,17 +1,18 @@
 """Every stage gives the CPU's losses, and in a steady step only launches what it has compiled."""
 
+import json
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from .floor import BF16, SQUARES
 from .runs import Event, Mock, Run, of_kind, require, settings
 
 STAGES = ["population", "enrich", "matcher"]
 LOG_EVERY = 2
-ADAPTED_POSITIONS = 32
+# With far fewer, the test's model has too little to gain for Newton's method to take a step.
+ADAPTED_POSITIONS = 384
 # Of a loss, relative to the CPU's in f32. The libraries round f32 to TF32, as an H100 does.
 TOLERANCES = {"f32": 0.005, "bf16": 0.03}
-# The tower's output for one position of the tests' config, in bf16.
-FEATURE_BYTES = 64 * 4 * 2
 
 SHORT = settings(
     *(f"{stage}.steps={3 * LOG_EVERY}" for stage in STAGES),
@@ -20,7 +21,7 @@ SHORT = settings(
     *("sweep.budgets=[32]", "unfrozen.budgets=[32]", "checkpoint_seconds=1e9"),
 )
 # A GPU has more slots for moves than the CPU, so there their dropout masks differ.
-SQUARES = settings("model.tokens=squares", "population.dropout={tower=0.2,transformer=0}")
+BY_SQUARES = settings("model.tokens=squares", "population.dropout={tower=0.2,transformer=0}")
 
 
 class Row(NamedTuple):
@@ -29,7 +30,8 @@ class Row(NamedTuple):
     stage: str
     precision: str
     launches: float
-    # And waits for the whole device. Other than reads for the log, and the one that a step of Newton's method needs.
+    # Waits for the whole device count too. Reads for the log do not, nor the one that a step of
+    # Newton's method needs.
     stray_reads: float
     bytes_sent: float
     new_kernels: float
@@ -87,38 +89,45 @@ def check_training(
             yield Row.of(f"{label}, {stage}", precision, run.last_steps(stage), LOG_EVERY)
 
 
-def check_adapting(mock: Mock, model: str, optimiser: str, precision: str) -> Row:
+def adapting_step(mock: Mock, optimiser: str, precision: str, disabled: str = "") -> Row:
     """A longer fit less a shorter one."""
-    games = next(mock.folder.glob(f"{model}/data/*/test.pgn"))
-    adapt = [
-        "adapt",
-        str(games),
-        "--player=simulated-player-01",
-        f"--model={model}",
-        "--init=strength",
-    ]
+    games = next(mock.folder.glob("channels/data/*/test.pgn"))
+    adapt = ["adapt", str(games), "--player=simulated-player-01", "--model=channels"]
     # The prototypes have learned next to nothing, so their prior would allow no step.
-    adapt += [f"--positions={ADAPTED_POSITIONS}", "--no-prior", "--no-memory"]
+    adapt += ["--init=strength", f"--positions={ADAPTED_POSITIONS}", "--no-prior", "--no-memory"]
     adapt += settings(f"adapt.optimiser={optimiser}", f"precision={precision}")
+    # A weak pull to the start keeps Newton's method from ending early.
+    adapt += settings(f"adapt.batch_size={ADAPTED_POSITIONS}", "adapt.prior=0.001")
 
     def fit(steps: int) -> list[int]:
-        name = f"{model}-{optimiser}-{precision}-{steps}"
-        run = mock.run(name, *adapt, f"--out={name}.safetensors", *settings(f"adapt.steps={steps}"))
-        return totals(run.succeeded().events)
+        name = f"{optimiser}-{precision}-{steps}{disabled}"
+        arguments = [*adapt, f"--out={name}.safetensors", *settings(f"adapt.steps={steps}")]
+        return totals(mock.run(name, *arguments, PLAYLIKE_DISABLE=disabled).succeeded().events)
 
-    step = ((longer - shorter) / 2 for shorter, longer in zip(fit(2), fit(4), strict=True))
-    row = Row(f"{model}, adapt by {optimiser}", precision, *step)
+    step = (longer - shorter for shorter, longer in zip(fit(1), fit(2), strict=True))
+    row = Row(f"channels, adapt by {optimiser}", precision, *step)
     return row._replace(stray_reads=row.stray_reads - (optimiser == "newton"))
 
 
+def require_resident_features(mock: Mock, matching: Sequence[Row], adapting: Sequence[Row]) -> None:
+    """A step must send less than the features that it reads would take in bf16."""
+    model = json.loads((mock.folder / "channels/matcher/config.json").read_text())
+    of_position = SQUARES * model["architecture"]["tower"]["output_channels"] * BF16
+    of_set, of_fit = of_position * model["matcher"]["moves"], of_position * ADAPTED_POSITIONS
+    for rows, features in [(matching, of_set), (adapting, of_fit)]:
+        for row in rows:
+            require(row.bytes_sent < features, f"a step of {row.stage} sends features")
+    from_host = adapting_step(mock, "adam", "f32", disabled="resident_features")
+    require(from_host.bytes_sent >= of_fit, "features that are sent to the device go unseen")
+
+
 def check_stages(mock: Mock, config: Sequence[str]) -> None:
-    rows = [
-        *check_training(mock, config, "channels", ["f32", "bf16"]),
-        *check_training(mock, [*config, *SQUARES], "squares", ["bf16"]),
-        check_adapting(mock, "channels", "adam", "f32"),
-        check_adapting(mock, "channels", "adam", "bf16"),
-        check_adapting(mock, "channels", "newton", "f32"),
-    ]
-    print("", HEADING, *rows, "", sep="\n")
-    for row in rows:
+    channels = list(check_training(mock, config, "channels", ["f32", "bf16"]))
+    squares = list(check_training(mock, [*config, *BY_SQUARES], "squares", ["bf16"]))
+    fits = [("adam", "f32"), ("adam", "bf16"), ("newton", "f32")]
+    adapting = [adapting_step(mock, *fit) for fit in fits]
+    print("", HEADING, *channels, *adapting, *squares, "", sep="\n")
+    for row in [*channels, *adapting, *squares]:
         row.require_steady()
+    matching = [row for row in channels if row.stage.endswith("matcher")]
+    require_resident_features(mock, matching, adapting)
