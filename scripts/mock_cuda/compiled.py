@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from .runs import CheckFailed, Mock, of_kind, require
@@ -62,7 +63,9 @@ def check_rebuilt_binary(mock: Mock) -> None:
     rebuilt.playlike.chmod(0o755)
     mock.run("before-rebuild", "doctor").succeeded()
     doctor = rebuilt.run("rebuilt", "doctor").succeeded()
-    loads, compilations = (len(of_kind(doctor.events, kind)) for kind in ("load", "compile"))
-    doctor.require(
-        loads and not compilations, f"compiled {compilations} of its {loads} kernels again"
-    )
+    events = of_kind(doctor.events, "compile", "load")
+    again = [loaded.name for before, loaded in pairwise(events) if before.kind == "compile"]
+    require(events, "the rebuilt binary loaded no kernel")
+    # CubeCL numbers a kernel's shared arrays in an order that changes from one process to the next.
+    hint = "has any of them more than one shared array?"
+    require(not again, f"a rebuilt binary compiles {', '.join(again)} again; {hint}")

@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Sequence
 
 from .runs import Mock, of_kind
-from .stages import require_same_losses
+from .stages import require_same_figures
 
 # The sums are the same, and only the rounding of the gradient's norm differs.
 TOLERANCE = 1e-4
@@ -42,6 +42,6 @@ def check_ranks(mock: Mock, config: Sequence[str]) -> None:
         not of_kind(by_nccl.last_steps("population"), "read"), "reads from the device in a step"
     )
     faulty.require("all_reduce falls back" in faulty.stderr, "did not warn of all_reduce")
-    require_same_losses(faulty, by_mpi, TOLERANCE)
-    difference = require_same_losses(by_nccl, by_mpi, TOLERANCE)
+    require_same_figures(faulty, by_mpi, TOLERANCE)
+    difference = require_same_figures(by_nccl, by_mpi, TOLERANCE)
     print(f"two ranks: NCCL's losses within {difference:.1e} of MPI's")

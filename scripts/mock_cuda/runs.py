@@ -62,9 +62,13 @@ class Run:
     stdout: str
     stderr: str
 
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
     def require(self, condition: object, complaint: str) -> None:
         log = self.stderr[-LONGEST_LOG:]
-        require(condition, f"`{self.folder.name}` {complaint}. Its log:\n{log}")
+        require(condition, f"`{self.name}` {complaint}. Its log:\n{log}")
 
     def succeeded(self) -> "Run":
         self.require(self.status == 0, f"ended with status {self.status}")

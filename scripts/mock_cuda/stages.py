@@ -12,7 +12,7 @@ LOG_EVERY = 2
 # With far fewer, the test's model has too little to gain for Newton's method to take a step.
 ADAPTED_POSITIONS = 384
 # Of a loss, relative to the CPU's in f32. The libraries round f32 to TF32, as an H100 does.
-TOLERANCES = {"f32": 0.005, "bf16": 0.03}
+TOLERANCES = {"f32": 0.005, "bf16": 0.01}
 
 SHORT = settings(
     *(f"{stage}.steps={3 * LOG_EVERY}" for stage in STAGES),
@@ -61,17 +61,19 @@ def totals(events: Sequence[Event]) -> list[int]:
     return [len(launches), len(reads), sum(event.bytes for event in sent), len(loads)]
 
 
-def require_same_losses(run: Run, expected: Run, tolerance: float) -> float:
-    """Returns the largest relative difference."""
-    lines = list(zip(run.metrics.values(), expected.metrics.values(), strict=True))
-    run.require(lines, "logged nothing")
-    differences = [0.0]
-    for found, wanted in lines:
-        differences.append(abs(found["loss"] / wanted["loss"] - 1))
-        run.require(
-            differences[-1] <= tolerance, f"logged {found}, and `{expected.folder.name}` {wanted}"
-        )
-    return max(differences)
+def require_same_figures(run: Run, expected: Run, tolerance: float) -> float:
+    """Of the log, and of any sweep. Returns the largest relative difference between two losses."""
+    lines = [[*each.metrics.values(), *each.json.get("rows", [])] for each in (run, expected)]
+    run.require(len(lines[0]) == len(lines[1]) > 0, f"logged other lines than `{expected.name}`")
+    # Rounding switches some ReLUs, which moves a gradient more than a loss.
+    tolerances = {"loss": tolerance, "perplexity": tolerance, "gradient_norm": 10 * tolerance}
+    differences: dict[str, list[float]] = {key: [] for key in tolerances}
+    for found, wanted in zip(*lines, strict=True):
+        for key in tolerances.keys() & wanted.keys():
+            differences[key].append(abs(found[key] / wanted[key] - 1))
+            complaint = f"has the {key} of {found}, and `{expected.name}` that of {wanted}"
+            run.require(differences[key][-1] <= tolerances[key], complaint)
+    return max(differences["loss"])
 
 
 def check_training(
@@ -83,7 +85,7 @@ def check_training(
         name = f"{label}-{precision}"
         run = mock.run(name, "run", *config, f"--out={name}", *settings(f"precision={precision}"))
         run.succeeded().require("falls back" not in run.stderr, "fell back")
-        difference = require_same_losses(run, on_cpu, TOLERANCES[precision])
+        difference = require_same_figures(run, on_cpu, TOLERANCES[precision])
         print(f"{name}: losses within {difference:.1e} of the CPU's")
         for stage in STAGES:
             yield Row.of(f"{label}, {stage}", precision, run.last_steps(stage), LOG_EVERY)
