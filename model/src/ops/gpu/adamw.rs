@@ -4,7 +4,7 @@ use burn::tensor::{DType, Tensor};
 use cubecl::prelude::*;
 
 use super::array::Array;
-use super::grid::{Columns, Grid, Matrix, column_total, launch, leads_column, own_rows};
+use super::grid::{Columns, Grid, Matrix, column_total, launch, leads_column, own_rows, scratch};
 use super::sums::column_sums;
 use crate::ops::{AdamStep, Moments};
 
@@ -45,7 +45,7 @@ fn sum_squares<N: Size>(
             sum += value * value;
         }
     }
-    let total = column_total::<N>(sum);
+    let total = column_total::<N>(&mut scratch::<Vector<f32, N>>(), sum);
     if leads_column(matrix) {
         parts[first_part + CUBE_POS_Y as usize] = total;
     }

@@ -6,7 +6,7 @@ use cubecl::prelude::*;
 
 use super::array::{Array, ON_GPU};
 use super::call::Call;
-use super::grid::{Columns, Grid, Matrix, column_total, launch, leads_column, own_column, own_rows};
+use super::grid::{Columns, Grid, Matrix, column_total, launch, leads_column, own_column, own_rows, scratch};
 use super::sums::column_sums;
 
 pub fn lookup(table: Tensor<2>, indices: Tensor<2, Int>) -> Tensor<3> {
@@ -48,7 +48,7 @@ fn lookup_backward<N: Size>(
             sum += dy[row * width + place % width];
         }
     }
-    let total = column_total::<N>(sum);
+    let total = column_total::<N>(&mut scratch::<Vector<f32, N>>(), sum);
     if leads_column(matrix) {
         d_table[place] = total;
     }

@@ -108,10 +108,16 @@ pub fn leads_column(matrix: &Matrix) -> bool {
     UNIT_POS_Y == 0 && (ABSOLUTE_POS_X as usize) < matrix.width
 }
 
+/// Shared memory for sums within a cube. A kernel takes just one: CubeCL numbers several in no fixed order, and
+/// its cache would then not know the kernel's text again.
+#[cube]
+pub fn scratch<T: CubePrimitive>() -> Shared<[T]> {
+    Shared::<[T]>::new_slice(UNITS)
+}
+
 /// The sum of `value` over the cube's units in a column, for the one that [`leads_column`]. All must call it.
 #[cube]
-pub fn column_total<N: Size>(value: Vector<f32, N>) -> Vector<f32, N> {
-    let mut shared = Shared::<[Vector<f32, N>]>::new_slice(UNITS);
+pub fn column_total<N: Size>(shared: &mut Shared<[Vector<f32, N>]>, value: Vector<f32, N>) -> Vector<f32, N> {
     shared[UNIT_POS as usize] = value;
     sync_cube();
     let mut total = Vector::<f32, N>::new(0.0);
@@ -134,8 +140,7 @@ pub fn own_row(matrix: &Matrix) -> (usize, bool) {
 
 /// The sum of `value` over the units of a row, or its maximum. All must call it.
 #[cube]
-pub fn across_row(value: f32, #[comptime] maximum: bool) -> f32 {
-    let mut shared = Shared::<[f32]>::new_slice(UNITS);
+pub fn across_row(shared: &mut Shared<[f32]>, value: f32, #[comptime] maximum: bool) -> f32 {
     shared[UNIT_POS as usize] = value;
     sync_cube();
     let first = UNIT_POS_Y * CUBE_DIM_X;

@@ -5,7 +5,7 @@ use cubecl::prelude::*;
 
 use super::call::Call;
 use super::grid::{
-    Columns, Grid, Matrix, MatrixLaunch, across_row, launch, load, own_column, own_row, own_rows, sum_of_lanes,
+    Columns, Grid, Matrix, MatrixLaunch, across_row, launch, load, own_column, own_row, own_rows, scratch, sum_of_lanes,
 };
 use super::sums::{sums_of_pairs, write_pair};
 use crate::ops::NORM_EPSILON;
@@ -63,8 +63,8 @@ pub fn layer_norm<const D: usize>(x: Tensor<D>, gamma: Tensor<1>, beta: Tensor<1
 
 /// The mean over a row, from each of its units' sums.
 #[cube]
-fn row_mean<N: Size>(sum: Vector<f32, N>, matrix: &Matrix) -> f32 {
-    across_row(sum_of_lanes::<N>(sum), false) / (matrix.width * N::value()) as f32
+fn row_mean<N: Size>(shared: &mut Shared<[f32]>, sum: Vector<f32, N>, matrix: &Matrix) -> f32 {
+    across_row(shared, sum_of_lanes::<N>(sum), false) / (matrix.width * N::value()) as f32
 }
 
 #[cube]
@@ -83,18 +83,19 @@ fn layer_norm_forward<T: Float, N: Size>(
     #[define(T)] _element: ElemType,
 ) {
     let (row, exists) = own_row(matrix);
+    let mut shared = scratch::<f32>();
     let (first, lane, lanes) = (row * matrix.width, UNIT_POS_X as usize, CUBE_DIM_X as usize);
     let mut sum = Vector::<f32, N>::new(0.0);
     for column in range_stepped(lane, matrix.width, lanes) {
         sum += x[first + column];
     }
-    let mean = row_mean::<N>(sum, matrix);
+    let mean = row_mean::<N>(&mut shared, sum, matrix);
     let mut squares = Vector::<f32, N>::new(0.0);
     for column in range_stepped(lane, matrix.width, lanes) {
         let centred = x[first + column] - Vector::new(mean);
         squares += centred * centred;
     }
-    let inverse_deviation = (row_mean::<N>(squares, matrix) + EPSILON).inverse_sqrt();
+    let inverse_deviation = (row_mean::<N>(&mut shared, squares, matrix) + EPSILON).inverse_sqrt();
     if exists {
         for column in range_stepped(lane, matrix.width, lanes) {
             let standard = (x[first + column] - Vector::new(mean)) * Vector::new(inverse_deviation);
@@ -118,6 +119,7 @@ fn layer_norm_backward<T: Float, N: Size>(
     #[define(T)] _element: ElemType,
 ) {
     let (row, exists) = own_row(matrix);
+    let mut shared = scratch::<f32>();
     let (first, lane, lanes) = (row * matrix.width, UNIT_POS_X as usize, CUBE_DIM_X as usize);
     let mut plain = Vector::<f32, N>::new(0.0);
     let mut weighted = Vector::<f32, N>::new(0.0);
@@ -126,8 +128,8 @@ fn layer_norm_backward<T: Float, N: Size>(
         plain += gradient;
         weighted += gradient * standardised::<N>(x[first + column], saved, row);
     }
-    let offset = Vector::<f32, N>::new(row_mean::<N>(plain, matrix));
-    let slope = Vector::<f32, N>::new(row_mean::<N>(weighted, matrix));
+    let offset = Vector::<f32, N>::new(row_mean::<N>(&mut shared, plain, matrix));
+    let slope = Vector::<f32, N>::new(row_mean::<N>(&mut shared, weighted, matrix));
     if exists {
         for column in range_stepped(lane, matrix.width, lanes) {
             let gradient = load::<T, N>(dy, first + column) * gamma[column];

@@ -5,7 +5,7 @@ use cubecl::prelude::*;
 
 use super::array::Array;
 use super::call::Call;
-use super::grid::{Grid, Matrix, MatrixLaunch, across_row, launch, own_row};
+use super::grid::{Grid, Matrix, MatrixLaunch, across_row, launch, own_row, scratch};
 use super::sums::{column_sums, sums_of_pairs};
 use crate::ops::Choice;
 
@@ -91,14 +91,15 @@ fn cross_entropy_forward(logits: &[f32], allowed: &[u32], chosen: &[u32], result
             highest = highest.max(logits[first + class]);
         }
     }
-    highest = across_row(highest, true);
+    let mut shared = scratch::<f32>();
+    highest = across_row(&mut shared, highest, true);
     let mut total = 0.0f32;
     for class in range_stepped(lane, matrix.width, lanes) {
         if is_marked(allowed, matrix, row, class) {
             total += (logits[first + class] - highest).exp();
         }
     }
-    total = across_row(total, false);
+    total = across_row(&mut shared, total, false);
     if exists && lane == 0 {
         results[2 * row] = highest - of_chosen + total.ln();
         results[2 * row + 1] = select(of_chosen >= highest, 1.0f32, 0.0f32);
@@ -150,7 +151,7 @@ fn binary_forward(logits: &[f32], ones: &[u32], sums: &mut [f32], matrix: &Matri
         let against = select(is_marked(ones, matrix, row, label), -logit, logit);
         sum += against.max(0.0f32) + (-logit.abs()).exp().log1p();
     }
-    sum = across_row(sum, false);
+    sum = across_row(&mut scratch::<f32>(), sum, false);
     if exists && UNIT_POS_X == 0 {
         sums[row] = sum;
     }

@@ -4,7 +4,9 @@ use burn::tensor::DType;
 use cubecl::prelude::*;
 
 use super::array::Array;
-use super::grid::{Columns, Grid, MOST_CUBES, Matrix, column_total, launch, leads_column, load, own_column, own_rows};
+use super::grid::{
+    Columns, Grid, MOST_CUBES, Matrix, column_total, launch, leads_column, load, own_column, own_rows, scratch,
+};
 
 /// `[width]` in f32: `scale` times the sum of the rows of `x`.
 pub fn column_sums(x: &Array, width: usize, scale: f32) -> Array {
@@ -29,7 +31,7 @@ fn sum_columns<T: Float, N: Size>(
     for row in range_stepped(start, end, step) {
         sum += load::<T, N>(x, row * matrix.width + column);
     }
-    let total = column_total::<N>(sum);
+    let total = column_total::<N>(&mut scratch::<Vector<f32, N>>(), sum);
     if leads_column(matrix) {
         parts[CUBE_POS_Y as usize * matrix.width + column] = total * Vector::new(scale);
     }
@@ -61,7 +63,7 @@ fn sum_pairs<N: Size>(
 /// Writes a cube's part of two sums to `[parts, 2, width]`. All units must call it.
 #[cube]
 pub fn write_pair<N: Size>(pairs: &mut [Vector<f32, N>], matrix: &Matrix, a: Vector<f32, N>, b: Vector<f32, N>) {
-    let (first, second) = (column_total::<N>(a), column_total::<N>(b));
+    let (first, second) = column_totals::<N>(a, b);
     if leads_column(matrix) {
         let index = 2 * CUBE_POS_Y as usize * matrix.width + own_column(matrix);
         pairs[index] = first;
@@ -80,7 +82,13 @@ pub fn pair_totals<N: Size>(pairs: &[Vector<f32, N>], matrix: &Matrix) -> (Vecto
         first += pairs[index];
         second += pairs[index + matrix.width];
     }
-    (column_total::<N>(first), column_total::<N>(second))
+    column_totals::<N>(first, second)
+}
+
+#[cube]
+fn column_totals<N: Size>(first: Vector<f32, N>, second: Vector<f32, N>) -> (Vector<f32, N>, Vector<f32, N>) {
+    let mut shared = scratch::<Vector<f32, N>>();
+    (column_total::<N>(&mut shared, first), column_total::<N>(&mut shared, second))
 }
 
 /// From `[B, T, stride]` to `[B, width]`: each sequence's sum of its first `width` columns.
