@@ -53,6 +53,7 @@ impl Frozen {
         let capacity = NonZeroUsize::new(cache_bytes / (floats * size_of::<f32>() + ENTRY_OVERHEAD_BYTES));
         let recent = LruCache::sparse(capacity.unwrap_or(NonZeroUsize::MIN));
         let prepared = Prepared::on(&model.network.device());
+        model.network = prepared.iter().fold(model.network, |network, prepared| prepared.take_weights(network));
         Self { model, prepared, cache: Mutex::new(Cache { recent, computed: 0 }) }
     }
 

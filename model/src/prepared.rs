@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use burn::module::ParamId;
-use burn::tensor::Device;
+use burn::module::{Module, ModuleMapper, Param, ParamId};
+use burn::tensor::{Device, Tensor};
 
 use crate::network::shortcut::Shortcut;
 use crate::ops::Operation;
@@ -15,7 +15,7 @@ use crate::ops::cpu::{FoldedConv, PackedLinear};
 #[derive(Default)]
 pub(crate) struct Prepared {
     pub convolutions: ByWeight<FoldedConv>,
-    pub linear_layers: ByWeight<PackedLinear>,
+    linear_layers: ByWeight<PackedLinear>,
     pub shortcuts: ByWeight<Shortcut>,
 }
 
@@ -24,6 +24,40 @@ impl Prepared {
     pub fn on(device: &Device) -> Option<Arc<Self>> {
         let is_disabled = Operation::Convolution.is_disabled() || Operation::Linear.is_disabled();
         (*device == Device::flex() && !is_disabled).then(Arc::default)
+    }
+
+    pub fn packed(&self, weight: &Param<Tensor<2>>) -> Arc<PackedLinear> {
+        self.linear_layers.get(weight.id, || PackedLinear::new(weight.val()))
+    }
+
+    /// Packs the large linear layers now, and lets go of their plain weights, which would double their memory.
+    /// The module that comes back unpacks one again if it is ever asked for it.
+    pub fn take_weights<M: Module>(&self, module: M) -> M {
+        module.map(&mut Packer { prepared: self, is_in_linear: false })
+    }
+}
+
+struct Packer<'a> {
+    prepared: &'a Prepared,
+    is_in_linear: bool,
+}
+
+impl ModuleMapper for Packer<'_> {
+    fn enter_module(&mut self, _: &str, container: &str) {
+        self.is_in_linear = container == "Struct:Linear";
+    }
+
+    fn map_float<const D: usize>(&mut self, param: Param<Tensor<D>>) -> Param<Tensor<D>> {
+        const LARGE: usize = 1 << 18;
+        let (id, weight) = (param.id, param.val());
+        let (shape, dims) = (weight.shape(), weight.dims());
+        if !self.is_in_linear || D != 2 || shape.num_elements() < LARGE {
+            return param;
+        }
+        let packed = self.prepared.linear_layers.get(id, || PackedLinear::new(weight.reshape([shape[0], shape[1]])));
+        // A clone that is to be trained still knows that this weight learns.
+        let unpack = move |_: &Device, _| packed.weight().reshape(dims);
+        Param::uninitialized(id, unpack, Device::flex(), true, shape)
     }
 }
 

@@ -209,7 +209,9 @@ fn a_linear_layer_with_packed_weights() {
         };
         let packed = results(|new| {
             let (x, weight, bias) = parts(new);
-            cpu::PackedLinear::new(weight, bias).forward(x)
+            let packed = std::sync::Arc::new(cpu::PackedLinear::new(weight.clone()));
+            assert_eq!(to_host(packed.weight()), to_host(weight));
+            packed.forward(x, bias)
         });
         let plain = results(|new| {
             let (x, weight, bias) = parts(new);

@@ -132,7 +132,7 @@ impl Network {
             return None;
         };
         let prepared = pass.prepared.as_ref().filter(|_| Shortcut::pays(patches))?;
-        Some(prepared.shortcuts.get(qkv.weight.id, || Shortcut::new(patches, norm, qkv)))
+        Some(prepared.shortcuts.get(qkv.weight.id, || Shortcut::new(patches, norm, qkv, &prepared.packed(&qkv.weight))))
     }
 
     /// The `[B, 2E]` skill for the mover's and the opponent's rows, `[B, 2]`, of the embeddings. The

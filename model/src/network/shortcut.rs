@@ -4,6 +4,8 @@
 //! rows, and stays so through a layer norm, which centres the basis and scales the coordinates. So the
 //! transformer's first and largest product can be taken once, of the basis.
 
+use std::sync::Arc;
+
 use burn::nn::{LayerNorm, Linear};
 use burn::tensor::Tensor;
 
@@ -13,10 +15,11 @@ use crate::ops::cpu::PackedLinear;
 
 pub(crate) struct Shortcut {
     /// For each of the two norms, the quadratic form that gives a token's variance from its coordinates.
-    variances: [PackedLinear; 2],
+    variances: [Arc<PackedLinear>; 2],
     /// `[1, T, T]`: each token's coordinates among the position embeddings.
     places: Tensor<3>,
-    qkv: PackedLinear,
+    qkv: Arc<PackedLinear>,
+    bias: Option<Tensor<1>>,
 }
 
 impl Shortcut {
@@ -26,33 +29,36 @@ impl Shortcut {
         3 * (64 + tokens) < width
     }
 
-    pub(super) fn new(patches: &Patches, norm: &LayerNorm, qkv: &Linear) -> Self {
+    /// `packed` is the weight of `qkv`.
+    pub(super) fn new(patches: &Patches, norm: &LayerNorm, qkv: &Linear, packed: &Arc<PackedLinear>) -> Self {
         let Linear { weight, bias } = &patches.project;
         let positions: Tensor<2> = patches.positions.val().squeeze_dim(0);
         let places = Tensor::<2>::eye(positions.dims()[0], &positions.device()).unsqueeze();
         let (first, basis) = normalise_basis(with_row(weight.val(), bias.as_ref().map(|b| b.val())), &patches.norm);
         let (second, basis) = normalise_basis(Tensor::cat(vec![basis, positions], 0), norm);
         let bias = qkv.bias.as_ref().map(|bias| bias.val());
-        Self { variances: [first, second], places, qkv: PackedLinear::new(basis.matmul(qkv.weight.val()), bias) }
+        let qkv = PackedLinear::new(packed.forward(basis, None)).into();
+        Self { variances: [first, second], places, qkv, bias }
     }
 
     /// `[B, 64, T]` to `[B, T, 3 inner]`.
     pub(super) fn qkv(&self, features: Tensor<3>) -> Tensor<3> {
         let places = self.places.clone().repeat_dim(0, features.dims()[0]);
         let tokens = normalise_coordinates(with_ones(features.swap_dims(1, 2)), &self.variances[0]);
-        self.qkv.forward(normalise_coordinates(Tensor::cat(vec![tokens, places], 2), &self.variances[1]))
+        let tokens = normalise_coordinates(Tensor::cat(vec![tokens, places], 2), &self.variances[1]);
+        self.qkv.forward(tokens, self.bias.clone())
     }
 }
 
-fn normalise_basis(basis: Tensor<2>, norm: &LayerNorm) -> (PackedLinear, Tensor<2>) {
+fn normalise_basis(basis: Tensor<2>, norm: &LayerNorm) -> (Arc<PackedLinear>, Tensor<2>) {
     let centred = basis.clone() - basis.mean_dim(1); // [rows, D]
     let variance = centred.clone().matmul(centred.clone().transpose()) / centred.dims()[1] as f64;
     let scaled = centred * norm.gamma.val().unsqueeze();
-    (PackedLinear::new(variance, None), with_row(scaled, norm.beta.as_ref().map(|beta| beta.val())))
+    (PackedLinear::new(variance).into(), with_row(scaled, norm.beta.as_ref().map(|beta| beta.val())))
 }
 
-fn normalise_coordinates(coordinates: Tensor<3>, variance: &PackedLinear) -> Tensor<3> {
-    let variance = (variance.forward(coordinates.clone()) * coordinates.clone()).sum_dim(2); // [B, T, 1]
+fn normalise_coordinates(coordinates: Tensor<3>, variance: &Arc<PackedLinear>) -> Tensor<3> {
+    let variance = (variance.forward(coordinates.clone(), None) * coordinates.clone()).sum_dim(2); // [B, T, 1]
     with_ones(coordinates / (variance.clamp_min(0.0) + NORM_EPSILON).sqrt())
 }
 

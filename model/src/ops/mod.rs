@@ -146,11 +146,11 @@ pub fn hidden_linear<const D: usize>(x: Tensor<D>, layer: &Linear, pass: &Pass) 
 }
 
 fn linear_as<const D: usize>(result: DType, x: Tensor<D>, layer: &Linear, pass: &Pass) -> Tensor<D> {
-    let (weight, bias) = (layer.weight.val(), layer.bias.as_ref().map(|bias| bias.val()));
+    let bias = layer.bias.as_ref().map(|bias| bias.val());
     if let Some(prepared) = &pass.prepared {
-        return prepared.linear_layers.get(layer.weight.id, || cpu::PackedLinear::new(weight, bias)).forward(x);
+        return prepared.packed(&layer.weight).forward(x, bias);
     }
-    let x = pass.precision.of(x);
+    let (x, weight) = (pass.precision.of(x), layer.weight.val());
     match Route::of(Operation::Linear, &x, x.dtype()) {
         Route::Cpu => cpu::linear(x, weight, bias),
         #[cfg(feature = "cuda")]

@@ -19,6 +19,8 @@ use crate::trainer::{Objective, Trainer};
 use crate::{TrainError, memory};
 
 pub const PREDICTION_BATCH: usize = 256;
+/// As many as the peers of `benchmarks/compare` are allowed.
+const MOST_STEPS_TO_A_GOAL: u64 = 300;
 
 impl Bench<'_> {
     fn untrained(&self, config: &Config) -> Result<Model, TrainError> {
@@ -102,7 +104,12 @@ impl Bench<'_> {
             let (positions, observations) = adapter.observations(&[&decisions]);
             let usual = adapter.joint_fit(&positions, Prior::Plain)?;
             let fit = match self.goal {
-                Some(goal) => JointFit { prior: usual.prior * 0.0, goal: Some(goal), ..usual },
+                Some(goal) => JointFit {
+                    prior: usual.prior * 0.0,
+                    goal: Some(goal),
+                    steps: config.adapt.steps.unwrap_or(MOST_STEPS_TO_A_GOAL),
+                    ..usual
+                },
                 None => usual,
             };
             fitted = Some(fit.run(&[(&start, &observations[0])]).remove(0).ok_or(TrainError::NoLoss)?);

@@ -101,11 +101,9 @@ impl Layer<'_> {
         for head in 0..self.heads {
             self.weigh(sequence, head, scratch);
             let Scratch { queries, weights, kept, gradient } = scratch;
-            let mut write = |third, left, right| {
-                matmul(&mut d_qkv[third * inner + head * width..], 3 * inner, left, right);
-            };
+            let start = |third: usize| third * inner + head * width;
             let dy = Matrix::strided(&dy[head * width..], tokens, width, inner);
-            write(VALUES, Matrix::dense(kept, tokens).transposed(), dy);
+            matmul(&mut d_qkv[start(VALUES)..], 3 * inner, Matrix::dense(kept, tokens).transposed(), dy);
 
             // Back through dropout and the softmax, to the scores.
             matmul(gradient, tokens, dy, self.part(sequence, head, VALUES).transposed());
@@ -117,8 +115,8 @@ impl Layer<'_> {
                 }
             }
             let of_scores = Matrix::dense(gradient, tokens);
-            write(QUERIES, of_scores, self.part(sequence, head, KEYS));
-            write(KEYS, of_scores.transposed(), Matrix::dense(queries, width));
+            matmul(&mut d_qkv[start(QUERIES)..], 3 * inner, of_scores, self.part(sequence, head, KEYS));
+            matmul(&mut d_qkv[start(KEYS)..], 3 * inner, of_scores.transposed(), Matrix::dense(queries, width));
         }
     }
 

@@ -1,5 +1,7 @@
 //! A linear layer whose products use every core, and whose bias costs no pass of its own.
 
+use std::sync::{Arc, OnceLock};
+
 use burn::tensor::Tensor;
 
 use super::call::{Buffer, Call, Input};
@@ -30,26 +32,38 @@ pub fn linear<const D: usize>(x: Tensor<D>, weight: Tensor<2>, bias: Option<Tens
     })
 }
 
-/// A linear layer that no longer learns, with its weights packed once for every later product.
+/// The weight of a linear layer that no longer learns, packed once for every later product.
 pub struct PackedLinear {
     forward: Packed,
-    bias: Option<Buffer>,
-    /// Shared with the layer. The backward pass is rare, and has enough rows to pay for packing it.
-    weight: Buffer,
+    /// Made for the first backward pass, which prediction never takes.
+    backward: OnceLock<Packed>,
 }
 
 impl PackedLinear {
-    pub fn new(weight: Tensor<2>, bias: Option<Tensor<1>>) -> Self {
-        let ([_, outputs], weight) = (weight.dims(), Buffer::of(weight));
-        Self { forward: Packed::of(&weight, outputs), bias: bias.map(Buffer::of), weight }
+    pub fn new(weight: Tensor<2>) -> Self {
+        let [_, outputs] = weight.dims();
+        Self { forward: Packed::of(&Buffer::of(weight), outputs), backward: OnceLock::new() }
+    }
+
+    /// The weight as it was given.
+    pub fn weight(&self) -> Tensor<2> {
+        Buffer::new(self.forward.unpacked(), self.forward.shape()).into_tensor()
     }
 
     /// Gradients reach `x`, and not the weights.
-    pub fn forward<const D: usize>(&self, x: Tensor<D>) -> Tensor<D> {
-        let (mut shape, [_, outputs], weight) = (x.dims(), self.forward.shape(), self.weight.clone());
-        shape[D - 1] = outputs;
+    pub fn forward<const D: usize>(self: &Arc<Self>, x: Tensor<D>, bias: Option<Tensor<1>>) -> Tensor<D> {
+        let (mut shape, layer) = (x.dims(), self.clone());
+        shape[D - 1] = self.forward.shape()[1];
         let (call, [x]) = Call::begin([x.into()]);
-        let y = Buffer::new(self.forward.after(&x, self.bias.as_deref()), shape);
-        call.finish(y, move |dy, _| [Some(Packed::of_transposed(&weight, outputs).after(dy, None))])
+        let y = Buffer::new(self.forward.after(&x, bias.map(Buffer::of).as_deref()), shape);
+        call.finish(y, move |dy, _| [Some(layer.transposed().after(dy, None))])
+    }
+
+    /// Not by `get_or_init` alone: packing is parallel, and a waiting thread may come here again.
+    fn transposed(&self) -> &Packed {
+        self.backward.get().unwrap_or_else(|| {
+            let packed = Packed::of_transposed(&self.forward.unpacked(), self.forward.shape()[1]);
+            self.backward.get_or_init(|| packed)
+        })
     }
 }

@@ -1,6 +1,11 @@
-//! Bounds-checked matrix products on strided views of slices, as attention needs, by the `gemm` crate.
+//! Bounds-checked matrix products on strided views of slices, as attention needs.
 
 use gemm::Parallelism;
+
+use super::simd::{add_scaled, dot};
+
+/// Up to so many multiplications, the `gemm` crate takes longer to set out than plain loops take to finish.
+const FEW_MULTIPLICATIONS: usize = 4096;
 
 #[derive(Clone, Copy)]
 pub struct Matrix<'a> {
@@ -34,8 +39,37 @@ impl<'a> Matrix<'a> {
 }
 
 /// Writes `left × right` to the row-major `target`, on the calling thread.
-#[allow(unsafe_code)]
+#[inline(always)]
 pub fn matmul(target: &mut [f32], target_stride: usize, left: Matrix, right: Matrix) {
+    const LANES: usize = 16;
+    let (depth, is_small) = (left.columns, left.rows * left.columns * right.columns <= FEW_MULTIPLICATIONS);
+    if is_small && right.column_stride == 1 && right.columns.is_multiple_of(LANES) {
+        for row in 0..left.rows {
+            for (part, target) in
+                target[row * target_stride..][..right.columns].as_chunks_mut().0.iter_mut().enumerate()
+            {
+                let mut sums = [0.0; LANES];
+                for inner in 0..depth {
+                    let factor = left.values[row * left.row_stride + inner * left.column_stride];
+                    add_scaled(&mut sums, factor, &right.values[inner * right.row_stride + part * LANES..][..LANES]);
+                }
+                *target = sums;
+            }
+        }
+    } else if is_small && left.column_stride == 1 && right.row_stride == 1 {
+        for row in 0..left.rows {
+            let values = &left.values[row * left.row_stride..][..depth];
+            for (column, target) in target[row * target_stride..][..right.columns].iter_mut().enumerate() {
+                *target = dot(values, &right.values[column * right.column_stride..][..depth]);
+            }
+        }
+    } else {
+        by_gemm(target, target_stride, left, right);
+    }
+}
+
+#[allow(unsafe_code)]
+fn by_gemm(target: &mut [f32], target_stride: usize, left: Matrix, right: Matrix) {
     assert_eq!(left.columns, right.rows);
     assert!(right.columns <= target_stride && (left.rows - 1) * target_stride + right.columns <= target.len());
     // SAFETY: a `Matrix` lies within its slice by construction, and the assertions show the same

@@ -1,5 +1,7 @@
 //! Row-major matrices copied into [`Panels`], and their products on every core.
 
+use std::ops::Range;
+
 use bytemuck::Zeroable;
 use rayon::prelude::*;
 
@@ -66,6 +68,13 @@ impl Packed {
         [self.rows, self.columns]
     }
 
+    /// The inverse of [`Self::of`].
+    pub fn unpacked(&self) -> Vec<f32> {
+        let mut values = vec![0.0; self.rows * self.columns];
+        unpack(&self.lines, self.stride, &mut values, self.columns);
+        values
+    }
+
     fn panels(&self) -> Panels<'_> {
         Panels { lines: &self.lines, stride: self.stride, rows: self.rows, columns: self.columns }
     }
@@ -81,19 +90,28 @@ impl Packed {
         };
         let (y, _) = par_chunks_of_new(rows * self.columns, rows_per_task * self.columns, |task, y| {
             let x = Self::of(&x[task * rows_per_task * self.rows..][..y.len() / self.columns * self.rows], self.rows);
-            let mut sums: Vec<Line> = Vec::with_capacity(self.columns.div_ceil(PANEL) * x.stride);
-            for first in (0..self.columns).step_by(PANEL) {
-                let start = bias.map_or(Line::zeroed(), |bias| Line::load(&bias[first..]));
-                sums.extend(std::iter::repeat_n(start, x.stride));
-            }
+            let mut sums = x.starting_sums(self.columns, bias);
             sums.par_chunks_mut(panels_per_task * x.stride).enumerate().for_each(|(task, sums)| {
                 let right = self.panels().skip_panels(task * panels_per_task);
                 let target = &mut Vec::from_iter(sums.chunks_mut(x.stride));
-                Product { left: Left::Plain(x.panels()), right, target, write: Write::Add }.run();
+                for depth in blocks(self.rows, DEPTH) {
+                    let (left, right) = (Left::Plain(x.panels().with_columns(depth.clone())), right.with_rows(depth));
+                    Product { left, right, target, write: Write::Add }.run();
+                }
             });
             unpack(&sums, x.stride, y, self.columns);
         });
         y
+    }
+
+    /// Panels for this matrix's product with one of so many `columns`, with `bias` in every row.
+    fn starting_sums(&self, columns: usize, bias: Option<&[f32]>) -> Vec<Line> {
+        let mut sums = Vec::with_capacity(columns.div_ceil(PANEL) * self.stride);
+        for first in (0..columns).step_by(PANEL) {
+            let start = bias.map_or(Line::zeroed(), |bias| Line::load(&bias[first..]));
+            sums.extend(std::iter::repeat_n(start, self.stride));
+        }
+        sums
     }
 
     /// `selfᵀ × right`, for matrices of many rows.
@@ -102,10 +120,9 @@ impl Packed {
         let (product, _) = par_chunks_of_new(self.columns * right.columns, rows_per_task * right.columns, |task, y| {
             let (columns, stride) = (y.len() / right.columns, rows_per_task | 1);
             let mut sums: Vec<Line> = bytemuck::zeroed_vec(right.columns.div_ceil(PANEL) * stride);
-            for first in (0..self.rows).step_by(DEPTH) {
-                let lines = &self.lines[task * rows_per_task / PANEL * self.stride + first..];
-                let left = Panels { lines, stride: self.stride, rows: DEPTH.min(self.rows - first), columns };
-                let right = Panels { lines: &right.lines[first..], rows: left.rows, ..right.panels() };
+            let left = self.panels().with_columns(task * rows_per_task..task * rows_per_task + columns);
+            for depth in blocks(self.rows, DEPTH) {
+                let (left, right) = (left.with_rows(depth.clone()), right.panels().with_rows(depth));
                 let target = &mut Vec::from_iter(sums.chunks_mut(stride));
                 Product { left: Left::Transposed(left), right, target, write: Write::Add }.run();
             }
@@ -113,6 +130,10 @@ impl Packed {
         });
         product
     }
+}
+
+fn blocks(length: usize, most: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..length).step_by(most).map(move |first| first..length.min(first + most))
 }
 
 fn unpack(lines: &[Line], stride: usize, values: &mut [f32], columns: usize) {

@@ -4,10 +4,12 @@
 //! products, and for one position against a frozen network's weights, that copy costs as much as
 //! the arithmetic. Here the transforms write the layout directly, and weights are packed once.
 
+use std::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
 use pulp::{Simd, WithSimd};
 
-use super::simd::prefetch;
+use super::simd::{prefetch, prefetch_near};
 
 /// Columns in a panel.
 pub const PANEL: usize = 16;
@@ -55,6 +57,16 @@ impl<'a> Panels<'a> {
     /// Without the panels before `first`.
     pub fn skip_panels(self, first: usize) -> Self {
         Self { lines: &self.lines[first * self.stride..], columns: self.columns - first * PANEL, ..self }
+    }
+
+    /// Only these rows.
+    pub fn with_rows(self, rows: Range<usize>) -> Self {
+        Self { lines: &self.lines[rows.start..], rows: rows.len(), ..self }
+    }
+
+    /// Only these columns, which begin at the edge of a panel.
+    pub fn with_columns(self, columns: Range<usize>) -> Self {
+        Self { columns: columns.len(), ..self.skip_panels(columns.start / PANEL) }
     }
 
     #[inline(always)]
@@ -169,6 +181,8 @@ impl Product<'_, '_> {
             let target = &self.target[panel + wide][first..][..ROWS];
             for row in 0..ROWS {
                 if self.write == Write::Add {
+                    // For the next tile, which cannot begin without its sums.
+                    prefetch_near(target.as_ptr().wrapping_add(ROWS + row));
                     sums[wide][row] = bytemuck::cast(target[row]);
                 } else {
                     prefetch(&target[row]);
@@ -194,19 +208,31 @@ impl Product<'_, '_> {
         }
         match self.left {
             Left::Plain(left) => {
-                for start in (0..left.columns).step_by(PANEL) {
-                    let lines = &left.panel(start / PANEL)[first..][..ROWS];
-                    let (depth, mut part) = (PANEL.min(left.columns - start), right);
+                let whole = left.columns / PANEL;
+                let mut parts: [&[[Line; PANEL]]; WIDE] = [&[]; WIDE];
+                for wide in 0..WIDE {
+                    parts[wide] = &right[wide].as_chunks().0[..whole];
+                }
+                // With few rows the panel streams from memory, and one stream alone is read too slowly.
+                let streams = WIDE == 1 && first == 0 && left.rows <= FEW_ROWS && left.columns > AHEAD;
+                for number in 0..whole {
+                    let lines = &left.lines[number * left.stride + first..][..ROWS];
+                    // The left factor's next panel is too far away for the processor to guess.
+                    (0..ROWS).for_each(|row| prefetch_near(lines.as_ptr().wrapping_add(left.stride + row)));
+                    if streams {
+                        (0..PANEL).for_each(|lane| prefetch(parts[0][number].as_ptr().wrapping_add(AHEAD + lane)));
+                    }
+                    let mut part = [&parts[0][number]; WIDE];
                     for wide in 0..WIDE {
-                        part[wide] = &right[wide][start..][..depth];
+                        part[wide] = &parts[wide][number];
                     }
-                    // With few rows the panel streams from memory, and one stream alone is read too slowly.
-                    if WIDE == 1 && first == 0 && left.rows <= FEW_ROWS && left.columns > AHEAD {
-                        (0..PANEL).for_each(|lane| prefetch(part[0].as_ptr().wrapping_add(AHEAD + lane)));
-                    }
-                    for lane in 0..depth {
+                    for lane in 0..PANEL {
                         add!(part[lane], |row| lines[row].0[lane]);
                     }
+                }
+                for depth in whole * PANEL..left.columns {
+                    let lines = &left.panel(whole)[first..][..ROWS];
+                    add!(right[depth], |row| lines[row].0[depth % PANEL]);
                 }
             }
             Left::Transposed(left) => {

@@ -61,14 +61,25 @@ pub fn on(simd: impl pulp::Simd, body: impl FnOnce()) {
 
 /// Asks for a cache line that will soon be needed, where the processor could not foresee it.
 #[inline(always)]
+pub fn prefetch<T>(address: *const T) {
+    prefetch_to::<false, T>(address);
+}
+
+/// As [`prefetch`], into the first-level cache, for a line that is needed within a few hundred cycles.
+#[inline(always)]
+pub fn prefetch_near<T>(address: *const T) {
+    prefetch_to::<true, T>(address);
+}
+
+#[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
 #[allow(unsafe_code)]
-pub fn prefetch<T>(address: *const T) {
+fn prefetch_to<const NEAR: bool, T>(address: *const T) {
     // SAFETY: every x86-64 processor has SSE, and a prefetch of any address is harmless.
     #[cfg(target_arch = "x86_64")]
     unsafe {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T1>(address.cast());
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+        if NEAR { _mm_prefetch::<_MM_HINT_T0>(address.cast()) } else { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
     }
 }
 

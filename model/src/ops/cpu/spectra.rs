@@ -144,7 +144,7 @@ impl Spectra {
                 }
                 let write = if first == 0 { Write::Replace } else { Write::Add };
                 for (at, target) in targets.iter_mut().enumerate() {
-                    let left = Panels { columns: rows.len(), ..left.frequency(at).skip_panels(first / PANEL) };
+                    let left = left.frequency(at).with_columns(rows.clone());
                     Product { left: Left::Plain(left), right: block.frequency(at), target, write }.run();
                 }
             }
