@@ -21,11 +21,16 @@ fn stays(what: &str, device: &Device, bytes: usize) -> bool {
 }
 
 #[cfg(feature = "gpu")]
-use crate::ops::gpu::largest_buffer as room;
+use crate::ops::gpu::{largest_buffer as room, outside_pools};
 
 #[cfg(not(feature = "gpu"))]
 fn room(_: &Device) -> usize {
     0
+}
+
+#[cfg(not(feature = "gpu"))]
+fn outside_pools<T>(_: &Device, make: impl FnOnce() -> T) -> T {
+    make()
 }
 
 /// What the network makes of some positions, for fitting an embedding to them.
@@ -41,7 +46,9 @@ impl PositionTable {
         let (architecture, device) = (frozen.model().architecture(), frozen.model().network.device());
         let floats = features.len() * Features::floats_when_gathered(&features, architecture, &device);
         Self(match !features.is_empty() && stays("these positions' features", &device, size_of::<f32>() * floats) {
-            true => Positions::OnDevice(Percepts::gather(features.iter(), &device).with_menus_on_device(architecture)),
+            true => Positions::OnDevice(outside_pools(&device, || {
+                Percepts::gather(features.iter(), &device).with_menus_on_device(architecture)
+            })),
             false => Positions::OnHost(features, device),
         })
     }
@@ -73,7 +80,7 @@ impl<'a> MoveTable<'a> {
         let (device, dtype) = (frozen.model().network.device(), precision.dtype());
         let shape @ [moves, width] = [sightings.len(), 2 * frozen.model().architecture().move_feature_width()];
         let stays = moves > 0 && stays("the matcher's inputs", &device, moves * width * dtype.size());
-        let mut on_device = stays.then(|| Tensor::empty(shape, (&device, dtype)));
+        let mut on_device = stays.then(|| outside_pools(&device, || Tensor::empty(shape, (&device, dtype))));
 
         let boards = 2 * sightings.iter().filter(|each| matches!(each, Sighting::Boards(_))).count();
         if !stays && boards > frozen.capacity() {

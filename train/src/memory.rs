@@ -9,9 +9,16 @@ use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 use crate::TrainError;
 
-/// How CubeCL and wgpu word it.
-const SYMPTOMS: [&str; 5] =
-    ["out of device memory", "can't allocate buffer", "outofmemory", "buffertoobig", "out of memory"];
+/// How CubeCL, wgpu, cuBLASLt and cuDNN word it.
+const SYMPTOMS: [&str; 7] = [
+    "out of device memory",
+    "can't allocate buffer",
+    "outofmemory",
+    "buffertoobig",
+    "out of memory",
+    "alloc_failed",
+    "device_allocation_failed",
+];
 
 static GPU_RAN_OUT: AtomicBool = AtomicBool::new(false);
 

@@ -9,6 +9,8 @@ mod check;
 pub mod cpu;
 #[cfg(feature = "cuda")]
 pub mod cuda;
+#[cfg(any(test, feature = "gpu"))]
+mod difference;
 #[cfg(feature = "gpu")]
 pub mod gpu;
 mod mask;
@@ -95,7 +97,10 @@ pub fn conv3x3(x: Tensor<3>, weight: Tensor<4>, pass: &Pass) -> Tensor<3> {
         Route::Cpu => cpu::conv3x3(x, weight),
         #[cfg(feature = "gpu")]
         Route::Gpu(by) => gpu::conv3x3(x.clone(), weight.clone(), by).unwrap_or_else(|refusal| {
-            check::after_refusal(Operation::Convolution, &refusal, stock::conv3x3(x, weight))
+            match check::after_refusal(by, &refusal, Operation::Convolution, &x.device(), x.dtype()) {
+                Implementation::Stock => stock::conv3x3(x, weight),
+                next => gpu::conv3x3(x, weight, next).expect("only cuDNN refuses sizes"),
+            }
         }),
     }
 }
@@ -154,8 +159,9 @@ fn linear_as<const D: usize>(result: DType, x: Tensor<D>, layer: &Linear, pass: 
     match Route::of(Operation::Linear, &x, x.dtype()) {
         Route::Cpu => cpu::linear(x, weight, bias),
         #[cfg(feature = "cuda")]
-        Route::Gpu(_) => cuda::linear(x.clone(), weight.clone(), bias.clone(), result).unwrap_or_else(|refusal| {
-            check::after_refusal(Operation::Linear, &refusal, cast(stock::linear(x, weight, bias), result))
+        Route::Gpu(by) => cuda::linear(x.clone(), weight.clone(), bias.clone(), result).unwrap_or_else(|refusal| {
+            check::after_refusal(by, &refusal, Operation::Linear, &x.device(), x.dtype());
+            cast(stock::linear(x, weight, bias), result)
         }),
         _ => cast(stock::linear(x, weight, bias), result),
     }
@@ -239,7 +245,9 @@ pub fn gelu<const D: usize>(x: Tensor<D>, mask: Option<DropMask>) -> Tensor<D> {
 /// type. `shift`, `[B, inner]` or `[1, inner]` in f32, is added to every query.
 pub fn attention(qkv: Tensor<3>, shift: Option<Tensor<2>>, heads: usize, mask: Option<DropMask>) -> Tensor<3> {
     #[cfg(feature = "gpu")]
-    if qkv.device() != Device::flex() && qkv.dims()[2] / (3 * heads) > gpu::WIDEST_HEAD {
+    if qkv.device() != Device::flex() && !gpu::suits_head(qkv.dims()[2] / (3 * heads)) {
+        let refusal = "its kernel is for a `head_width` of 8, 16 and so on to 64";
+        check::after_refusal(Implementation::Fused, refusal, Operation::Attention, &qkv.device(), qkv.dtype());
         return stock::attention(qkv, shift, heads, mask);
     }
     routed!(Attention, attention(qkv, shift, heads, mask))

@@ -1,6 +1,7 @@
 //! Connecting the ranks' GPUs by NCCL, with MPI to introduce them. They use it only if all of them can, and
 //! only once it has given what MPI gives.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::OnceLock;
 
 use burn::tensor::Device;
@@ -64,7 +65,10 @@ fn compare_with_mpi(communicator: &Communicator, ranks: Ranks, device: &Device) 
         |rank: usize| LENGTHS.map(|length| Vec::from_iter((0..length).map(|at| ((at + 3 * rank) % 11 + rank) as f32)));
     let own = of_rank(ranks.part.index());
     let on_device = || Vec::from_iter(own.iter().map(|values| floats(values.clone(), [values.len()], device)));
-    let found = [communicator.sum(on_device()), communicator.broadcast(on_device())];
+    // NCCL connects the ranks only at their first sum, so this is where a faulty network shows, as a panic.
+    let sent =
+        panic::catch_unwind(AssertUnwindSafe(|| [communicator.sum(on_device()), communicator.broadcast(on_device())]));
+    let found = unanimous(ranks, sent.map_err(|_| "its first sum failed".into()))?;
     let found = found.map(|tensors| Vec::from_iter(tensors.into_iter().flat_map(to_host)));
 
     let mut sums = own.concat();

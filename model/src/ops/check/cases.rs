@@ -3,6 +3,7 @@
 
 #[cfg(feature = "cuda")]
 use burn::tensor::DType;
+use burn::tensor::Tensor;
 
 use super::trial::{Side, Trial};
 use crate::inputs::indices;
@@ -55,22 +56,42 @@ fn mask() -> Option<DropMask> {
     Some(DropMask::new(0.25, [0xdead_beef, 0x1234_5678]))
 }
 
+/// A library may refuse awkward sizes, as it may in a run, where those sizes alone then fall back. But it has to
+/// take the first case. `fast` gives its refusal as an error.
+fn compare_library<Case: Copy, const D: usize>(
+    trial: &Trial,
+    cases: &[Case],
+    fast: impl Fn(&mut Side, Case) -> Result<Tensor<D>, String>,
+    stock: impl Fn(&mut Side, Case) -> Tensor<D>,
+) -> Difference {
+    let mut largest = 0.0_f32;
+    for (number, &case) in cases.iter().enumerate() {
+        let mut is_refused = false;
+        let difference = trial.compare(
+            |side| fast(side, case).map(|y| side.differentiate(y)).inspect_err(|_| is_refused = true),
+            |side| {
+                let y = stock(side, case);
+                side.differentiate(y);
+            },
+        );
+        if number == 0 || !is_refused {
+            largest = largest.max(difference?);
+        }
+    }
+    Ok(largest)
+}
+
 fn convolution(trial: &Trial) -> Difference {
-    const SIZES: [[usize; 3]; 2] = [[3, 32, 16], [2, 18, 8]];
     let inputs = |side: &mut Side, [boards, inputs, outputs]: [usize; 3]| {
         (side.activation([boards, 64, inputs]), side.weight([outputs, inputs, 3, 3]))
     };
-    let fast = |side: &mut Side| {
-        SIZES.into_iter().try_for_each(|sizes| {
-            let (x, weight) = inputs(side, sizes);
-            gpu::conv3x3(x, weight, trial.implementation).map(|y| side.differentiate(y))
-        })
+    let fast = |side: &mut Side, sizes| {
+        let (x, weight) = inputs(side, sizes);
+        gpu::conv3x3(x, weight, trial.implementation)
     };
-    trial.compare(fast, |side| {
-        for sizes in SIZES {
-            let (x, weight) = inputs(side, sizes);
-            side.differentiate(stock::conv3x3(x, weight));
-        }
+    compare_library(trial, &[[3, 32, 16], [2, 18, 8]], fast, |side, sizes| {
+        let (x, weight) = inputs(side, sizes);
+        stock::conv3x3(x, weight)
     })
 }
 
@@ -81,17 +102,13 @@ fn linear(trial: &Trial) -> Difference {
     let inputs = |side: &mut Side, [rows, inputs, outputs]: [usize; 3], has_bias: bool| {
         (side.activation([rows, inputs]), side.weight([inputs, outputs]), has_bias.then(|| side.weight([outputs])))
     };
-    let fast = |side: &mut Side| {
-        cases.into_iter().try_for_each(|(sizes, has_bias, result)| {
-            let (x, weight, bias) = inputs(side, sizes, has_bias);
-            crate::ops::cuda::linear(x, weight, bias, result).map(|y| side.differentiate(y))
-        })
+    let fast = |side: &mut Side, (sizes, has_bias, result)| {
+        let (x, weight, bias) = inputs(side, sizes, has_bias);
+        crate::ops::cuda::linear(x, weight, bias, result)
     };
-    trial.compare(fast, |side| {
-        for (sizes, has_bias, _) in cases {
-            let (x, weight, bias) = inputs(side, sizes, has_bias);
-            side.differentiate(stock::linear(x, weight, bias));
-        }
+    compare_library(trial, &cases, fast, |side, (sizes, has_bias, _)| {
+        let (x, weight, bias) = inputs(side, sizes, has_bias);
+        stock::linear(x, weight, bias)
     })
 }
 
@@ -162,7 +179,7 @@ fn dropout(trial: &Trial) -> Difference {
 
 fn attention(trial: &Trial) -> Difference {
     // The widest head is worked out in pieces.
-    let cases = [(gpu::WIDEST_HEAD, 3, mask()), (3, 1, mask()), (3, 0, None)];
+    let cases = [(64, 3, mask()), (16, 1, mask()), (16, 0, None)];
     compare!(trial, |ops, side| {
         for (width, shifts, mask) in cases {
             let (batch, tokens, heads) = (3, 7, 2);
@@ -259,25 +276,32 @@ fn adamw(trial: &Trial) -> Difference {
 
 /// A chain that passes between CubeCL's stream and the libraries' at every link, once ordered by events and once
 /// by waiting for the device. A link that started early would read memory that is not yet written.
+///
+/// Each link begins with a long sum by a single unit. That keeps the device behind the host, as a real step does.
 #[cfg(feature = "cuda")]
 pub fn ordering(trial: &Trial) -> Result<String, String> {
     use crate::ops::Implementation::{Events, Synchronize};
     use crate::ops::cuda::stream::copy_by;
     use crate::ops::gpu::array::Array;
+    use crate::ops::gpu::sums::token_sums;
 
-    const LINKS: usize = 16;
-    const SHAPE: [usize; 1] = [1 << 16];
+    const LINKS: usize = 8;
+    const LENGTH: usize = 1 << 16;
     let fast = |side: &mut Side| {
         for ordering in [Events, Synchronize] {
-            let link = |x, _| copy_by(ordering, &Array::of::<1>(x + 1.0)).map(Array::into_tensor);
-            let end = (0..LINKS).try_fold(side.constant(SHAPE), link)?;
+            let terms = Array::of(side.positive(LENGTH));
+            let link = |x: Tensor<1>, _| {
+                let sum = token_sums(&terms, [1, LENGTH, 1], 1, DType::F32).reshaped([1]).into_tensor();
+                copy_by(ordering, &Array::of(x + sum)).map(Array::into_tensor)
+            };
+            let end = (0..LINKS).try_fold(side.constant([LENGTH]), link)?;
             side.report(end);
         }
         Ok(())
     };
     let stock = |side: &mut Side| {
         for _ in 0..2 {
-            let end = side.constant(SHAPE) + LINKS as f32;
+            let end = side.positive(LENGTH).sum() * LINKS as f32 + side.constant([LENGTH]);
             side.report(end);
         }
     };

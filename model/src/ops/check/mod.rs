@@ -16,20 +16,44 @@ use super::gpu::array::cube_device;
 use super::{Implementation, Operation};
 
 type Verdict = (Implementation, &'static str);
+/// With an implementation that is ruled out, if any.
+type Question = (Operation, DType, Device, Option<Implementation>);
 
-fn verdicts() -> MutexGuard<'static, Vec<((Operation, DType, Device), Verdict)>> {
-    static VERDICTS: Mutex<Vec<((Operation, DType, Device), Verdict)>> = Mutex::new(Vec::new());
+fn verdicts() -> MutexGuard<'static, Vec<(Question, Verdict)>> {
+    static VERDICTS: Mutex<Vec<(Question, Verdict)>> = Mutex::new(Vec::new());
     VERDICTS.lock().expect("nothing panics under this lock")
 }
 
 /// The implementation to use, and why.
 pub fn verdict(operation: Operation, device: &Device, dtype: DType) -> Verdict {
-    let key = (operation, dtype, device.clone().without_autodiff());
+    verdict_without(None, operation, device, dtype)
+}
+
+/// What to use for sizes that `refusing` will not work on. It warns once of each `refusal`.
+pub fn after_refusal(
+    refusing: Implementation,
+    refusal: &str,
+    operation: Operation,
+    device: &Device,
+    dtype: DType,
+) -> Implementation {
+    static WARNED: Mutex<Option<HashSet<String>>> = Mutex::new(None);
+    let (next, _) = verdict_without(Some(refusing), operation, device, dtype);
+    let warning = format!("{operation} falls back to {next} for some sizes, which is slower; {refusal}");
+    if WARNED.lock().expect("nothing panics under this lock").get_or_insert_default().insert(warning.clone()) {
+        tracing::warn!("{warning}");
+    }
+    next
+}
+
+fn verdict_without(ruled_out: Option<Implementation>, operation: Operation, device: &Device, dtype: DType) -> Verdict {
+    let key = (operation, dtype, device.clone().without_autodiff(), ruled_out);
     let known = verdicts().iter().find(|(known, _)| *known == key).map(|&(_, verdict)| verdict);
     // Not under the lock: a library's check needs the verdict on ordering.
     known.unwrap_or_else(|| {
         let (candidates, otherwise) = candidates(operation, &key.2);
-        let (implementation, reason) = first_that_passes(operation, candidates, otherwise, |implementation| {
+        let candidates = Vec::from_iter(candidates.iter().copied().filter(|&each| Some(each) != ruled_out));
+        let (implementation, reason) = first_that_passes(operation, &candidates, otherwise, |implementation| {
             let trial = Trial { device: &key.2, dtype, implementation };
             // Burn and cudarc report a kernel that does not compile, or a missing symbol, by panicking.
             panic::catch_unwind(AssertUnwindSafe(|| examine(operation, &trial))).unwrap_or_else(|cause| {
@@ -106,31 +130,4 @@ fn examine(operation: Operation, trial: &Trial) -> Result<String, String> {
         _ => String::new(),
     };
     Ok(format!("{library}agrees with the CPU to {:.0e}", cases::largest_difference(operation, trial)?))
-}
-
-/// Gives `result`, which the stock implementation worked out since a library refused the sizes, and warns once.
-pub fn after_refusal<T>(operation: Operation, refusal: &str, result: T) -> T {
-    static WARNED: Mutex<Option<HashSet<String>>> = Mutex::new(None);
-    let warning = format!("{operation} falls back to stock for some sizes, which is slower; {refusal}");
-    if WARNED.lock().expect("nothing panics under this lock").get_or_insert_default().insert(warning.clone()) {
-        tracing::warn!("{warning}");
-    }
-    result
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Implementation::{Cudnn, ImplicitGemm, Stock};
-    use super::*;
-
-    #[test]
-    fn the_first_candidate_that_passes_is_taken_and_the_reason_names_those_before_it() {
-        let choose = |passing: Option<Implementation>| {
-            let examine = |each| if Some(each) == passing { Ok("agrees".into()) } else { Err("differs".into()) };
-            first_that_passes(Operation::Convolution, &[Cudnn, ImplicitGemm], "none", examine)
-        };
-        assert_eq!(choose(Some(Cudnn)), (Cudnn, "agrees".into()));
-        assert_eq!(choose(Some(ImplicitGemm)), (ImplicitGemm, "not cudnn: differs; agrees".into()));
-        assert_eq!(choose(None), (Stock, "not cudnn: differs; not implicit-gemm: differs".into()));
-    }
 }

@@ -149,6 +149,9 @@ impl Plan {
                 set(description, Attribute::CUBLASLT_MATMUL_DESC_BIAS_POINTER, any_array)?;
             }
             prefer(preference, Preference::CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, LARGEST_WORKSPACE)?;
+            // A product that is split along its depth must not add its parts up in bf16.
+            let in_f32 = sys::cublasLtReductionScheme_t::CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE;
+            prefer(preference, Preference::CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, in_f32 as u32)?;
             for matrix in [
                 Preference::CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES,
                 Preference::CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES,

@@ -136,13 +136,11 @@ impl Communicator {
                 // SAFETY: the two arrays of each pair are dense, and hold that many f32.
                 unsafe {
                     succeeded("ncclGroupStart", (nccl.group_start)())?;
-                    for (at, [received, _]) in at.chunks(2).zip(bucket) {
-                        succeeded(
-                            name,
-                            collective(at[1], at[0], received.len(), float, detail, *handle, stream.handle.cast()),
-                        )?;
-                    }
-                    succeeded("ncclGroupEnd", (nccl.group_end)())
+                    let sent = at.chunks(2).zip(bucket).try_for_each(|(at, [received, _])| {
+                        let (count, stream) = (received.len(), stream.handle.cast());
+                        succeeded(name, collective(at[1], at[0], count, float, detail, *handle, stream))
+                    });
+                    sent.and(succeeded("ncclGroupEnd", (nccl.group_end)()))
                 }
             });
         }

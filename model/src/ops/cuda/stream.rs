@@ -76,10 +76,13 @@ pub fn in_context<T: Send + 'static>(
     let outcome = client.exclusive(|| {
         let held: Result<Vec<_>, _> =
             arrays.iter().map(|array| client.get_resource::<Server>(array.0.handle.clone())).collect();
-        let held = held.map_err(|error| error.to_string())?;
-        task(&Stream::of(device)?.0, &Vec::from_iter(held.iter().map(|held| held.resource().ptr as Address)))
+        held.map(|held| {
+            let addresses = Vec::from_iter(held.iter().map(|held| held.resource().ptr as Address));
+            task(&Stream::of(device)?.0, &addresses)
+        })
     });
-    outcome.map_err(|error| error.to_string())?
+    // An array that could not be allocated or written is no fault of the library's, and must not be kept as one.
+    outcome.flatten().unwrap_or_else(|error| panic!("{error}"))
 }
 
 /// As [`in_context`], for a `call` that puts work on the stream. It panics on failure, as Burn's operations do.

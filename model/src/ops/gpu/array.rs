@@ -91,7 +91,7 @@ impl Array {
     }
 
     /// How many elements a unit loads at once from rows of this width: on CUDA 16 bytes of bf16, or one. With
-    /// only two sizes, a check on small inputs can cover every form that a kernel is compiled in.
+    /// only two sizes, a check on small inputs can cover both.
     pub fn vector_size(&self, width: usize) -> usize {
         let widest = self.client().properties().hardware.max_vector_size.min(8);
         if width.is_multiple_of(widest) { widest } else { 1 }
@@ -104,6 +104,11 @@ pub fn cube_device(device: &Device) -> Option<CubeDevice> {
         DispatchDevice::Cube(device) => Some(device.clone()),
         _ => None,
     }
+}
+
+/// Gives what `make` allocates memory of its own. In a pool, one huge tensor would make every later page as large.
+pub fn outside_pools<T: Send>(device: &Device, make: impl FnOnce() -> T + Send) -> T {
+    cube_device(device).expect(ON_GPU).client().memory_dedicated_allocation((), |()| make())
 }
 
 /// The bytes of the largest tensor that a GPU can hold. On CUDA it is a quarter of the memory.

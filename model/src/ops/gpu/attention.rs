@@ -12,10 +12,13 @@ use super::mask::{Mask, factor, mask_arg};
 use super::sums::{column_sums, token_sums};
 use crate::ops::DropMask;
 
-/// Wider heads would not fit in registers.
-pub const WIDEST_HEAD: usize = 64;
 /// The most elements of a head's result that one unit works out.
 const WIDEST_PIECE: usize = 32;
+
+/// Whether a head of this width is whole vectors, and fits in registers.
+pub fn suits_head(width: usize) -> bool {
+    width <= 64 && width.is_multiple_of(8)
+}
 
 pub fn attention(qkv: Tensor<3>, shift: Option<Tensor<2>>, heads: usize, mask: Option<DropMask>) -> Tensor<3> {
     let shape @ [batch, tokens, thrice] = qkv.dims();

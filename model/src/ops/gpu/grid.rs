@@ -6,8 +6,8 @@ use cubecl::prelude::*;
 
 use super::array::Array;
 
-/// Units in a cube that works by column or by row.
-const UNITS: usize = 256;
+/// Units in a cube.
+const UNITS: usize = 128;
 /// So many such cubes fill the largest GPUs.
 pub const MOST_CUBES: usize = 1024;
 
@@ -29,7 +29,7 @@ pub(super) use launch;
 impl Grid {
     /// At least this many units, numbered by `ABSOLUTE_POS`.
     pub fn flat(on: &Array, units: usize) -> Self {
-        Self::cubes(on, units, CubeDim::new_1d(128))
+        Self::cubes(on, units, CubeDim::new_1d(UNITS as u32))
     }
 
     /// A few neighbouring units for each row. See [`own_row`].

@@ -10,7 +10,7 @@ pub fn keep_kernels(rank: usize) {
         config.environment.path = CacheConfig::Directory(home.join("kernels"));
     }
     if rank > 0 {
-        // A cache takes one writer.
+        // Ranks on several machines cannot share a database through a network file system.
         config.environment.name += &format!("-rank-{rank}");
     }
     CubeClRuntimeConfig::try_set(config);

@@ -28,8 +28,8 @@ mod statistics;
 pub(super) mod sums;
 
 pub use adamw::{adamw, sum_of_squares};
-pub use array::largest_buffer;
-pub use attention::{WIDEST_HEAD, attention};
+pub use array::{largest_buffer, outside_pools};
+pub use attention::{attention, suits_head};
 pub use batch_norm::batch_norm;
 pub use conv::conv3x3;
 pub use elementwise::{dropout, gelu, residual};
