@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use burn::module::Module;
-use burn::tensor::Tensor;
+use burn::tensor::{Device, Tensor};
 use lru::LruCache;
 use playlike_encoding::shakmaty::Position;
 use playlike_encoding::{Planes, Prediction, Predictor, Rating, Situation};
@@ -16,10 +16,14 @@ use crate::network::Outputs;
 use crate::prepared::Prepared;
 use crate::{Features, Model, Network, Pass, Percepts, ops};
 
-const BOARDS_PER_PASS: usize = 256;
 /// A cache entry's key, links and allocation headers.
 const ENTRY_OVERHEAD_BYTES: usize = size_of::<Key>() + 96;
 const TYPICAL_LEGAL_MOVES: usize = 36;
+
+/// The CPU is no faster with more, and would need more memory.
+fn boards_per_pass(device: &Device) -> usize {
+    if *device == Device::flex() { 128 } else { 256 }
+}
 
 /// All that a network knows of a player: E numbers.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -109,7 +113,7 @@ impl Frozen {
         let missing: Vec<&Key> = missing.map(|(key, _)| key).collect();
 
         let (mut computed, device) = (HashMap::new(), self.model.network.device());
-        for keys in missing.chunks(BOARDS_PER_PASS) {
+        for keys in missing.chunks(boards_per_pass(&device)) {
             let output = ops::chain(&device, || self.perceive(&inputs::padded(keys, &device)).scatter());
             let mut cache = self.cache();
             cache.computed += keys.len();
@@ -159,7 +163,7 @@ impl Frozen {
             let percepts = Percepts::gather(self.features_of(padded.iter().copied()).iter(), &device);
             read(situations, network.decide(&percepts, self.skill(&padded, player), &self.pass()))
         };
-        situations.chunks(BOARDS_PER_PASS).flat_map(|part| ops::chain(&device, || in_one_pass(part))).collect()
+        situations.chunks(boards_per_pass(&device)).flat_map(|part| ops::chain(&device, || in_one_pass(part))).collect()
     }
 
     fn skill(&self, situations: &[&Situation], player: Option<&Embedding>) -> Tensor<2> {

@@ -38,7 +38,7 @@ pub struct PositionTable(Positions);
 
 enum Positions {
     OnHost(Vec<Features>, Device),
-    OnDevice(Percepts),
+    OnDevice(Box<Percepts>),
 }
 
 impl PositionTable {
@@ -47,7 +47,7 @@ impl PositionTable {
         let floats = features.len() * Features::floats_when_gathered(&features, architecture, &device);
         Self(match !features.is_empty() && stays("these positions' features", &device, size_of::<f32>() * floats) {
             true => Positions::OnDevice(outside_pools(&device, || {
-                Percepts::gather(features.iter(), &device).with_menus_on_device(architecture)
+                Percepts::gather(features.iter(), &device).with_menus_on_device(architecture).into()
             })),
             false => Positions::OnHost(features, device),
         })

@@ -21,7 +21,9 @@ pub use self::linear::linear;
 pub use self::nccl::Communicator;
 
 /// Handles and plans, made on first use and kept for the life of the process. A failure is kept too.
-struct Kept<K, V>(Mutex<Option<HashMap<K, Result<Arc<V>, String>>>>);
+struct Kept<K, V>(Mutex<Option<HashMap<K, Made<V>>>>);
+
+type Made<V> = Result<Arc<V>, String>;
 
 impl<K: Hash + Eq, V> Kept<K, V> {
     const fn new() -> Self {
@@ -29,7 +31,7 @@ impl<K: Hash + Eq, V> Kept<K, V> {
     }
 
     /// Not under the lock, since `make` may wait for the device's thread, which may be on its way here.
-    fn get(&self, key: K, make: impl FnOnce() -> Result<V, String>) -> Result<Arc<V>, String> {
+    fn get(&self, key: K, make: impl FnOnce() -> Result<V, String>) -> Made<V> {
         let kept = || self.0.lock().expect("nothing panics under this lock");
         let known = kept().get_or_insert_default().get(&key).cloned();
         known.unwrap_or_else(|| {

@@ -30,7 +30,7 @@ pub fn attention(qkv: Tensor<3>, shift: Option<Tensor<2>>, heads: usize, mask: O
 
     let (vector, scale) = (qkv.vector_size(inner / heads), ((inner / heads) as f32).sqrt().recip());
     let width = inner / heads / vector;
-    let piece = (1..=width).rfind(|piece| width % piece == 0 && piece * vector <= WIDEST_PIECE).unwrap_or(1);
+    let piece = (1..=width).rfind(|&piece| width.is_multiple_of(piece) && piece * vector <= WIDEST_PIECE).unwrap_or(1);
     let units = batch * heads * tokens * (width / piece);
     let (grid, element) = (Grid::flat(&qkv, units), qkv.element());
     macro_rules! run {
