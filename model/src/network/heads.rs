@@ -48,6 +48,6 @@ impl Heads {
     /// `[B]`: the mover's expected result, from about -1 to 1.
     pub(super) fn value(&self, summary: Tensor<2>, pass: &Pass) -> Tensor<1> {
         let hidden = pass.drop(relu(ops::linear(summary, &self.value_hidden, pass)));
-        ops::linear(hidden, &self.value, pass).squeeze_dim(1)
+        ops::linear_to_one(hidden, &self.value, pass)
     }
 }

@@ -150,6 +150,16 @@ pub fn hidden_linear<const D: usize>(x: Tensor<D>, layer: &Linear, pass: &Pass) 
     linear_as(pass.precision.dtype(), x, layer, pass)
 }
 
+/// As [`linear`], for a layer with one output: `[B, H]` to `[B]`.
+pub fn linear_to_one(x: Tensor<2>, layer: &Linear, pass: &Pass) -> Tensor<1> {
+    if x.device() != Device::flex() {
+        return linear(x, layer, pass).squeeze_dim(1);
+    }
+    // The CPU's product would fill a whole panel for the one column.
+    let y = (x * layer.weight.val().transpose()).sum_dim(1).squeeze_dim(1);
+    layer.bias.iter().fold(y, |y, bias| y + bias.val())
+}
+
 fn linear_as<const D: usize>(result: DType, x: Tensor<D>, layer: &Linear, pass: &Pass) -> Tensor<D> {
     let bias = layer.bias.as_ref().map(|bias| bias.val());
     if let Some(prepared) = &pass.prepared {

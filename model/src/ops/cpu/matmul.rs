@@ -56,7 +56,7 @@ pub fn matmul(target: &mut [f32], target_stride: usize, left: Matrix, right: Mat
                 *target = sums;
             }
         }
-    } else if is_small && left.column_stride == 1 && right.row_stride == 1 {
+    } else if is_small && left.column_stride == 1 && right.row_stride == 1 && depth.is_multiple_of(LANES) {
         for row in 0..left.rows {
             let values = &left.values[row * left.row_stride..][..depth];
             for (column, target) in target[row * target_stride..][..right.columns].iter_mut().enumerate() {
