@@ -8,6 +8,8 @@ use std::path::PathBuf;
 use chrono::{NaiveDate, NaiveTime};
 use playlike_data::Speed;
 
+use crate::file::file_in;
+use crate::games_file::GamesFile;
 use crate::{FetchError, Fetcher};
 
 pub const SECONDS_A_DAY: i64 = 86_400;
@@ -89,6 +91,10 @@ impl Query {
         self.max.map_or(usize::MAX, NonZeroUsize::get)
     }
 
+    pub(crate) fn takes_speed(&self, speed: Option<Speed>) -> bool {
+        self.speeds.is_empty() || speed.is_some_and(|speed| self.speeds.contains(&speed))
+    }
+
     /// In seconds since 1970.
     pub(crate) fn period(&self) -> Range<i64> {
         self.since.map_or(0, start_of)..self.until.map_or(i64::MAX, |day| start_of(day) + SECONDS_A_DAY)
@@ -114,8 +120,9 @@ impl Fetcher<'_> {
     /// Gives a PGN file, newest game first. Of what was fetched before, little is fetched again.
     pub fn games(&self, account: &Account, query: &Query) -> Result<PathBuf, FetchError> {
         let name = query.file_name(account);
+        let path = self.folder.join(&name);
         if let Some(folder) = &self.from {
-            return self.install(folder, &name, None);
+            return GamesFile::install(&file_in(folder, &name)?, &path).and(Ok(path));
         }
         if self.settings.contact.is_none() {
             tracing::info!(
@@ -124,9 +131,10 @@ impl Fetcher<'_> {
             );
         }
         match account.service {
-            Service::Lichess => self.lichess_games(account, query, &self.folder.join(name)),
-            Service::ChessCom => self.chesscom_games(account, query, &self.folder.join(name)),
+            Service::Lichess => self.lichess_games(account, query, &path)?,
+            Service::ChessCom => self.chesscom_games(account, query, &path)?,
         }
+        Ok(path)
     }
 
     /// As [`Self::games`], but makes do with the games from last time if the site cannot be reached.

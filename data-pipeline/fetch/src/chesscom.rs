@@ -1,17 +1,19 @@
 //! A player's games from chess.com, which serves them a month at a time. Each reply is kept with its
 //! `ETag`, so that only months that have changed are sent again.
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::io::{self, Read, Write};
+use std::path::Path;
 
 use chrono::{Datelike, NaiveDate};
 use playlike_data::Speed;
 use playlike_data::progress::Unit;
-use playlike_encoding::stored::{Format, PendingFile};
+use playlike_encoding::stored::Format;
+use playlike_lock::holds_something;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::client::{Failure, document, header};
+use crate::games_file::GamesFile;
 use crate::{Account, FetchError, Fetcher, Month, Query};
 
 const FORMAT: Format = Format { name: "playlike-chesscom-reply", version: 1 };
@@ -44,7 +46,7 @@ impl Game {
             self.time_class.as_ref().and_then(|class| class.replace("daily", "correspondence").parse::<Speed>().ok());
         self.rules.as_deref().is_none_or(|rules| rules == "chess")
             && (!query.rated_only || self.rated == Some(true))
-            && (query.speeds.is_empty() || speed.is_some_and(|speed| query.speeds.contains(&speed)))
+            && query.takes_speed(speed)
             && self.end_time.is_none_or(|time| query.period().contains(&time))
     }
 }
@@ -57,7 +59,9 @@ struct Kept<T> {
 }
 
 impl Fetcher<'_> {
-    pub(crate) fn chesscom_games(&self, account: &Account, query: &Query, path: &Path) -> Result<PathBuf, FetchError> {
+    pub(crate) fn chesscom_games(&self, account: &Account, query: &Query, path: &Path) -> Result<(), FetchError> {
+        let has_replies = self.folder.join(account.stem()).is_dir();
+        let file = GamesFile::claim(path, has_replies && file_mentions(path, "[Site \"Chess.com\"]"))?;
         let Archives { archives } = self.ask(account, ARCHIVES)?.ok_or(FetchError::NoSuchPlayer(account.clone()))?;
         // Only the month is taken from each URL, so that a reply cannot send requests elsewhere.
         let month_in = |url: &String| url.trim_end_matches('/').rsplit_once("/games/")?.1.parse::<Month>().ok();
@@ -70,7 +74,7 @@ impl Fetcher<'_> {
         months.dedup();
 
         let task = self.progress.start("fetching games", Unit::Items("months"), 0, Some(months.len() as u64));
-        let (mut file, mut count) = (PendingFile::create(path)?, 0);
+        let (mut draft, mut count) = (file.draft()?, 0);
         while count < query.most()
             && let Some(Month { year, month }) = months.pop()
         {
@@ -80,7 +84,7 @@ impl Fetcher<'_> {
             };
             let wanted = games.iter().rev().filter(|game| game.is_wanted(query)).filter_map(|game| game.pgn.as_deref());
             for pgn in wanted.take(query.most() - count) {
-                file.write_all(format!("{}\n\n", pgn.trim()).as_bytes())?;
+                draft.write_all(format!("{}\n\n", pgn.trim()).as_bytes())?;
                 count += 1;
             }
             task.advance(1);
@@ -89,18 +93,20 @@ impl Fetcher<'_> {
         if count == 0 {
             return Err(FetchError::NoGames(account.clone()));
         }
-        file.commit()?;
-        Ok(path.into())
+        file.commit(draft)
     }
 
     /// `None` if chess.com has no such thing. A month that it had before is not lost for that.
     fn ask<T: Serialize + DeserializeOwned>(&self, account: &Account, route: &str) -> Result<Option<T>, FetchError> {
         let url = format!("{}/pub/player/{}/games/{route}", self.settings.chesscom, account.name);
         let path = self.folder.join(account.stem()).join(route.replace('/', "-") + ".json");
-        // One that cannot be read is simply fetched again.
         let (etag, mut earlier) = match FORMAT.read::<Kept<T>>(&path) {
             Ok(Kept { reply: None, .. }) => return Ok(None),
             Ok(Kept { etag, reply }) => (etag, reply),
+            Err(_) if holds_something(&path) && !file_mentions(&path, FORMAT.name) => {
+                return Err(FetchError::in_the_way(&path, "`fetch` did not write it"));
+            }
+            // A damaged one is simply fetched again.
             Err(_) => (None, None),
         };
         let headers = Vec::from_iter(etag.map(|etag| ("If-None-Match", etag)));
@@ -131,4 +137,15 @@ impl Fetcher<'_> {
             Ok(kept.reply)
         })
     }
+}
+
+fn file_mentions(path: &Path, phrase: &str) -> bool {
+    path.is_file() && fs_err::File::open(path).and_then(|file| mentions(file, phrase)).unwrap_or(false)
+}
+
+/// Looks only at the start of the text.
+fn mentions(text: impl Read, phrase: &str) -> io::Result<bool> {
+    let mut start = Vec::new();
+    text.take(4096).read_to_end(&mut start)?;
+    Ok(String::from_utf8_lossy(&start).contains(phrase))
 }

@@ -1,5 +1,5 @@
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::Account;
 
@@ -38,10 +38,16 @@ pub enum FetchError {
     Checksum { origin: String, found: String, expected: String },
     #[error("there is no {0}; `--from` names a folder that holds a file of that name")]
     NotInFolder(PathBuf),
-    #[error("{path} is not as `fetch` left it ({why}), and would be replaced; move it away, or give another `--out`")]
-    Edited { path: PathBuf, why: String },
+    #[error("{path} would be replaced, and {why}; move it away, or give another `--out`")]
+    InTheWay { path: PathBuf, why: String },
     #[error("another playlike is fetching {0}; wait for it to end")]
     Busy(PathBuf),
+}
+
+impl FetchError {
+    pub(crate) fn in_the_way(path: &Path, why: impl ToString) -> Self {
+        Self::InTheWay { path: path.into(), why: why.to_string() }
+    }
 }
 
 fn remedy(status: u16) -> &'static str {

@@ -1,18 +1,23 @@
-//! Cutting Lichess's export into whole games as it trickles in.
+//! Cutting Lichess's export into whole games as it trickles in, and what their tags say.
 
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::path::Path;
 
 use chrono::NaiveDate;
-use playlike_data::pgn::{parse_date, parse_time};
+use playlike_data::pgn::{parse_date, parse_speed, parse_time};
+use playlike_data::{Site, Speed};
 
+use crate::Query;
 use crate::account::start_of;
 
 const MAX_GAME_BYTES: u64 = 1 << 20;
 
 pub fn games_in(path: &Path) -> io::Result<impl Iterator<Item = io::Result<Exported>> + use<>> {
-    let mut file = BufReader::new(fs_err::File::open(path)?);
-    Ok(std::iter::from_fn(move || Exported::read(&mut file).transpose()))
+    Ok(games_of(BufReader::new(fs_err::File::open(path)?)))
+}
+
+pub fn games_of(mut stream: impl BufRead) -> impl Iterator<Item = io::Result<Exported>> {
+    std::iter::from_fn(move || Exported::read(&mut stream).transpose())
 }
 
 /// A game as Lichess writes it: a tag on each line, and then the moves.
@@ -30,7 +35,7 @@ pub struct NotAnExport(String);
 
 impl Exported {
     /// `None` at the end of the stream.
-    pub fn read(stream: &mut impl BufRead) -> io::Result<Option<Self>> {
+    fn read(stream: &mut impl BufRead) -> io::Result<Option<Self>> {
         let (mut stream, mut text) = (stream.take(MAX_GAME_BYTES), String::from("\n"));
         let foreign = |text: &str| io::Error::other(NotAnExport(text.trim_start().chars().take(40).collect()));
         loop {
@@ -53,10 +58,33 @@ impl Exported {
             }
         }
     }
+
+    /// The days are left to Lichess.
+    pub fn is_wanted(&self, query: &Query) -> bool {
+        tag(&self.text, "Variant").is_none_or(|variant| variant == "Standard")
+            && (!query.rated_only || self.is_rated())
+            && query.takes_speed(self.speed())
+    }
+
+    pub fn speed(&self) -> Option<Speed> {
+        parse_speed(tag(&self.text, "TimeControl")?, Site::Lichess)
+    }
+
+    /// The `Event` of an arena, a swiss or a simul is the name that its organiser chose, which proves nothing.
+    /// There only a change of rating tells.
+    fn is_rated(&self) -> bool {
+        let event = tag(&self.text, "Event").unwrap_or_default().to_lowercase();
+        matches!(Vec::from_iter(event.split(' '))[..], ["rated", _, "game"] | ["rated", _, "tournament", _])
+            || ["WhiteRatingDiff", "BlackRatingDiff"].iter().any(|name| tag(&self.text, name).is_some())
+    }
+}
+
+fn tag<'a>(game: &'a str, name: &str) -> Option<&'a str> {
+    game.split_once(&format!("\n[{name} \""))?.1.split('"').next()
 }
 
 fn id_and_time(game: &str) -> Option<(String, i64)> {
-    let tag = |name: &str| game.split_once(&format!("\n[{name} \""))?.1.split('"').next();
+    let tag = |name| tag(game, name);
     let (date, time) = (parse_date(tag("UTCDate")?).digits, i64::from(parse_time(tag("UTCTime")?)?));
     let day = NaiveDate::from_ymd_opt((date / 10_000) as i32, date / 100 % 100, date % 100)?;
     Some((tag("Site")?.into(), start_of(day) + time / 10_000 * 3600 + time / 100 % 100 * 60 + time % 100))

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use playlike_data::progress::Unit;
 use playlike_encoding::stored::{Checksum, PendingFile};
+use playlike_lock::{Lock, holds_something};
 
 use crate::client::{Failure, body, header};
 use crate::partial::Partial;
-use crate::{FetchError, Fetcher};
+use crate::{FetchError, Fetcher, lock};
 
 const BUFFER_BYTES: usize = 256 << 10;
 
@@ -16,51 +17,73 @@ impl Fetcher<'_> {
     /// Does nothing if the folder has the right file already.
     pub(crate) fn file(&self, name: &str, url: &str, sha256: &str) -> Result<PathBuf, FetchError> {
         let path = self.folder.join(name);
-        if path.is_file() {
-            if self.checksum(&path, &mut io::sink())? == sha256 {
-                return Ok(path);
+        if let Some(lock) = self.lock_if_missing(&path, || Ok(sha256.into()))? {
+            match &self.from {
+                Some(folder) => self.copy(&file_in(folder, name)?, &lock, Some(sha256))?,
+                None => self.download(&lock, url, sha256)?,
             }
-            tracing::warn!("{} does not match its checksum, and is fetched again", path.display());
         }
-        match &self.from {
-            Some(folder) => self.install(folder, name, Some(sha256)),
-            None => self.download(&path, url, sha256),
-        }
-    }
-
-    pub(crate) fn install(&self, folder: &Path, name: &str, sha256: Option<&str>) -> Result<PathBuf, FetchError> {
-        let (source, path) = (folder.join(name), self.folder.join(name));
-        if !source.is_file() {
-            return Err(FetchError::NotInFolder(source));
-        }
-        let mut copy = PendingFile::create(&path)?;
-        let found = self.checksum(&source, &mut copy)?;
-        sha256.map_or(Ok(()), |expected| require_equal(source.display().to_string(), found, expected))?;
-        copy.commit()?;
         Ok(path)
     }
 
-    fn download(&self, path: &Path, url: &str, sha256: &str) -> Result<PathBuf, FetchError> {
-        let mut partial = Partial::open(path)?;
-        let mut is_resumed = partial.len()? > 0;
+    /// Takes a file from `folder` on trust.
+    pub(crate) fn unchecked_file(&self, folder: &Path, name: &str) -> Result<PathBuf, FetchError> {
+        let (source, path) = (file_in(folder, name)?, self.folder.join(name));
+        if let Some(lock) = self.lock_if_missing(&path, || self.checksum(&source, &mut io::sink()))? {
+            self.copy(&source, &lock, None)?;
+        }
+        Ok(path)
+    }
+
+    /// `None` if the right file is there. Any other is refused: it may be a network that the user has trained further.
+    fn lock_if_missing(
+        &self,
+        path: &Path,
+        sha256: impl FnOnce() -> io::Result<String>,
+    ) -> Result<Option<Lock>, FetchError> {
+        // A folder that has the file need not be writable.
+        let lock = (!holds_something(path)).then(|| lock(path)).transpose()?;
+        // Asked again, as the lock's last holder may have just finished.
+        if !holds_something(path) {
+            return Ok(lock);
+        }
+        match path.is_file() && self.checksum(path, &mut io::sink())? == sha256()? {
+            true => Ok(None),
+            false => Err(FetchError::in_the_way(path, "it has another SHA-256, so it is another file or damaged")),
+        }
+    }
+
+    fn copy(&self, source: &Path, lock: &Lock, sha256: Option<&str>) -> Result<(), FetchError> {
+        let mut copy = PendingFile::create(lock.guarded())?;
+        let found = self.checksum(source, &mut copy)?;
+        sha256.map_or(Ok(()), |expected| require_equal(source.display().to_string(), found, expected))?;
+        Ok(copy.commit()?)
+    }
+
+    fn download(&self, lock: &Lock, url: &str, sha256: &str) -> Result<(), FetchError> {
+        let mut partial = Partial::of(lock);
+        let mut is_resumed = partial.len() > 0;
         loop {
             let mut furthest = 0;
             self.client.persist(url, || self.receive(url, &mut partial, &mut furthest))?;
             let Err(mismatch) = require_equal(url.into(), self.checksum(partial.path(), &mut io::sink())?, sha256)
             else {
-                return Ok(partial.commit()?);
+                return partial.commit();
             };
-            partial.truncate(0)?;
+            partial.discard()?;
             if !std::mem::take(&mut is_resumed) {
                 return Err(mismatch);
             }
-            tracing::warn!("the part of {} that was fetched earlier is wrong; starting afresh", path.display());
+            tracing::warn!(
+                "the part of {} that was fetched earlier is wrong; starting afresh",
+                lock.guarded().display()
+            );
         }
     }
 
     /// One attempt at the rest of the file. `furthest` is the most that any attempt has had.
     fn receive(&self, url: &str, partial: &mut Partial, furthest: &mut u64) -> Result<(), Failure> {
-        let mut length = partial.len()?;
+        let mut length = partial.len();
         let range = Vec::from_iter((length > 0).then(|| ("Range", format!("bytes={length}-"))));
         let reply = self.client.get(url, &range)?;
         let (status, to_come) = (reply.status().as_u16(), reply.body().content_length());
@@ -106,6 +129,12 @@ impl Fetcher<'_> {
         }
         Ok(checksum.hex())
     }
+}
+
+/// A file that `--from` is to supply.
+pub fn file_in(folder: &Path, name: &str) -> Result<PathBuf, FetchError> {
+    let path = folder.join(name);
+    if path.is_file() { Ok(path) } else { Err(FetchError::NotInFolder(path)) }
 }
 
 fn file_name(path: &Path) -> String {

@@ -1,5 +1,6 @@
 //! Downloads: a player's games from Lichess or chess.com, a month of Lichess, and the Maia weights.
 //! One request is sent at a time, and a file gets its name only when it is whole.
+//! It never takes the place of one that was made or changed by anyone else.
 
 mod account;
 mod chesscom;
@@ -7,15 +8,18 @@ mod client;
 mod error;
 mod export;
 mod file;
+mod games_file;
 mod lichess;
 mod month;
 mod partial;
+mod received;
 mod settings;
 mod weights;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use playlike_data::progress::Progress;
+use playlike_lock::Lock;
 
 pub use crate::account::{Account, Query, Service};
 use crate::client::Client;
@@ -38,4 +42,9 @@ impl<'a> Fetcher<'a> {
     pub fn new(settings: Settings, folder: PathBuf, from: Option<PathBuf>, progress: &'a dyn Progress) -> Self {
         Self { client: Client::new(&settings), settings, folder, from, progress }
     }
+}
+
+/// Shuts out other commands from a download and the files that go with it.
+fn lock(path: &Path) -> Result<Lock, FetchError> {
+    Lock::try_take(path)?.ok_or_else(|| FetchError::Busy(path.into()))
 }

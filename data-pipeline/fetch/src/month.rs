@@ -43,7 +43,7 @@ impl Fetcher<'_> {
         let (name, base) = (format!("{PREFIX}{month}{ENDING}"), format!("{}/standard", self.settings.lichess_database));
         let (list, checksums) = match &self.from {
             Some(folder) if !folder.join(CHECKSUMS).is_file() => {
-                let path = self.install(folder, &name, None)?;
+                let path = self.unchecked_file(folder, &name)?;
                 tracing::warn!("{} has no {CHECKSUMS}, so the file is not checked", folder.display());
                 return Ok(path);
             }

@@ -81,6 +81,23 @@ fn passing_failures_are_outlasted() {
 }
 
 #[test]
+fn a_file_of_the_user_s_is_never_replaced() {
+    let server = Server::new(|_, request| site(request));
+    for (name, was_fetched) in
+        [("chesscom-bob.pgn", false), ("chesscom-bob.pgn", true), ("chesscom-bob/2024-01.json", true)]
+    {
+        let folder = tempdir().unwrap();
+        let fetch = || fetcher(&server, folder.path()).games(&bob(), &Query::default());
+        if was_fetched {
+            fetch().unwrap();
+        }
+        fs::write(folder.path().join(name), "{\"games\": []}").unwrap();
+        assert_fails(fetch(), "would be replaced");
+        assert_eq!(fs::read_to_string(folder.path().join(name)).unwrap(), "{\"games\": []}");
+    }
+}
+
+#[test]
 fn each_refusal_is_explained_and_leaves_no_pgn() {
     let cases = [
         (Reply::new(404, "{}"), "chess.com has no player called \"bob\""),

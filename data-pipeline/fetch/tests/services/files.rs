@@ -1,5 +1,6 @@
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::time::Duration;
+use std::{env, fs, thread};
 
 use playlike_data::progress::Silent;
 use playlike_encoding::stored::Checksum;
@@ -62,7 +63,7 @@ fn whatever_an_earlier_command_left_the_right_file_results() {
         (&part, archive(), &["bytes=4000-"]),
         (&part, "x".repeat(100), &["bytes=100-", "all"]),
         (&part, "x".repeat(5000), &["bytes=5000-", "all"]),
-        (NAME, "damaged".into(), &["all"]),
+        (NAME, String::new(), &["all"]),
     ];
     for (name, left, expected) in cases {
         let (server, folder) = (database(|_, request| with_ranges(request)), tempdir().unwrap());
@@ -99,10 +100,42 @@ fn a_wrong_file_never_gets_its_name() {
 
 #[test]
 fn two_commands_do_not_share_a_download() {
+    let slow = database(|_, request| with_ranges(request).slowly(Duration::from_millis(200)));
     let (server, folder) = (database(|_, request| with_ranges(request)), tempdir().unwrap());
-    let other = fs::File::create(folder.path().join(format!("{NAME}.part"))).unwrap();
-    other.lock().unwrap();
-    assert_fails(january(&server, folder.path()), "another playlike");
+    thread::scope(|scope| {
+        let first = scope.spawn(|| january(&slow, folder.path()));
+        while ranges(&slow).is_empty() {
+            thread::sleep(Duration::from_millis(1));
+        }
+        assert_fails(january(&server, folder.path()), "another playlike");
+        assert_eq!(fs::read_to_string(first.join().unwrap().unwrap()).unwrap(), archive());
+    });
+}
+
+#[test]
+fn another_file_of_the_same_name_is_never_replaced() {
+    let (server, from, to) = (database(|_, request| with_ranges(request)), tempdir().unwrap(), tempdir().unwrap());
+    fs::write(from.path().join(NAME), archive()).unwrap();
+    let names = [NAME, "blitz_model.pt", "maia-1100.pb.gz"];
+    names.iter().for_each(|name| fs::write(to.path().join(name), "my own").unwrap());
+    for from in [None, Some(from.path().into())] {
+        let fetcher = Fetcher::new(settings(&server), to.path().into(), from, &Silent);
+        for outcome in [fetcher.lichess_month("2013-01".parse().unwrap()), fetcher.maia2(Maia2::Blitz), fetcher.maia1()]
+        {
+            assert_fails(outcome, "would be replaced, and it has another SHA-256");
+        }
+    }
+    assert!(names.iter().all(|name| fs::read_to_string(to.path().join(name)).unwrap() == "my own"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_is_written_through() {
+    let (server, folder, scratch) =
+        (database(|_, request| with_ranges(request)), tempdir().unwrap(), tempdir().unwrap());
+    std::os::unix::fs::symlink(scratch.path().join("month"), folder.path().join(NAME)).unwrap();
+    assert!(january(&server, folder.path()).unwrap().is_symlink());
+    assert_eq!(fs::read_to_string(scratch.path().join("month")).unwrap(), archive());
 }
 
 #[test]

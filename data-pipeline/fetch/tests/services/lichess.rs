@@ -5,31 +5,31 @@ use std::time::Duration;
 use playlike_data::Speed;
 use playlike_data::progress::Silent;
 use playlike_fetch::{Account, FetchError, Fetcher, Query, Service, Settings};
-use tempfile::tempdir;
+use tempfile::{TempDir, tempdir};
 
-use crate::server::{Reply, Request, Server};
+use crate::lila::{DAY, Game, NEW_YEAR, blitz_games, chosen, export, reply_of};
+use crate::server::{Reply, Server};
 use crate::{RATE_LIMIT_PAUSE, assert_fails, fetcher, files_in, settings};
-
-/// 2024-01-01, in milliseconds.
-const NEW_YEAR: usize = 1_704_067_200_000;
 
 fn ann() -> Account {
     Service::Lichess.account("Ann").unwrap()
 }
 
-/// Of games 0 to `played`, which begin 400 ms apart, so that some share a second.
-fn export(played: usize, request: &Request) -> String {
-    let number = |name, default| request.parameter(name).map_or(default, |value| value.parse().unwrap());
-    let period = number("since", 0)..number("until", usize::MAX);
-    let games = (0..played).rev().filter(|game| period.contains(&(NEW_YEAR + 400 * game)));
-    let text = |game: usize| {
-        format!(
-            "[Event \"rated blitz game\"]\n[Site \"https://lichess.org/{game}\"]\n[UTCDate \"2024.01.01\"]\n\
-             [UTCTime \"00:00:{:02}\"]\n\n1. e4 {{ [%clk 0:03:00] }} 1-0\n\n\n",
-            400 * game / 1000
-        )
-    };
-    games.take(number("max", usize::MAX)).map(text).collect()
+fn lichess(games: Vec<Game>) -> Server {
+    Server::new(move |_, request| export(&games, request))
+}
+
+/// Breaks off within the game after the first `sent`, and then stays down.
+fn failing_after(sent: usize, games: Vec<Game>) -> Server {
+    Server::new(move |number, request| {
+        let games = chosen(&games, request);
+        let bytes = games.iter().take(sent).map(|game| game.pgn().len()).sum::<usize>();
+        if number == 0 { reply_of(&games).cut_at(bytes + 50) } else { Reply::new(503, "") }
+    })
+}
+
+fn fetch_all(server: &Server, folder: &TempDir) -> Result<PathBuf, FetchError> {
+    fetcher(server, folder.path()).games(&ann(), &Query::default())
 }
 
 fn numbers(path: Result<PathBuf, FetchError>) -> Vec<usize> {
@@ -46,7 +46,7 @@ fn newest_first(games: std::ops::Range<usize>) -> Vec<usize> {
 
 #[test]
 fn the_request_is_as_lichess_asks() {
-    let (server, folder) = (Server::new(|_, request| Reply::new(200, export(9, request))), tempdir().unwrap());
+    let (server, folder) = (lichess(blitz_games(9)), tempdir().unwrap());
     let settings = Settings { lichess_token: Some("secret".into()), ..settings(&server) };
     let day = Some("2024-01-01".parse().unwrap());
     let query = Query {
@@ -62,7 +62,7 @@ fn the_request_is_as_lichess_asks() {
     );
 
     let [request] = &server.requests()[..] else { panic!("one request") };
-    let parameters = "clocks=true&perfType=ultraBullet,blitz&rated=true&since=1704067200000&until=1704153600000&max=4";
+    let parameters = "clocks=true&since=1704067200000&until=1704153600000";
     assert_eq!(request.target, format!("/api/games/user/ann?{parameters}"));
     assert_eq!(
         [request.header("Accept"), request.header("Authorization")],
@@ -75,7 +75,7 @@ fn the_request_is_as_lichess_asks() {
 #[test]
 fn a_stream_that_keeps_breaking_is_resumed_with_each_game_once() {
     for (max, expected) in [(0, 0..30), (20, 10..30)] {
-        let server = Server::new(|_, request| Reply::new(200, export(30, request)).cut_at(650));
+        let server = Server::new(|_, request| export(&blitz_games(30), request).cut_at(1200));
         let (folder, query) = (tempdir().unwrap(), Query { max: max.try_into().ok(), ..Query::default() });
         assert_eq!(numbers(fetcher(&server, folder.path()).games(&ann(), &query)), newest_first(expected));
         assert!(server.requests().len() > 5);
@@ -83,41 +83,168 @@ fn a_stream_that_keeps_breaking_is_resumed_with_each_game_once() {
 }
 
 #[test]
+fn no_limit_on_a_reply_ends_an_export() {
+    let blitz = Query { speeds: vec![Speed::Blitz], rated_only: true, ..Query::default() };
+    let (server, folder) = (lichess(blitz_games(10_050)), tempdir().unwrap());
+    assert!(numbers(fetcher(&server, folder.path()).games(&ann(), &blitz)) == newest_first(0..10_050));
+
+    let capped = Server::new(|_, request| reply_of(chosen(&blitz_games(30), request).chunks(7).next().unwrap()));
+    assert_eq!(numbers(fetch_all(&capped, &folder)), newest_first(0..30));
+}
+
+#[test]
+fn games_are_chosen_by_their_tags() {
+    let casual = |number| Game { is_rated: false, changed_ratings: false, ..Game::blitz(number) };
+    let games = vec![
+        Game::correspondence(0),
+        Game { time_control: "1 day per move", ..Game::correspondence(1) },
+        Game { time_control: "-", ..Game::correspondence(2) },
+        Game { event: "casual blitz game", ..casual(3) },
+        Game { event: "Hourly Blitz Arena", ..Game::blitz(4) },
+        Game { event: "Club swiss", ..Game::blitz(5) },
+        Game { event: "Rated Blitz Arena", ..casual(6) },
+        Game { event: "Friendly swiss", ..casual(7) },
+        Game { event: "Rated Blitz game", changed_ratings: false, ..Game::blitz(8) },
+        Game { perf: "rapid", time_control: "300+5", ..Game::blitz(9) },
+        Game { perf: "ultraBullet", time_control: "15+0", ..Game::blitz(10) },
+        Game { perf: "chess960", variant: "Chess960", ..Game::blitz(11) },
+        Game { variant: "From Position", ..casual(12) },
+    ];
+    let of_speeds = |speeds: &[Speed]| Query { speeds: speeds.into(), ..Query::default() };
+    let cases = [
+        (Query::default(), newest_first(0..11)),
+        (of_speeds(&[Speed::Correspondence]), vec![2, 1, 0]),
+        (of_speeds(&[Speed::Ultrabullet, Speed::Rapid]), vec![10, 9]),
+        (Query { rated_only: true, ..of_speeds(&[Speed::Blitz]) }, vec![8, 5, 4]),
+        (Query { rated_only: true, max: 4.try_into().ok(), ..Query::default() }, vec![10, 9, 8, 5]),
+    ];
+    let (server, folder) = (lichess(games), tempdir().unwrap());
+    for (query, expected) in cases {
+        assert_eq!(numbers(fetcher(&server, folder.path()).games(&ann(), &query)), expected, "{query:?}");
+    }
+}
+
+#[test]
+fn the_stream_is_left_once_there_are_enough_games() {
+    let server = Server::new(|_, request| export(&blitz_games(80), request).slowly(Duration::from_millis(500)));
+    let (folder, query) = (tempdir().unwrap(), Query { max: 3.try_into().ok(), ..Query::default() });
+    assert_eq!(numbers(fetcher(&server, folder.path()).games(&ann(), &query)), [79, 78, 77]);
+    assert!(server.requests()[0].time.elapsed() < Duration::from_millis(8 * 500));
+}
+
+#[test]
+fn a_stream_that_breaks_among_unwanted_games_still_gets_on() {
+    let mut games = blitz_games(40);
+    games[0] = Game { perf: "rapid", time_control: "600+0", ..games[0] };
+    let server = Server::new(move |_, request| export(&games, request).cut_at(1200));
+    let (folder, query) = (tempdir().unwrap(), Query { speeds: vec![Speed::Rapid], ..Query::default() });
+    assert_eq!(numbers(fetcher(&server, folder.path()).games(&ann(), &query)), [0]);
+}
+
+#[test]
+fn wherever_an_export_is_interrupted_the_next_command_loses_no_game() {
+    let mut games = blitz_games(8);
+    // The one that began first ended nearly last, a year after most others.
+    games[6] = Game { last_move: NEW_YEAR + 365 * DAY, ..Game::correspondence(6) };
+    games[7] = Game { start: NEW_YEAR + 366 * DAY, last_move: NEW_YEAR + 366 * DAY, ..games[7] };
+    for sent in 0..8 {
+        let folder = tempdir().unwrap();
+        assert_fails(fetch_all(&failing_after(sent, games.clone()), &folder), "run the same command again");
+        assert_eq!(numbers(fetch_all(&lichess(games.clone()), &folder)), [7, 5, 4, 3, 2, 1, 0, 6], "{sent}");
+    }
+}
+
+#[test]
 fn a_later_command_goes_on_and_then_asks_only_for_recent_games() {
-    let folder = tempdir().unwrap();
-    let failing =
-        Server::new(
-            |number, request| {
-                if number == 0 { Reply::new(200, export(30, request)).cut_at(1000) } else { Reply::new(503, "") }
-            },
-        );
-    assert_fails(
-        fetcher(&failing, folder.path()).games(&ann(), &Query::default()),
-        "(status 503); run the same command again",
-    );
+    let (folder, failing) = (tempdir().unwrap(), failing_after(6, blitz_games(30)));
+    assert_fails(fetch_all(&failing, &folder), "(status 503); run the same command again");
     assert_eq!(files_in(folder.path()), ["lichess-ann.pgn.part"]);
 
-    let server = Server::new(|_, request| Reply::new(200, export(40, request)));
-    assert_eq!(numbers(fetcher(&server, folder.path()).games(&ann(), &Query::default())), newest_first(0..40));
-    let bounds = Vec::from_iter(
-        server
-            .requests()
-            .iter()
-            .map(|request| ["since", "until"].map(|name| request.parameter(name).map(String::from))),
-    );
-    assert_eq!(bounds, [[None, Some("1704067210000".into())], [Some("1703980811000".into()), None]]);
+    let server = lichess(blitz_games(40));
+    assert_eq!(numbers(fetch_all(&server, &folder)), newest_first(0..40));
+    let bounds =
+        Vec::from_iter(server.targets().into_iter().map(|target| target.split_once('&').unwrap().1.to_owned()));
+    let expected = [
+        "until=1704067210000",
+        "until=1704067201000",
+        "since=1703980811000",
+        "since=1703980811000&until=1704067201000",
+    ];
+    assert_eq!(bounds, expected);
 
     assert_eq!(
         numbers(fetcher(&failing, folder.path()).games_even_offline(&ann(), &Query::default())),
         newest_first(0..40)
     );
-    assert_eq!(files_in(folder.path()), ["lichess-ann.pgn"]);
+    assert_eq!(files_in(folder.path()), [".lichess-ann.pgn.playlike-receipt", "lichess-ann.pgn"]);
+}
 
-    let path = folder.path().join("lichess-ann.pgn");
-    let annotated = fs::read_to_string(&path).unwrap().replacen("1-0\n", "1-0\n; my note\n", 1);
-    fs::write(&path, &annotated).unwrap();
-    assert_fails(fetcher(&server, folder.path()).games(&ann(), &Query::default()), "is not as `fetch` left it");
-    assert_eq!(fs::read_to_string(path).unwrap(), annotated);
+#[test]
+fn a_correspondence_game_that_has_ended_since_is_found() {
+    let (folder, mut games) = (tempdir().unwrap(), vec![Game::correspondence(0), Game::blitz(2)]);
+    assert_eq!(numbers(fetch_all(&lichess(games.clone()), &folder)), [2, 0]);
+    games.push(Game { last_move: NEW_YEAR + DAY, ..Game::correspondence(1) });
+    assert_eq!(numbers(fetch_all(&lichess(games), &folder)), [2, 1, 0]);
+}
+
+#[test]
+fn what_came_from_the_search_index_is_not_built_on() {
+    let as_fetched = |game: Game| format!("\n{}\n", game.pgn().trim());
+    let mut games = blitz_games(5);
+    games[4].start += 300 * DAY;
+    let with_gap = as_fetched(games[4]) + &as_fetched(games[0]);
+    for name in ["lichess-ann.pgn.part", "lichess-ann.pgn"] {
+        let folder = tempdir().unwrap();
+        fs::write(folder.path().join(name), &with_gap).unwrap();
+        assert_eq!(numbers(fetch_all(&lichess(games.clone()), &folder)), newest_first(0..5), "{name}");
+        let set_aside = fs::read_to_string(folder.path().join("lichess-ann.pgn.old")).ok();
+        assert_eq!(set_aside.as_ref(), name.ends_with(".pgn").then_some(&with_gap));
+    }
+}
+
+#[test]
+fn a_file_that_the_user_made_or_edited_is_refused_before_any_request() {
+    let folder = tempdir().unwrap();
+    let fetched = fs::read_to_string(fetch_all(&lichess(blitz_games(3)), &folder).unwrap()).unwrap();
+    let cases = [
+        (folder, "lichess-ann.pgn", fetched.replacen("1. e4", "1. e4!", 1), "is not as `fetch` left it"),
+        (tempdir().unwrap(), "lichess-ann.pgn", Game::blitz(7).pgn(), "nothing shows that `fetch` wrote it"),
+        (tempdir().unwrap(), "lichess-ann.pgn.part", "My notes".into(), "`fetch` did not write it"),
+    ];
+    for (folder, name, text, message) in cases {
+        let (server, path) = (lichess(blitz_games(5)), folder.path().join(name));
+        fs::write(&path, &text).unwrap();
+        assert_fails(fetch_all(&server, &folder), message);
+        assert!(fs::read_to_string(path).unwrap() == text && server.requests().is_empty(), "{message}");
+    }
+}
+
+#[test]
+fn an_edit_during_the_download_is_kept() {
+    let folder = tempdir().unwrap();
+    let path = fetch_all(&lichess(blitz_games(3)), &folder).unwrap();
+    let (edited, text) = (path.clone(), Game::blitz(7).pgn());
+    let server = Server::new(move |_, request| {
+        fs::write(&edited, &text).unwrap();
+        export(&blitz_games(5), request)
+    });
+    assert_fails(fetch_all(&server, &folder), "is not as `fetch` left it");
+    assert_eq!(numbers(Ok(path)), [7]);
+}
+
+#[test]
+fn games_from_a_folder_replace_only_what_was_fetched() {
+    let (server, from, to) = (lichess(blitz_games(3)), tempdir().unwrap(), tempdir().unwrap());
+    fetch_all(&lichess(blitz_games(5)), &from).unwrap();
+    let install = |to: &TempDir| {
+        let fetcher = Fetcher::new(settings(&server), to.path().into(), Some(from.path().into()), &Silent);
+        fetcher.games(&ann(), &Query::default())
+    };
+    let path = fetch_all(&server, &to).unwrap();
+    assert_eq!([numbers(install(&to)), numbers(install(&from))], [newest_first(0..5), newest_first(0..5)]);
+    fs::write(&path, "My notes").unwrap();
+    assert_fails(install(&to), "is not as `fetch` left it");
+    assert_eq!(fs::read_to_string(path).unwrap(), "My notes");
 }
 
 #[test]
@@ -125,7 +252,7 @@ fn too_many_requests_brings_a_pause_or_a_longer_one_if_asked() {
     let server = Server::new(|number, request| match number {
         0 => Reply::new(429, ""),
         1 => Reply::new(429, "").with("Retry-After: 1"),
-        _ => Reply::new(200, export(3, request)),
+        _ => export(&blitz_games(3), request),
     });
     let folder = tempdir().unwrap();
     assert_eq!(numbers(fetcher(&server, folder.path()).games(&ann(), &Query::default())), [2, 1, 0]);
@@ -137,12 +264,18 @@ fn too_many_requests_brings_a_pause_or_a_longer_one_if_asked() {
 #[test]
 fn silence_times_out_but_a_slow_stream_does_not() {
     let server = Server::new(|number, request| {
-        Reply::new(200, export(9, request)).slowly(Duration::from_millis(if number == 0 { 600_000 } else { 400 }))
+        export(&blitz_games(9), request).slowly(Duration::from_millis(if number == 0 {
+            600_000
+        } else if number == 1 {
+            400
+        } else {
+            0
+        }))
     });
     let (folder, mut settings) = (tempdir().unwrap(), settings(&server));
     settings.patience.silence = Duration::from_secs(2);
     let games = Fetcher::new(settings, folder.path().into(), None, &Silent).games(&ann(), &Query::default());
-    assert_eq!((numbers(games), server.requests().len()), (newest_first(0..9), 2));
+    assert_eq!((numbers(games), server.requests().len()), (newest_first(0..9), 3));
 }
 
 #[test]

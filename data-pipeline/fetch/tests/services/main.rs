@@ -3,6 +3,7 @@
 mod chesscom;
 mod files;
 mod lichess;
+mod lila;
 mod server;
 
 use std::fs;
