@@ -12,12 +12,14 @@ use playlike_lock::holds_something;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::client::{Failure, document, header};
+use crate::client::{Failure, Reply, document, header};
 use crate::games_file::GamesFile;
 use crate::{Account, FetchError, Fetcher, Month, Query};
 
 const FORMAT: Format = Format { name: "playlike-chesscom-reply", version: 1 };
 const ARCHIVES: &str = "archives";
+/// What tells a failure of chess.com's own from a missing player or month. Both have status 404.
+const INTERNAL_ERROR: &str = "An internal error has occurred";
 
 #[derive(Serialize, Deserialize)]
 struct Archives {
@@ -114,7 +116,10 @@ impl Fetcher<'_> {
             let reply = self.client.get(&url, &headers)?;
             let kept = match reply.status().as_u16() {
                 304 if earlier.is_some() => return Ok(earlier.take()),
-                404 => return Ok(earlier.take().filter(|_| route != ARCHIVES)),
+                404 => {
+                    require_absence(reply)?;
+                    return Ok(earlier.take().filter(|_| route != ARCHIVES));
+                }
                 410 => Kept { etag: None, reply: None },
                 _ => {
                     let etag = header(&reply, "ETag").map(String::from);
@@ -136,6 +141,14 @@ impl Fetcher<'_> {
             FORMAT.write(&path, &kept)?;
             Ok(kept.reply)
         })
+    }
+}
+
+/// Fails unless a reply of status 404 means what it says.
+fn require_absence(reply: Reply) -> Result<(), Failure> {
+    match mentions(reply.into_body().into_reader(), INTERNAL_ERROR).map_err(Failure::broken)? {
+        true => Err(Failure::Passing("chess.com reports an internal error".into())),
+        false => Ok(()),
     }
 }
 

@@ -80,6 +80,29 @@ fn passing_failures_are_outlasted() {
     assert_eq!(events(fetcher(&server, tempdir().unwrap().path()).games(&bob(), &Query::default())), "edcba");
 }
 
+fn internal_error() -> Reply {
+    Reply::new(404, json!({ "code": 0, "message": "An internal error has occurred. Please contact us." }).to_string())
+}
+
+#[test]
+fn an_internal_error_with_status_404_is_tried_again_on_every_route() {
+    let server = Server::new(|number, request| if number % 3 == 0 { internal_error() } else { site(request) });
+    assert_eq!(events(fetcher(&server, tempdir().unwrap().path()).games(&bob(), &Query::default())), "edcba");
+}
+
+#[test]
+fn an_internal_error_that_lasts_is_no_missing_player_and_no_empty_month() {
+    for route in ["archives", "2024/01"] {
+        let server = Server::new(
+            move |_, request| if request.target.ends_with(route) { internal_error() } else { site(request) },
+        );
+        let folder = tempdir().unwrap();
+        let message = format!("{route} (chess.com reports an internal error); run the same command again");
+        assert_fails(fetcher(&server, folder.path()).games(&bob(), &Query::default()), &message);
+        assert!(!folder.path().join("chesscom-bob.pgn").exists());
+    }
+}
+
 #[test]
 fn a_file_of_the_user_s_is_never_replaced() {
     let server = Server::new(|_, request| site(request));
