@@ -34,6 +34,13 @@ pub enum ReganError {
     OtherAnalysis { path: PathBuf, has: String, wanted: String },
     #[error("{path}:{line}: this record is damaged ({problem}); delete the line, and its position is analysed again")]
     DamagedRecord { path: PathBuf, line: usize, problem: String },
+    #[error(
+        "{path}:1: this header is damaged ({problem}); put in its place the first line of another analysis \
+         with the same engine, mode and depth, and the records are kept"
+    )]
+    DamagedHeader { path: PathBuf, problem: String },
+    #[error("{newer}. If no newer one wrote it, {path}:1 is damaged; put a like analysis's first line in its place")]
+    NewerOrDamaged { newer: StoredError, path: PathBuf },
     #[error("another playlike is writing to {0}; wait for it, or divide the work with `--shard`")]
     Busy(PathBuf),
     #[error("{0} is a Single-PV analysis, which values too few moves for the model; give `--analysis` another file")]

@@ -2,8 +2,10 @@
 
 mod cache;
 mod engines;
+mod header;
 mod record;
 mod request;
+mod seal;
 mod settings;
 
 use std::collections::HashSet;
@@ -13,7 +15,9 @@ use std::sync::Mutex;
 use playlike_data::Shard;
 use playlike_data::progress::{Progress, Unit};
 use playlike_encoding::shakmaty::{Move, Position};
+use playlike_encoding::stored::PendingFile;
 use playlike_encoding::{Decision, Situation};
+use playlike_lock::{Lock, holds_something};
 use rayon::prelude::*;
 
 use self::cache::Cache;
@@ -30,20 +34,32 @@ pub struct Analysis {
     depth: usize,
     scaling: Scaling,
     searched: usize,
-    is_new: bool,
+    /// A shard keeps its lock, so that its file is not taken in and removed while it is at work.
+    held: Option<Lock>,
 }
 
-impl Drop for Analysis {
-    /// A command that was refused must not leave a file behind whose header binds the next.
-    fn drop(&mut self) {
-        if self.is_new && self.cache.is_blank() {
-            fs_err::remove_file(self.path()).ok();
-        }
+fn lock(path: &Path) -> Result<Lock, ReganError> {
+    Lock::try_take(path)?.ok_or_else(|| ReganError::Busy(path.into()))
+}
+
+/// The analysis at `path`, once all that shards have left beside it has been moved into it.
+fn merged(path: &Path) -> Result<Option<Cache>, ReganError> {
+    if Shard::parts_of(path)?.is_empty() {
+        return Cache::open(path);
     }
-}
-
-fn holds_something(path: &Path) -> bool {
-    path.metadata().is_ok_and(|file| !file.is_file() || file.len() > 0)
+    let whole_lock = lock(path)?;
+    let mut whole = Cache::open(path)?;
+    // Listed again, as the lock's last holder may have taken them in.
+    for part_path in Shard::parts_of(path)?.into_iter().map(|shard| shard.part_of(path)) {
+        let _part_lock = lock(&part_path)?;
+        if let Some(part) = Cache::open(&part_path)? {
+            let whole = whole.get_or_insert_with(|| Cache::new(path, part.settings.clone()));
+            whole.settings.require_same(&part.settings, &part_path)?;
+            whole.writer(&whole_lock)?.take_in(part)?;
+        }
+        fs_err::remove_file(&part_path)?;
+    }
+    Ok(whole)
 }
 
 impl Analysis {
@@ -52,44 +68,9 @@ impl Analysis {
         Ok(holds_something(path) || !Shard::parts_of(path)?.is_empty())
     }
 
-    /// Begins the file if there is none, and takes in what any shards have left beside it.
+    /// Takes in what any shards have left beside the file. If there is no file, the first search makes it.
     pub fn open(path: &Path, wishes: &Wishes) -> Result<Self, ReganError> {
-        let parts = Shard::parts_of(path)?.into_iter().map(|shard| Cache::open(&shard.part_of(path)));
-        let parts = parts.collect::<Result<Vec<_>, _>>()?;
-        let mut analysis = Self::open_like(path, wishes, parts.first())?;
-        for mut part in parts {
-            analysis.cache.settings.require_same(&part.settings, &part.path)?;
-            // A shard that is still at work holds the lock.
-            part.hold()?;
-            part.writer()?;
-            analysis.cache.writer()?.take_in(&part)?;
-            fs_err::remove_file(&part.path)?;
-        }
-        Ok(analysis)
-    }
-
-    /// A new file takes its settings from `model`, or else from the wishes.
-    fn open_like(path: &Path, wishes: &Wishes, model: Option<&Cache>) -> Result<Self, ReganError> {
-        let is_begun = holds_something(path);
-        let cache = match model {
-            _ if is_begun => Cache::open(path)?,
-            Some(model) => Cache::create(path, &model.settings)?,
-            None => Cache::create(path, &wishes.settings_for(wishes.engine.start()?.name()))?,
-        };
-        wishes.require_served_by(&cache.settings, path)?;
-        let depth = wishes.depth.unwrap_or(cache.settings.depth);
-        let analysis = Self {
-            cache,
-            engine: wishes.engine.clone(),
-            depth,
-            scaling: wishes.scaling,
-            searched: 0,
-            is_new: !is_begun,
-        };
-        if is_begun && wishes.engine.program.is_some() {
-            analysis.require_same_engine()?;
-        }
-        Ok(analysis)
+        Self::over(merged(path)?, path, wishes)
     }
 
     /// A shard's own file beside that at `path`, which it only reads.
@@ -97,15 +78,38 @@ impl Analysis {
         if shard.is_whole() {
             return Self::open(path, wishes);
         }
-        let whole = holds_something(path).then(|| Cache::open(path)).transpose()?;
-        whole.as_ref().map_or(Ok(()), |whole| wishes.require_served_by(&whole.settings, path))?;
-        let mut part = Self::open_like(&shard.part_of(path), wishes, whole.as_ref())?;
-        part.cache.hold()?;
-        if let Some(whole) = whole {
-            part.cache.settings.require_same(&whole.settings, path)?;
-            part.cache.underlying = Some(whole.into());
+        let part_path = shard.part_of(path);
+        let held = Some(lock(&part_path)?);
+        let mut part = Cache::open(&part_path)?;
+        if let Some(whole) = Cache::open(path)? {
+            wishes.require_served_by(&whole.settings, path)?;
+            let part = part.get_or_insert_with(|| Cache::new(&part_path, whole.settings.clone()));
+            part.settings.require_same(&whole.settings, path)?;
+            part.underlying = Some(whole.into());
         }
-        Ok(part)
+        Ok(Self { held, ..Self::over(part, &part_path, wishes)? })
+    }
+
+    /// Without a cache, a new one at `path` takes its settings from the wishes.
+    fn over(cache: Option<Cache>, path: &Path, wishes: &Wishes) -> Result<Self, ReganError> {
+        let has_settings = cache.is_some();
+        let cache = match cache {
+            Some(cache) => cache,
+            None => {
+                let settings = wishes.settings_for(wishes.engine.start()?.name());
+                // The first search may come after hours of training, so a bad path is found now.
+                PendingFile::create(path)?;
+                Cache::new(path, settings)
+            }
+        };
+        wishes.require_served_by(&cache.settings, path)?;
+        let depth = wishes.depth.unwrap_or(cache.settings.depth);
+        let analysis =
+            Self { cache, engine: wishes.engine.clone(), depth, scaling: wishes.scaling, searched: 0, held: None };
+        if has_settings && wishes.engine.program.is_some() {
+            analysis.require_same_engine()?;
+        }
+        Ok(analysis)
     }
 
     pub fn path(&self) -> &PathBuf {
@@ -185,13 +189,17 @@ impl Analysis {
             return Ok(());
         }
         self.require_same_engine()?;
+        let lock = match &self.held {
+            Some(held) => held,
+            None => &lock(self.path())?,
+        };
         let (settings, searches) = (self.cache.settings.clone(), jobs.iter().map(Vec::len).sum::<usize>());
         if self.searched == 0 {
             tracing::info!("analysing what {} lacks, with {settings}", self.path().display());
         }
         self.searched += searches;
         let task = progress.start("analysing", Unit::Items("positions"), 0, Some(searches as u64));
-        let writer = Mutex::new(self.cache.writer()?);
+        let writer = Mutex::new(self.cache.writer(lock)?);
         Pool { engine: &self.engine, settings: &settings, jobs: &jobs, writer, task: &*task }.run()
     }
 
