@@ -17,6 +17,8 @@ const HEADER_BYTES: usize = SIZE_MARK.len() + 4;
 const MAX_FRAME_BYTES: u64 = 40 << 20;
 /// So many give text faster than one thread can cut it into games.
 const MAX_FRAMES_AT_ONCE: usize = 8;
+/// That of `zstd --long=31`, the most there is. The decoder takes only the memory that a file asks for.
+const MAX_WINDOW_LOG: u32 = if usize::BITS < 64 { 30 } else { 31 };
 
 pub struct Frames<'a, R> {
     decoded: VecDeque<Cursor<Vec<u8>>>,
@@ -47,7 +49,9 @@ impl<'a, R: BufRead + Send + 'a> Frames<'a, R> {
 
         let undecoded = frames[self.decoded.len()..].iter().chain(&odd).flatten().copied().collect::<Vec<u8>>();
         if !undecoded.is_empty() {
-            self.rest = Rest::Ordinary(Box::new(zstd::Decoder::with_buffer(Cursor::new(undecoded).chain(stream))?));
+            let mut decoder = zstd::Decoder::with_buffer(Cursor::new(undecoded).chain(stream))?;
+            decoder.window_log_max(MAX_WINDOW_LOG)?;
+            self.rest = Rest::Ordinary(Box::new(decoder));
         } else if odd.is_none() {
             self.rest = Rest::Sized(stream);
         }
