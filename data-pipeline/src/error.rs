@@ -13,8 +13,8 @@ pub enum DataError {
     Stored(#[from] StoredError),
     #[error("{0} does not exist; give PGN files, folders of them, or a dataset made by `playlike prepare`")]
     Missing(PathBuf),
-    #[error("{0} holds no .pgn, .pgn.zst, .pgn.gz or .pgn.bz2 file, and is not a dataset; check the path")]
-    EmptyFolder(PathBuf),
+    #[error("{path} holds no file of games, and is not a dataset; check the path{notes}")]
+    EmptyFolder { path: PathBuf, notes: String },
     #[error(
         "{0} is a dataset, which cannot be read together with other games; give it alone, \
          or add them to it with `playlike prepare GAMES --out {0} --append`"
@@ -24,6 +24,18 @@ pub enum DataError {
         "{path} is a {kind} archive; unpack it first, or pipe `{command} FILE` into playlike and give - as the games"
     )]
     OtherArchive { path: PathBuf, kind: &'static str, command: &'static str },
+    #[error("{path} is a zip that needs {feature}, so playlike cannot read it; unpack it first")]
+    UnsupportedZip { path: PathBuf, feature: String },
+    #[error("{path} is a damaged archive ({cause}); fetch it again, or unpack what can be saved")]
+    DamagedArchive { path: PathBuf, cause: String },
+    #[error("{path} is a zip that could not be copied to the temporary folder ({cause}); give it as a file of its own")]
+    NotSpooled { path: PathBuf, cause: io::Error },
+    #[error("{path}:{line}: not valid JSON ({cause}); mend that line, or fetch the file again")]
+    InvalidJson { path: PathBuf, line: u64, cause: String },
+    #[error("{place}: {limit}, which is the limit; {remedy}")]
+    PastLimit { place: String, limit: &'static str, remedy: &'static str },
+    #[error("{path} holds no games: {why}")]
+    OtherContent { path: String, why: String },
     #[error("{path}:{line}: no game begins in the next {mib} MiB, which is the limit; check that the file is PGN")]
     Gameless { path: PathBuf, line: u64, mib: usize },
     #[error("{path}:{line}: cannot read on ({cause}); the file may be damaged, so fetch it again")]

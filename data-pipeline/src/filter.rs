@@ -11,7 +11,7 @@ use shakmaty::Color;
 
 use crate::game::mover_at;
 use crate::pgn::Tags;
-use crate::{Clock, DataError, Game, SkipCause, Speed};
+use crate::{Clock, DataError, Game, SkipCause, Speed, TextEncoding};
 
 const FIRST_SCORED_PLY: usize = 10;
 const LAST_SCORED_PLY: usize = 300;
@@ -79,6 +79,8 @@ pub struct Selection {
     pub speeds: Vec<Speed>,
     pub assume_rating: Option<Rating>,
     pub keep_unterminated: bool,
+    /// Of files without a byte-order mark. It is no rule, since a dataset holds decoded names.
+    pub encoding: Option<TextEncoding>,
 }
 
 impl Selection {

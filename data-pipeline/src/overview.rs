@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::census::Census;
 use crate::players::{Leaders, PlayerSummary};
 use crate::progress::Progress;
-use crate::{DataError, Games, Summary, pgn};
+use crate::{DataError, Games, Summary};
 
 /// The paper's budgets, in positions to adapt on.
 const BUDGETS: [u64; 4] = [800, 2000, 8000, 20_000];
@@ -54,7 +54,7 @@ impl Overview {
                 dataset.summary().clone()
             }
             Games::Pgn { files, rules, .. } => {
-                let (mut reader, mut census) = (pgn::Reader::new(rules, None), Census::default());
+                let (mut reader, mut census) = (games.reader(None), Census::default());
                 reader.read(files, progress, &mut |game| census.add_game(&game, rules.filter))?;
                 reader.summary.require_kept(&games.to_string())?;
                 census.for_each(&mut count)?;

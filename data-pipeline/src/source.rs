@@ -5,19 +5,24 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use playlike_encoding::stored::Checksum;
-use walkdir::WalkDir;
 
 use crate::dataset::Dataset;
+use crate::folder::files_of_games;
 use crate::game::name_key;
+use crate::passed_over::PassedOver;
 use crate::players::Suggestions;
 use crate::profile::Profile;
 use crate::progress::{Progress, Unit};
 use crate::{DataError, Game, History, Rules, Selection, pgn};
 
-const PGN_ENDINGS: [&str; 4] = [".pgn", ".pgn.zst", ".pgn.gz", ".pgn.bz2"];
-
 pub enum Games {
-    Pgn { files: Vec<PathBuf>, selection: Selection, rules: Rules },
+    /// With the other files of the folders that were given.
+    Pgn {
+        files: Vec<PathBuf>,
+        passed_over: PassedOver,
+        selection: Selection,
+        rules: Rules,
+    },
     Dataset(Dataset),
 }
 
@@ -26,8 +31,8 @@ pub(crate) fn is_stdin(path: &Path) -> bool {
 }
 
 impl Games {
-    /// Finds the files without reading them. A dataset keeps the rules that it was prepared with, and
-    /// asking for others is an error.
+    /// Finds the files, and reads only the start of those in folders. A dataset keeps the rules that it
+    /// was prepared with, and asking for others is an error.
     pub fn open(paths: &[PathBuf], selection: &Selection) -> Result<Self, DataError> {
         if let Some(path) = paths.iter().find(|path| Dataset::is_at(path) || Dataset::is_begun_at(path)) {
             if paths.len() > 1 {
@@ -37,8 +42,20 @@ impl Games {
             selection.require_within(dataset.rules(), path)?;
             return Ok(Self::Dataset(dataset));
         }
-        let files = paths.iter().map(|path| pgn_files(path)).collect::<Result<Vec<_>, _>>()?;
-        Ok(Self::Pgn { files: files.concat(), selection: selection.clone(), rules: selection.rules() })
+        let mut passed_over = PassedOver::default();
+        let files = paths.iter().map(|path| pgn_files(path, selection, &mut passed_over));
+        let files = files.collect::<Result<Vec<_>, _>>()?.concat();
+        Ok(Self::Pgn { files, passed_over, selection: selection.clone(), rules: selection.rules() })
+    }
+
+    /// One whose account begins with the files that were passed over.
+    pub(crate) fn reader<'a>(&'a self, players: Option<&'a HashSet<String>>) -> pgn::Reader<'a> {
+        let Self::Pgn { passed_over, selection, rules, .. } = self else {
+            return pgn::Reader::new(self.rules(), players, None);
+        };
+        let mut reader = pgn::Reader::new(rules, players, selection.encoding);
+        reader.summary.passed_over = passed_over.clone();
+        reader
     }
 
     pub fn rules(&self) -> &Rules {
@@ -74,8 +91,8 @@ impl Games {
         visit: &mut dyn FnMut(Game) -> Result<(), DataError>,
     ) -> Result<(), DataError> {
         match self {
-            Self::Pgn { files, rules, .. } => {
-                let mut reader = pgn::Reader::new(rules, None);
+            Self::Pgn { files, .. } => {
+                let mut reader = self.reader(None);
                 reader.read(files, progress, visit)?;
                 reader.summary.require_kept(&self.to_string())?;
                 reader.summary.log();
@@ -98,9 +115,10 @@ impl Games {
     /// Identifies the contents and the rules, wherever the files lie. PGN is read through for it.
     pub fn checksum(&self) -> Result<String, DataError> {
         match self {
-            Self::Pgn { files, rules, .. } => {
+            Self::Pgn { files, selection, rules, .. } => {
+                let encoding = selection.encoding.map(String::from).unwrap_or_default();
                 let files: Result<String, _> = files.iter().map(|file| Checksum::of_file(file)).collect();
-                Ok(Checksum::of_text(&format!("{rules}{}", files?)))
+                Ok(Checksum::of_text(&format!("{rules}{encoding}{}", files?)))
             }
             Self::Dataset(dataset) => Ok(dataset.checksum()),
         }
@@ -117,7 +135,7 @@ impl Games {
             }
             Ok(())
         };
-        let mut reader = pgn::Reader::new(self.rules(), Some(&wanted));
+        let mut reader = self.reader(Some(&wanted));
         match self {
             Self::Pgn { files, .. } => {
                 reader.read(files, progress, &mut keep)?;
@@ -147,26 +165,21 @@ impl Games {
     }
 }
 
-/// The file itself, or the PGN files anywhere under a folder, by name.
-fn pgn_files(path: &Path) -> Result<Vec<PathBuf>, DataError> {
+/// The file itself, or the files of games anywhere under a folder.
+fn pgn_files(path: &Path, selection: &Selection, passed_over: &mut PassedOver) -> Result<Vec<PathBuf>, DataError> {
     if !is_stdin(path) && !path.exists() {
         return Err(DataError::Missing(path.into()));
     }
     if !path.is_dir() {
         return Ok(vec![path.into()]);
     }
-    let mut files = Vec::new();
-    for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
-        let entry = entry.map_err(std::io::Error::other)?;
-        let name = entry.file_name().to_string_lossy().to_lowercase();
-        if entry.file_type().is_file()
-            && !name.starts_with('.')
-            && PGN_ENDINGS.iter().any(|ending| name.ends_with(ending))
-        {
-            files.push(entry.into_path());
-        }
+    let (files, others) = files_of_games(path, selection.encoding);
+    if files.is_empty() {
+        let notes = others.notes().map(|note| format!("\nnote: {note}")).collect();
+        return Err(DataError::EmptyFolder { path: path.into(), notes });
     }
-    if files.is_empty() { Err(DataError::EmptyFolder(path.into())) } else { Ok(files) }
+    passed_over.merge(&others);
+    Ok(files)
 }
 
 impl fmt::Display for Games {

@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::passed_over::PassedOver;
 use crate::profile::{Profile, add_counts};
 use crate::{DataError, Game, SkipCause};
 
@@ -14,13 +15,17 @@ const EXAMPLES_PER_CAUSE: usize = 3;
 pub struct Place {
     pub file: String,
     pub line: u64,
+    /// From 1, where one line may hold many games, as in JSON.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub record: Option<u64>,
     /// The token or tag in question, or the game's first line.
     pub text: String,
 }
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}: `{}`", self.file, self.line, self.text)
+        let record = self.record.map(|record| format!(", record {record}")).unwrap_or_default();
+        write!(f, "{}:{}{record}: `{}`", self.file, self.line, self.text)
     }
 }
 
@@ -60,11 +65,38 @@ impl Doubt {
     }
 }
 
-/// Where an archive stops that lacks its end.
+/// Where a file stops that lacks its end.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct EarlyEnd {
     pub file: String,
+    /// What follows `file` in the name of an archive's member.
+    #[serde(default)]
+    pub member: String,
+    /// 0 between members.
     pub line: u64,
+    #[serde(default)]
+    pub what: Truncated,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Truncated {
+    #[default]
+    Archive,
+    /// JSON, or a table.
+    File,
+}
+
+impl EarlyEnd {
+    fn note(&self) -> String {
+        let Self { file, member, line, what } = self;
+        let what = if *what == Truncated::Archive { "archive" } else { "file" };
+        let problem = match line {
+            0 => format!(": the {what} is truncated"),
+            _ => format!(":{line}: the {what} is truncated here"),
+        };
+        format!("{file}{member}{problem}; its whole games are read, so fetch it again for the rest")
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -79,6 +111,8 @@ pub struct Summary {
     /// Of the kept games.
     pub profile: Profile,
     pub(crate) early_ends: Vec<EarlyEnd>,
+    #[serde(default, skip_serializing_if = "PassedOver::is_empty")]
+    pub(crate) passed_over: PassedOver,
     /// How often each came up, and where first.
     doubts: BTreeMap<Doubt, (u64, Place)>,
 }
@@ -117,6 +151,7 @@ impl Summary {
         }
         self.profile.merge(&later.profile);
         self.early_ends.extend_from_slice(&later.early_ends);
+        self.passed_over.merge(&later.passed_over);
         for (&doubt, (count, first)) in &later.doubts {
             self.doubts.entry(doubt).or_insert_with(|| (0, first.clone())).0 += count;
         }
@@ -134,16 +169,12 @@ impl Summary {
 
     /// What a user should know beyond the counts.
     pub fn notes(&self) -> Vec<String> {
-        let early_ends = self.early_ends.iter().map(|EarlyEnd { file, line }| {
-            format!(
-                "{file}:{line}: the archive is truncated here; its whole games are read, so fetch it again for the rest"
-            )
-        });
+        let files = self.early_ends.iter().map(EarlyEnd::note).chain(self.passed_over.notes());
         let doubts = self.doubts.iter().map(|(doubt, (count, first))| match count {
             1 => format!("{} (at {first})", doubt.note()),
             _ => format!("{} (in {count} games, first at {first})", doubt.note()),
         });
-        early_ends.chain(doubts).chain(self.profile.mixture()).collect()
+        files.chain(doubts).chain(self.profile.mixture()).collect()
     }
 
     /// Fails, naming the main cause, if there were games and all were skipped.
@@ -152,7 +183,7 @@ impl Summary {
         else {
             return Ok(());
         };
-        if self.skipped.len() > 1 || !self.early_ends.is_empty() {
+        if self.skipped.len() > 1 || !self.early_ends.is_empty() || !self.passed_over.is_empty() {
             self.log();
         }
         let example = self.examples_of(cause).next().map(|first| format!(" ({first})")).unwrap_or_default();

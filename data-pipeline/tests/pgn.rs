@@ -170,7 +170,7 @@ fn damaged_and_foreign_archives_are_refused_by_name() {
     frames[2][12] ^= 1;
     let cases = [
         (frames.concat(), "may be damaged"),
-        (b"PK\x03\x04[Event \"stored\"]".into(), "is a zip archive; unpack it first, or pipe `unzip -p FILE`"),
+        (b"PK\x03\x04[Event \"stored\"]".into(), "is a damaged archive (its end is missing)"),
         (b"\xfd7zXZ\0".into(), "`xz -dc FILE`"),
     ];
     for (bytes, message) in cases {

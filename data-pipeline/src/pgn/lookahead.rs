@@ -1,8 +1,11 @@
 //! A window that slides over a stream of UTF-8, in which every line ends in `\n`.
 
 use std::io::{self, ErrorKind, Read};
+use std::path::Path;
 
 use memchr::{memchr, memchr_iter};
+
+use crate::DataError;
 
 const READ_BYTES: u64 = 128 << 10;
 
@@ -34,6 +37,15 @@ impl<R: Read> Lookahead<R> {
         }
         let rest = &self.text[self.start..];
         Ok(&rest[..rest.floor_char_boundary(bytes)])
+    }
+
+    /// As [`Self::window`], with an error that names the file and the line.
+    pub fn window_in(&mut self, path: &Path, bytes: usize) -> Result<&str, DataError> {
+        // Asked twice, as the error needs `self` while the window would borrow it.
+        if let Err(cause) = self.window(bytes) {
+            return Err(DataError::Unreadable { path: path.into(), line: self.last_line(), cause });
+        }
+        Ok(self.window(bytes)?)
     }
 
     /// Moves past the window's first `bytes`, and gives them.

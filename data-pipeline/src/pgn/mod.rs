@@ -1,10 +1,11 @@
 //! Reading PGN. A file is opened and decoded, cut into games, and the games are parsed in parallel.
 //! Cutting first means that a broken game can never swallow the next one.
 //!
-//! `open`, `frames` → `lookahead` → `split`, `boundary` → `parse`: `tags`, `movetext` → `reader`
+//! `open` → `containers`, `frames` → `lookahead` → `split`, `boundary` → `parse`: `tags`, `movetext` → `reader`
 
 mod boundary;
 mod clock;
+mod containers;
 mod date;
 mod frames;
 mod lexer;
@@ -23,6 +24,7 @@ mod tags;
 mod time_control;
 
 pub use self::clock::parse_clock;
+pub(crate) use self::containers::{Claim, probe};
 pub use self::date::{parse_date, parse_time};
 pub(crate) use self::open::{file_size, reading_task};
 pub use self::parse::{Outcome, parse_games};

@@ -1,21 +1,16 @@
-//! From a path to text: decompression and decoding, streamed.
+//! From a path to bytes, which are counted as they are read.
 
-use std::io::{self, BufReader, Cursor, Read};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use playlike_encoding::stored::Checksum;
 
-use super::frames::Frames;
-use crate::DataError;
 use crate::progress::{Progress, Task, Unit};
 use crate::source::is_stdin;
-use crate::text::decoded;
-
-const BUFFER_BYTES: usize = 256 << 10;
 
 /// `None` for a stream.
 pub fn file_size(path: &Path) -> Option<u64> {
-    path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len())
+    path.metadata().ok().filter(|file| file.is_file() && !is_stdin(path)).map(|file| file.len())
 }
 
 pub fn reading_task(files: &[PathBuf], progress: &dyn Progress) -> Box<dyn Task> {
@@ -53,24 +48,4 @@ impl Read for Tallied<'_> {
         self.task.advance(count as u64);
         Ok(count)
     }
-}
-
-/// The file as UTF-8. Compression is told by the first bytes, since a pipe has no name.
-pub fn text<'a>(mut file: impl Read + Send + 'a, path: &Path) -> Result<impl Read + Send + 'a, DataError> {
-    let mut magic = Vec::new();
-    file.by_ref().take(4).read_to_end(&mut magic)?;
-    let stream = BufReader::with_capacity(BUFFER_BYTES, Cursor::new(magic.clone()).chain(file));
-    let packed = |kind, command| Err(DataError::OtherArchive { path: path.into(), kind, command });
-    let bytes: Box<dyn Read + Send> = match magic[..] {
-        // The second form is a skippable frame, which is how Lichess's archives begin.
-        [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => Box::new(Frames::new(stream)),
-        [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(stream)),
-        [b'B', b'Z', b'h', b'1'..=b'9'] => Box::new(bzip2::bufread::MultiBzDecoder::new(stream)),
-        [b'P', b'K', 3, 4] => return packed("zip", "unzip -p"),
-        [0xfd, b'7', b'z', b'X'] => return packed("xz", "xz -dc"),
-        [b'7', b'z', 0xbc, 0xaf] => return packed("7z", "7z x -so"),
-        [b'R', b'a', b'r', b'!'] => return packed("rar", "unrar p -inul"),
-        _ => Box::new(stream),
-    };
-    Ok(decoded(bytes))
 }

@@ -10,14 +10,15 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::containers::{Remarks, Texts, unpack};
 use super::open::{self, Tallied};
 use super::parse::{Kept, Parsed, Parser};
 use super::recent::{GAMES_REMEMBERED, RecentGames};
-use super::split::{GameText, Splitter};
+use super::split::{GameText, take_games};
 use crate::census::Census;
 use crate::progress::{Progress, Task};
-use crate::summary::{Doubt, EarlyEnd};
-use crate::{DataError, Game, Rules, SkipCause, Summary};
+use crate::summary::Doubt;
+use crate::{DataError, Game, Rules, SkipCause, Summary, TextEncoding};
 
 /// Text for each thread to parse in a round. So much stays in its cache.
 const BYTES_PER_THREAD: usize = 128 << 10;
@@ -32,6 +33,9 @@ pub struct SourceFile {
     pub games: u64,
     /// For a truncated archive: where to go on in the whole one.
     pub cut_at: Option<Bookmark>,
+    /// What a file without games holds, if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    why_empty: Option<String>,
 }
 
 impl SourceFile {
@@ -57,11 +61,19 @@ impl Bookmark {
     }
 }
 
+/// How far a file has been read.
+struct Position {
+    place: Bookmark,
+    /// The last game of a truncated archive is seldom whole, but one that was kept is.
+    last_kept: Bookmark,
+}
+
 /// Takes a kept game, with the account and the place just after it.
 pub type Keep<'a> = dyn FnMut(Game, &Summary, Bookmark) -> Result<(), DataError> + 'a;
 
 pub struct Reader<'a> {
     parser: Parser<'a>,
+    encoding: Option<TextEncoding>,
     seen: RecentGames,
     pub summary: Summary,
     /// Who plays in the games that are passed over, when only some players are wanted.
@@ -72,10 +84,11 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     /// `players` are the name keys of those whose games are wanted; `None` for everyone's.
-    pub fn new(rules: &'a Rules, players: Option<&'a HashSet<String>>) -> Self {
+    pub fn new(rules: &'a Rules, players: Option<&'a HashSet<String>>, encoding: Option<TextEncoding>) -> Self {
         let seen = RecentGames::new(GAMES_REMEMBERED);
         Self {
             parser: Parser { rules, players },
+            encoding,
             seen,
             summary: Summary::default(),
             others: Census::default(),
@@ -84,10 +97,13 @@ impl<'a> Reader<'a> {
     }
 
     /// Kept or not.
-    pub fn count_games(path: &Path, task: &dyn Task) -> Result<usize, DataError> {
-        let mut splitter = Splitter::new(open::text(Tallied::open(path, task)?, path)?, path);
-        let rounds = std::iter::repeat_with(|| splitter.take(BYTES_PER_THREAD).map(|games| games.len()));
-        rounds.take_while(|games| !matches!(games, Ok(0))).sum()
+    pub fn count_games(&self, path: &Path, task: &dyn Task) -> Result<usize, DataError> {
+        let mut count = 0;
+        unpack(&mut Tallied::open(path, task)?, path, self.encoding, &mut |_, games| {
+            count += games.map(|game| game.map(|_| 1)).sum::<Result<usize, _>>()?;
+            Ok(())
+        })?;
+        Ok(count)
     }
 
     /// Makes a game that was read earlier count as a duplicate.
@@ -116,46 +132,63 @@ impl<'a> Reader<'a> {
         keep: &mut Keep,
     ) -> Result<SourceFile, DataError> {
         let mut file = Tallied::open(path, task)?;
-        let mut splitter = Splitter::new(open::text(&mut file, path)?, path);
-        let mut place = Bookmark::default();
-        while place.games < from.games
-            && let Some(game) = splitter.take(1)?.pop()
-        {
-            place.pass(&game);
-        }
-        if place != from {
+        let mut position = Position { place: Bookmark::default(), last_kept: from };
+        let Remarks { early_ends, passed_over } = unpack(&mut file, path, self.encoding, &mut |name, games| {
+            while position.place.games < from.games
+                && let Some(game) = games.next()
+            {
+                position.place.pass(&game?);
+            }
+            if position.place.games == from.games && position.place != from {
+                return Err(DataError::NotAtBookmark(path.into()));
+            }
+            self.read_games(games, name, &mut position, keep)
+        })?;
+        let Position { place, last_kept } = position;
+        if place.games < from.games {
             return Err(DataError::NotAtBookmark(path.into()));
         }
 
+        let (path, (bytes, sha256)) = (path.display().to_string(), file.finish());
+        let cut_at = (!early_ends.is_empty()).then_some(last_kept);
+        let why_empty = passed_over.why_empty(&path).filter(|_| place.games == 0);
+        // Of several shards in one file, only the last speaks for the whole.
+        if self.stretch.end as u64 >= place.games {
+            self.summary.early_ends.extend(early_ends);
+            self.summary.passed_over.merge(&passed_over);
+        }
+        Ok(SourceFile { path, bytes, sha256, games: place.games, cut_at, why_empty })
+    }
+
+    /// Those of a file, or of one member of an archive.
+    fn read_games(
+        &mut self,
+        games: &mut Texts,
+        path: &Path,
+        Position { place, last_kept }: &mut Position,
+        keep: &mut Keep,
+    ) -> Result<(), DataError> {
         let (parser, round) = (self.parser, BYTES_PER_THREAD * rayon::current_num_threads());
-        // The last game of a truncated archive is seldom whole, but one that was kept is.
-        let mut last_kept = place;
-        let (mut texts, mut parsed) = (splitter.take(round)?, Vec::new());
+        let (mut texts, mut parsed) = (take_games(&mut *games, round)?, Vec::new());
         let stretch = self.stretch.clone();
         while !texts.is_empty() || !parsed.is_empty() {
             let first = place.games as usize + parsed.len();
             let parse = |(number, text)| (stretch.contains(&(first + number)).then(|| parser.parse(&text)), text);
             let (mut next_texts, mut next_parsed) = (Ok(Vec::new()), Vec::new());
             rayon::in_place_scope(|scope| {
-                scope.spawn(|_| next_texts = splitter.take(round));
+                scope.spawn(|_| next_texts = take_games(&mut *games, round));
                 scope.spawn(|_| next_parsed = texts.into_par_iter().enumerate().map(parse).collect());
                 parsed.into_iter().try_for_each(|(parsed, text)| {
                     place.pass(&text);
                     let Some(parsed) = parsed else { return Ok(()) };
                     let Some(game) = self.account(parsed, &text, path)? else { return Ok(()) };
-                    last_kept = place;
-                    keep(game, &self.summary, place)
+                    *last_kept = *place;
+                    keep(game, &self.summary, *place)
                 })
             })?;
             (texts, parsed) = (next_texts?, next_parsed);
         }
-        let path = path.display().to_string();
-        let early_end = splitter.early_end();
-        drop(splitter);
-        let own_end = early_end.filter(|_| stretch.end as u64 >= place.games);
-        self.summary.early_ends.extend(own_end.map(|line| EarlyEnd { file: path.clone(), line }));
-        let (bytes, sha256) = file.finish();
-        Ok(SourceFile { path, bytes, sha256, games: place.games, cut_at: early_end.and(Some(last_kept)) })
+        Ok(())
     }
 
     /// Counts the game, and gives it back if it is to be kept.
@@ -182,12 +215,13 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Fails if none of the files holds a game, and warns if only some do not.
+/// Fails if none of the files holds a game. If only some do not, the summary has a note of them.
 pub fn require_games(files: &[SourceFile]) -> Result<(), DataError> {
-    let mut without = files.iter().filter(|file| file.games == 0).map(|file| DataError::NoGames(file.path.clone()));
-    if files.iter().all(|file| file.games == 0) {
-        return without.next().map_or(Ok(()), Err);
+    match files.first().cloned() {
+        Some(SourceFile { path, why_empty, .. }) if files.iter().all(|file| file.games == 0) => Err(match why_empty {
+            Some(why) => DataError::OtherContent { path, why },
+            None => DataError::NoGames(path),
+        }),
+        _ => Ok(()),
     }
-    without.for_each(|problem| tracing::warn!("{problem}"));
-    Ok(())
 }

@@ -1,6 +1,7 @@
 //! Cutting a stream of text into games, in bounded memory.
 
 use std::io::Read;
+use std::iter;
 use std::ops::Range;
 use std::path::Path;
 
@@ -20,6 +21,8 @@ const MAX_REMARK_BYTES: usize = 200;
 pub struct GameText {
     pub text: String,
     first_line: u64,
+    /// The number of the record that holds it. If there is one, all of the game counts as on the first line.
+    record: Option<u64>,
     /// Just after the result, or else the text's length.
     pub end: usize,
     /// If so, `text` is only the game's start.
@@ -34,15 +37,36 @@ impl GameText {
         (self.text[start..].trim_end().len() > MAX_REMARK_BYTES).then_some(start..self.text.len())
     }
 
+    /// For a game that was cut out of a record, which begins on `line` of its file.
+    pub fn move_to(&mut self, line: u64, record: Option<u64>) {
+        (self.first_line, self.record) = (if record.is_some() { line } else { line + self.first_line - 1 }, record);
+    }
+
     /// Where a range of this text lies in `file`.
     pub fn place_at(&self, range: Range<usize>, file: &Path) -> Place {
         let (before, part) = (&self.text[..range.start], self.text[range].trim_end());
         Place {
             file: file.display().to_string(),
-            line: self.first_line + before.matches('\n').count() as u64,
+            line: self.first_line + if self.record.is_some() { 0 } else { before.matches('\n').count() as u64 },
+            record: self.record,
             text: part.chars().take(60).take_while(|&character| character != '\n').collect(),
         }
     }
+}
+
+/// The next games, about `bytes` of them. Empty at the end.
+pub fn take_games(
+    mut games: impl Iterator<Item = Result<GameText, DataError>>,
+    bytes: usize,
+) -> Result<Vec<GameText>, DataError> {
+    let (mut taken, mut length) = (Vec::new(), 0);
+    while length < bytes
+        && let Some(game) = games.next().transpose()?
+    {
+        length += game.text.len();
+        taken.push(game);
+    }
+    Ok(taken)
 }
 
 enum Standing {
@@ -61,19 +85,16 @@ pub struct Splitter<'a, R> {
 impl<'a, R: Read> Splitter<'a, R> {
     /// `reader` must give valid UTF-8.
     pub fn new(reader: R, path: &'a Path) -> Self {
-        Self { text: Lookahead::new(reader), path, standing: Standing::AtFileStart }
+        Self::over(Lookahead::new(reader), path)
+    }
+
+    pub fn over(text: Lookahead<R>, path: &'a Path) -> Self {
+        Self { text, path, standing: Standing::AtFileStart }
     }
 
     /// The next games, about `bytes` of them. Empty at the end of the file.
     pub fn take(&mut self, bytes: usize) -> Result<Vec<GameText>, DataError> {
-        let (mut games, mut taken) = (Vec::new(), 0);
-        while taken < bytes
-            && let Some(game) = self.next_game()?
-        {
-            taken += game.text.len();
-            games.push(game);
-        }
-        Ok(games)
+        take_games(iter::from_fn(|| self.next_game().transpose()), bytes)
     }
 
     /// The last line of an archive that has turned out to lack its end.
@@ -81,7 +102,7 @@ impl<'a, R: Read> Splitter<'a, R> {
         self.text.ended_early().then(|| self.text.last_line())
     }
 
-    fn next_game(&mut self) -> Result<Option<GameText>, DataError> {
+    pub fn next_game(&mut self) -> Result<Option<GameText>, DataError> {
         if !self.go_to_game()? {
             return Ok(None);
         }
@@ -100,7 +121,7 @@ impl<'a, R: Read> Splitter<'a, R> {
         let text = self.text.advance(length).into();
         self.text.advance(skipped);
         self.standing = standing;
-        Ok(Some(GameText { text, first_line, end: end.unwrap_or(length).min(length), too_long }))
+        Ok(Some(GameText { text, first_line, record: None, end: end.unwrap_or(length).min(length), too_long }))
     }
 
     /// Passes over what is no game, and says whether one follows.
@@ -125,10 +146,6 @@ impl<'a, R: Read> Splitter<'a, R> {
     }
 
     fn window(&mut self) -> Result<&str, DataError> {
-        // Asked twice, as the error needs `self` while the window would borrow it.
-        if let Err(cause) = self.text.window(WINDOW_BYTES) {
-            return Err(DataError::Unreadable { path: self.path.into(), line: self.text.last_line(), cause });
-        }
-        Ok(self.text.window(WINDOW_BYTES)?)
+        self.text.window_in(self.path, WINDOW_BYTES)
     }
 }

@@ -53,7 +53,9 @@ impl Games {
 impl Preparation {
     pub fn run(self, games: &Games, folder: &Path, progress: &dyn Progress) -> Result<Prepared, DataError> {
         match games {
-            Games::Pgn { files, selection, .. } => {
+            Games::Pgn { files, passed_over, selection, .. } => {
+                // Not stored: the dataset may lie in the folder, and must be the same after an interruption.
+                passed_over.notes().for_each(|note| tracing::warn!("{note}"));
                 let input = Input { name: &games.to_string(), files, selection };
                 // On one of the pool's threads, so that writing does not count as one more.
                 rayon::scope(|_| match Shard::parts_of(folder)? {
@@ -92,14 +94,14 @@ impl Preparation {
         }
 
         building.begin()?;
-        let mut reader = Reader::new(&rules, None);
+        let mut reader = Reader::new(&rules, None, selection.encoding);
         reader.summary = added;
         if rules.drops_duplicates() {
             building.latest_ids(GAMES_REMEMBERED, &mut |id| reader.remember(id))?;
         }
         if !share.is_whole() {
             let task = progress.start("counting games", Unit::Bytes, 0, file_size(&files[0]));
-            reader.stretch = share.range_of(Reader::count_games(&files[0], &*task)?);
+            reader.stretch = share.range_of(reader.count_games(&files[0], &*task)?);
         }
         let (task, mut interrupted_at) = (reading_task(&files, progress), interruption.map(|at| at.bookmark));
         let truncated = Vec::from_iter(building.work.sources.iter().filter(|source| source.cut_at.is_some()).cloned());

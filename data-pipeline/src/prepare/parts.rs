@@ -20,7 +20,11 @@ fn plan_of(part: &Path) -> PathBuf {
 
 /// A part's games depend on the whole list of files, so all shards and the merge must have been given the same.
 fn require_same_plan(Input { files, selection, .. }: Input, part: &Path) -> Result<(), DataError> {
-    let plan = json!({ "rules": selection.rules(), "bytes": Vec::from_iter(files.iter().map(|file| file_size(file))) });
+    let sizes = Vec::from_iter(files.iter().map(|file| file_size(file)));
+    let mut plan = json!({ "rules": selection.rules(), "bytes": sizes });
+    if let Some(encoding) = selection.encoding {
+        plan["encoding"] = json!(encoding);
+    }
     if !part.exists() {
         return Ok(PLAN.write(&plan_of(part), &plan)?);
     }
@@ -106,6 +110,7 @@ fn join(parts: &[Dataset], building: &mut Building, progress: &dyn Progress) -> 
                     summary.skip(SkipCause::Duplicate, || Place {
                         file: part.sources()[0].path.clone(),
                         line: 0,
+                        record: None,
                         text,
                     });
                 } else {
