@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use playlike_encoding::stored::{Format, write_whole};
+use playlike_encoding::output::write_output;
+use playlike_encoding::stored::Format;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -88,7 +89,7 @@ impl GridResults {
 
     /// Writes `grid.csv`, then `grid.json`.
     pub fn save(&self, folder: &Path) -> io::Result<()> {
-        write_whole(&folder.join("grid.csv"), &grid_as_csv(self)?)?;
+        write_output(&folder.join("grid.csv"), &grid_as_csv(self)?)?;
         FORMAT.write(&folder.join("grid.json"), self)
     }
 }

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use playlike_encoding::stored::{Format, StoredError, write_whole};
+use playlike_encoding::output::write_output;
+use playlike_encoding::stored::{Format, StoredError};
 use serde::{Deserialize, Serialize};
 
 use crate::{PlacedEmbedding, PlayerScores, Results, rows_as_csv};
@@ -35,8 +36,8 @@ impl Results {
     /// `results.json` comes last, so that where it is, the others are too.
     pub fn save(&self, folder: &Path) -> io::Result<()> {
         let bulk = Bulk { players: Cow::from(&self.scores), embeddings: Cow::from(&self.embeddings) };
-        SCORES.write(&folder.join(SCORES_FILE), &bulk)?;
-        write_whole(&folder.join(SHEET_FILE), &rows_as_csv(&self.rows)?)?;
+        SCORES.write_sealed(&folder.join(SCORES_FILE), &bulk)?;
+        write_output(&folder.join(SHEET_FILE), &rows_as_csv(&self.rows)?)?;
         RESULTS.write(&folder.join(RESULTS_FILE), self)
     }
 

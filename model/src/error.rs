@@ -21,8 +21,9 @@ pub enum ModelError {
     #[error("{0} was trained on other Maia-1 networks than the installed ones; run `playlike fetch maia1` again")]
     OtherMaia1(PathBuf),
     #[error(
-        "{path} was fitted to another model (checksum {fitted_to:.12}, and this one has {given:.12}); \
+        "{path} was fitted to another model ({needed}checksum {fitted_to:.12}, and this one has {given:.12}); \
          give that model as `--model`, or run `playlike adapt` again with this one"
     )]
-    OtherModel { path: PathBuf, fitted_to: String, given: String },
+    /// `needed` begins the description of that model, if it is known by more than its checksum.
+    OtherModel { path: PathBuf, needed: String, fitted_to: String, given: String },
 }

@@ -66,6 +66,7 @@ fn a_player_opens_with_their_own_model_only() {
     let folder = tempdir().unwrap();
     let (path, embedding) = (folder.path().join("me.safetensors"), Embedding(vec![0.5, -1.0, 2.0]));
     let about = PlayerFile {
+        model_path: None,
         name: "me".into(),
         model: model(1).checksum(),
         rating: Rating(1234),

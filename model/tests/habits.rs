@@ -64,6 +64,7 @@ fn the_memory_comes_back_from_a_player_file() {
     let model = Model::random(&serde_json::from_value(sizes).unwrap(), 0, &Device::flex()).unwrap();
     let decisions = ["d2d4", "h2h4 g7g5", "h2h4 g7g5 h4g5 h7h6 g5h6 a7a6 h6h7 a6a5 h7g8n"].map(decision);
     let about = PlayerFile {
+        model_path: None,
         name: "Ann".into(),
         model: model.checksum(),
         rating: Rating(1500),

@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::Path;
 
 use playlike_data::{Site, Speed, read_text};
+use playlike_encoding::output::write_output;
 use playlike_encoding::stored::Format;
 use playlike_eval::Statistic;
 use serde::{Deserialize, Serialize};
@@ -97,7 +98,7 @@ impl Calibration {
     pub fn load(path: Option<&Path>) -> Result<Self, ReganError> {
         let text = path.map(read_text).transpose()?;
         let path = path.unwrap_or(Path::new("the built-in calibration"));
-        let found: Self = FORMAT.parse(text.as_deref().unwrap_or(BUILT_IN).as_bytes(), path)?;
+        let found: Self = FORMAT.parse_editable(text.as_deref().unwrap_or(BUILT_IN).as_bytes(), path)?;
         match !found.bands.is_empty()
             && found.testing.is_sane()
             && found.predicting.is_sane()
@@ -135,7 +136,7 @@ impl Calibration {
     }
 
     pub fn save(&self, path: &Path) -> Result<(), ReganError> {
-        Ok(FORMAT.write(path, self)?)
+        Ok(write_output(path, (FORMAT.to_sealed_json(self) + "\n").as_bytes())?)
     }
 
     /// For projections.

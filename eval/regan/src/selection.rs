@@ -22,7 +22,8 @@ const GAMES_AT_ONCE: usize = 4096;
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     /// Both sides', if not given.
-    pub player: Option<String>,
+    /// One person's names. With none, whoever is in every game.
+    pub player: Option<Vec<String>>,
     pub site: Option<Site>,
     /// Only the latest so many of the turns that are kept.
     pub last: Option<NonZeroUsize>,
@@ -115,14 +116,10 @@ impl Selection {
 
     fn parts(&self, games: &Games, progress: &dyn Progress) -> Result<Vec<Part>, ReganError> {
         let is_wanted = |game: &Game| self.site.is_none_or(|site| site == game.site);
-        let mut all = Vec::new();
-        match &self.player {
-            Some(name) => all = games.histories(std::slice::from_ref(name), progress)?.swap_remove(0).into_games(),
-            None => games.for_each(progress, &mut |game| {
-                all.extend(Some(game).filter(is_wanted));
-                Ok(())
-            })?,
-        }
+        let history = self.player.as_ref().map(|names| games.history(names, progress)).transpose()?;
+        let player = history.as_ref().map(|history| history.name().to_owned());
+        let mut all =
+            history.map_or_else(|| games.collect(progress, &is_wanted), |history| Ok(history.into_games()))?;
         all.retain(is_wanted);
         if all.is_empty() && self.site.is_some() {
             return Err(ReganError::NoGamesOfSite);
@@ -133,7 +130,7 @@ impl Selection {
             all = history.into_games();
         }
         let part = |game: Game| {
-            let side = self.player.as_ref().and_then(|name| game.side_of(name));
+            let side = player.as_ref().and_then(|name| game.side_of(name));
             (Arc::new(game), side)
         };
         let parts = all.into_iter().map(part).collect();

@@ -15,6 +15,7 @@ mod table;
 mod tsne;
 
 pub use grid::grid_report;
+pub use page::begins_a_page;
 pub use profile::profile_report;
 pub use regan::{diagnosis_report, screening_report};
 pub use run::run_report;

@@ -7,6 +7,11 @@ use crate::metric::counted;
 /// Users' text is escaped wherever it goes. This is the second lock: the page may load and run nothing.
 const CONTENT_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
+/// Whether `text` is the start of one of these pages, by its policy and the name of a colour in its style.
+pub fn begins_a_page(text: &str) -> bool {
+    text.starts_with(DOCTYPE.0) && text.contains(CONTENT_POLICY) && text.contains("--paper-rule:")
+}
+
 pub struct Section {
     pub id: String,
     pub title: String,

@@ -2,11 +2,13 @@
 //! ratings, the [`Predictor`] trait, and the rules for files that playlike writes.
 
 mod decision;
+mod epd;
 mod facts;
 mod home;
 mod leela;
 mod moves;
 mod notation;
+pub mod output;
 mod planes;
 mod predictor;
 mod rating;

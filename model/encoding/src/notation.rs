@@ -2,10 +2,11 @@
 
 use serde::Serialize;
 use shakmaty::fen::Fen;
-use shakmaty::san::SanPlus;
+use shakmaty::san::{San, SanPlus};
 use shakmaty::uci::UciMove;
 use shakmaty::{CastlingMode, Chess, Color, EnPassantMode, Move, Position, PositionError};
 
+use crate::epd::Record;
 use crate::{Prediction, Rating, Situation};
 
 /// With many more queens than this, the moves could outgrow shakmaty's list of them.
@@ -15,8 +16,12 @@ const MOST_PIECES: usize = 24;
 pub enum NotationError {
     #[error("{text:.100?} is no position ({problem}); give a FEN, or `startpos`")]
     Position { text: String, problem: String },
-    #[error("move {number}, {text:.20?}, is not legal there; write moves as e2e4 or a7a8q")]
+    #[error("move {number}, {text:.20?}, is not legal there; write moves as e2e4 and a7a8q, or as e4 and a8=Q")]
     Move { number: usize, text: String },
+    #[error(
+        "{0:.20?} has no place after the position; put `moves` before moves, `;` after an operation and `#` before a comment"
+    )]
+    Stray(String),
 }
 
 /// A position, and the legal moves played from it.
@@ -30,16 +35,14 @@ pub struct Line {
 impl Line {
     /// A FEN, an EPD record or `startpos`, perhaps followed by `moves` and some, as in UCI.
     pub fn read(text: &str) -> Result<Self, NotationError> {
-        // An EPD record's operations follow its four fields, and each ends in a semicolon.
-        let is_epd = text.trim_end().ends_with(';');
-        let is_field = |&(place, word): &(usize, &str)| !is_epd || place < 4 || word.parse::<u32>().is_ok();
-        let mut words = text.split_whitespace().enumerate().take_while(is_field).map(|(_, word)| word);
-        let fen = Vec::from_iter(words.by_ref().take_while(|&word| word != "moves")).join(" ");
+        let Record { fen, moves } = Record::parse(text).map_err(|word| NotationError::Stray(word.into()))?;
         let origin = position(&fen).map_err(|problem| NotationError::Position { text: fen, problem })?;
-        Self { end: origin.clone(), origin, moves: Vec::new() }.then(words)
+        Self { end: origin.clone(), origin, moves: Vec::new() }.then(moves)
     }
 
+    /// The moves may have their numbers among them.
     pub fn then<'a>(mut self, moves: impl IntoIterator<Item = &'a str>) -> Result<Self, NotationError> {
+        let moves = moves.into_iter().map(without_number).filter(|text| !text.is_empty());
         for (number, text) in (1..).zip(moves) {
             let played = self.legal_move(text).ok_or_else(|| NotationError::Move { number, text: text.into() })?;
             self.end.play_unchecked(*self.moves.push_mut(played));
@@ -47,8 +50,13 @@ impl Line {
         Ok(self)
     }
 
-    pub fn legal_move(&self, uci: &str) -> Option<Move> {
-        uci.to_ascii_lowercase().parse::<UciMove>().ok()?.to_move(&self.end).ok()
+    /// In SAN, or in UCI's notation and any letter case.
+    pub fn legal_move(&self, text: &str) -> Option<Move> {
+        let text = text.trim_end_matches(['+', '#', '!', '?', ',']);
+        let san = text.replace("0-0-0", "O-O-O").replace("0-0", "O-O").parse::<San>().ok();
+        let by_uci = || text.to_ascii_lowercase().parse::<UciMove>().ok()?.to_move(&self.end).ok();
+        // SAN comes first, since `B2b4` is a bishop's move.
+        san.and_then(|san| san.to_move(&self.end).ok()).or_else(by_uci)
     }
 
     pub fn end(&self) -> &Chess {
@@ -62,6 +70,11 @@ impl Line {
     pub fn situation(&self, rating: Rating, opponent_rating: Rating) -> Situation {
         Situation::after(self.origin.clone(), &self.moves, rating, opponent_rating)
     }
+}
+
+fn without_number(word: &str) -> &str {
+    let rest = word.trim_start_matches(|digit: char| digit.is_ascii_digit());
+    if rest.starts_with('.') { rest.trim_start_matches('.') } else { word }
 }
 
 /// Rights and en-passant squares that cannot be used are dropped, as many programs write them. Composed

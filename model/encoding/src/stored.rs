@@ -5,10 +5,14 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
 const PENDING_PREFIX: &str = ".tmp";
+/// The key of a document's checksum. Files from before there was one lack it. Damage to the key itself
+/// passes for that, but then the rest is whole.
+const SEAL: &str = "seal";
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoredError {
@@ -57,22 +61,60 @@ impl Format {
         Labelled { format: self.name.into(), format_version: self.version, body }
     }
 
-    /// The inverse of [`Self::to_json`]. `path` names the file in errors.
+    /// As [`Self::to_json`], with a checksum of it all as the last key.
+    pub fn to_sealed_json(self, body: &impl Serialize) -> String {
+        // From the text, since an f32 is another number once it has been printed and read.
+        let mut document: Value = serde_json::from_str(&self.to_json_line(body)).expect("it has just been written");
+        document[SEAL] = Checksum::of_text(&document.to_string()).into();
+        format!("{document:#}")
+    }
+
+    /// The inverse of [`Self::to_json`] and [`Self::to_sealed_json`]. `path` names the file in errors.
     pub fn parse<T: DeserializeOwned>(self, json: &[u8], path: &Path) -> Result<T, StoredError> {
+        match self.unseal(json, path)? {
+            (body, true) => self.body(body, path),
+            (_, false) => Err(self.unreadable(path, "its contents do not match their checksum")),
+        }
+    }
+
+    /// As [`Self::parse`], for a file that people have reasons to edit.
+    pub fn parse_editable<T: DeserializeOwned>(self, json: &[u8], path: &Path) -> Result<T, StoredError> {
+        let (body, is_intact) = self.unseal(json, path)?;
+        if !is_intact {
+            let path = path.display();
+            tracing::warn!(
+                "{path} is damaged or was edited; restore it, or if the change is meant, remove its `{SEAL}`"
+            );
+        }
+        self.body(body, path)
+    }
+
+    /// The document without its label, and whether any seal holds.
+    fn unseal(self, json: &[u8], path: &Path) -> Result<(Value, bool), StoredError> {
+        let mut document: Value = serde_json::from_slice(json).map_err(|error| self.unreadable(path, error))?;
+        let seal = document.as_object_mut().and_then(|keys| keys.shift_remove(SEAL));
+        let is_intact = seal.is_none_or(|seal| seal == Checksum::of_text(&document.to_string()));
         // The label is read first, since a newer version's body need not parse.
-        let label: Labelled<serde_json::Value> =
-            serde_json::from_slice(json).map_err(|error| self.unreadable(path, error))?;
+        let label: Labelled<Value> = self.body(document, path)?;
         if label.format != self.name {
             return Err(self.unreadable(path, format!("it is a {:?} file", label.format)));
         }
         if label.format_version > self.version {
             return Err(StoredError::Newer { path: path.into(), format: self, found: label.format_version });
         }
-        serde_json::from_value(label.body).map_err(|error| self.unreadable(path, error))
+        Ok((label.body, is_intact))
+    }
+
+    fn body<T: DeserializeOwned>(self, value: Value, path: &Path) -> Result<T, StoredError> {
+        serde_json::from_value(value).map_err(|error| self.unreadable(path, error))
     }
 
     pub fn write(self, path: &Path, body: &impl Serialize) -> io::Result<()> {
         write_whole(path, (self.to_json(body) + "\n").as_bytes())
+    }
+
+    pub fn write_sealed(self, path: &Path, body: &impl Serialize) -> io::Result<()> {
+        write_whole(path, (self.to_sealed_json(body) + "\n").as_bytes())
     }
 
     pub fn read<T: DeserializeOwned>(self, path: &Path) -> Result<T, StoredError> {
@@ -87,14 +129,19 @@ pub struct PendingFile {
 }
 
 impl PendingFile {
-    /// Creates missing parent folders too.
+    /// Creates missing parent folders too. It gets the permissions of a file that it is to replace.
     pub fn create(path: &Path) -> io::Result<Self> {
-        let folder = path.parent().filter(|parent| parent != &Path::new("")).unwrap_or(Path::new("."));
+        let folder = folder_of(path);
         fs_err::create_dir_all(folder)?;
         // Opened plainly, as tempfile's own files are readable by their owner alone.
         let file =
             tempfile::Builder::new().prefix(PENDING_PREFIX).make_in(folder, |path| std::fs::File::create_new(path));
-        Ok(Self { file: file.map_err(|error| naming(path, error))?, path: path.into() })
+        let file = file.map_err(|error| naming(path, error))?;
+        if let Ok(old) = path.metadata() {
+            // Some file systems have no permissions to set.
+            file.as_file().set_permissions(old.permissions()).ok();
+        }
+        Ok(Self { file, path: path.into() })
     }
 
     /// Removes those that killed processes have left in `folder`, where nobody else may be writing.
@@ -122,6 +169,10 @@ impl Write for PendingFile {
     fn flush(&mut self) -> io::Result<()> {
         self.file.flush()
     }
+}
+
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| parent != &Path::new("")).unwrap_or(Path::new("."))
 }
 
 fn naming(path: &Path, error: io::Error) -> io::Error {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use burn::module::{Module, Param};
 use burn::tensor::{Device, Tensor};
+use playlike_encoding::output::write_output;
 use playlike_encoding::stored::{Checksum, Format};
 use playlike_encoding::{Rating, RatingBin};
 use serde::{Deserialize, Serialize};
@@ -50,6 +51,13 @@ struct Config {
     provenance: Map<String, Value>,
 }
 
+impl Config {
+    fn read(folder: &Path) -> Result<Self, ModelError> {
+        let path = folder.join(CONFIG);
+        Ok(FORMAT.parse_editable(&fs_err::read(&path)?, &path)?)
+    }
+}
+
 impl Model {
     pub fn random(architecture: &Architecture, seed: u64, device: &Device) -> Result<Self, ModelError> {
         let network = Network::new(architecture, seed, device)?;
@@ -91,11 +99,11 @@ impl Model {
 
     /// Of a model folder, without its weights being read.
     pub fn provenance_at(folder: &Path) -> Result<Map<String, Value>, ModelError> {
-        Ok(FORMAT.read::<Config>(&folder.join(CONFIG))?.provenance)
+        Ok(Config::read(folder)?.provenance)
     }
 
     fn load_folder(folder: &Path, device: &Device) -> Result<Self, ModelError> {
-        let config = FORMAT.read(&folder.join(CONFIG))?;
+        let config = Config::read(folder)?;
         let (_, weights) = tensor_file::read::<Value>(&folder.join(WEIGHTS), FORMAT)?;
         Self::assemble(config, weights, folder, device)
     }
@@ -138,13 +146,13 @@ impl Model {
     pub fn save(&self, folder: &Path) -> io::Result<()> {
         let (config, weights) = self.parts();
         tensor_file::write(&folder.join(WEIGHTS), FORMAT, &Map::new(), &weights)?;
-        FORMAT.write(&folder.join(CONFIG), &config)
+        FORMAT.write_sealed(&folder.join(CONFIG), &config)
     }
 
     /// One safetensors file, with PyTorch's names and layouts, and the config in its metadata.
     pub fn save_for_torch(&self, path: &Path) -> io::Result<()> {
         let (config, weights) = self.parts();
-        tensor_file::write(path, EXPORT, &config, &weights.into_torch())
+        write_output(path, &tensor_file::to_bytes(EXPORT, &config, &weights.into_torch())?)
     }
 
     fn parts(&self) -> (Config, Weights) {

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::Path;
 
+use playlike_encoding::output::write_output;
 use playlike_encoding::stored::{Checksum, Format};
 use playlike_encoding::{GameId, Rating};
 use serde::{Deserialize, Serialize};
@@ -42,6 +43,9 @@ pub struct PlayerFile {
     pub name: String,
     /// [`Model::checksum`] of the model that the embedding was fitted on.
     pub model: String,
+    /// Where that model was, unless it is a built-in one. Only to tell people which it is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model_path: Option<String>,
     pub rating: Rating,
     pub positions: usize,
     pub prototypes: Vec<PrototypeShare>,
@@ -50,6 +54,10 @@ pub struct PlayerFile {
 }
 
 impl PlayerFile {
+    pub fn read(path: &Path) -> Result<Self, ModelError> {
+        Ok(tensor_file::read::<Header>(path, FORMAT)?.0.about)
+    }
+
     /// A file name of this player's own, which no name can turn into a path or an option.
     pub fn file_name(player: &str) -> String {
         let is_plain = |character: char| character.is_alphanumeric() || "-_".contains(character);
@@ -69,7 +77,7 @@ impl Player {
         let mut weights = Weights([(EMBEDDING.into(), Array::vector(self.embedding.0.clone()))].into());
         weights.0.extend(self.habits.iter().map(|habits| (MEMORY.into(), habits.to_array())));
         let header = Header { about: self.about.clone(), memory: self.habits.as_ref().map(Habits::recall) };
-        tensor_file::write(path, FORMAT, &header, &weights)
+        write_output(path, &tensor_file::to_bytes(FORMAT, &header, &weights)?)
     }
 
     /// Refuses a player of any model but `model`, where the embedding would mean nothing.
@@ -77,7 +85,8 @@ impl Player {
         let (Header { about, memory }, Weights(mut tensors)) = tensor_file::read(path, FORMAT)?;
         let given = model.checksum();
         if about.model != given {
-            return Err(ModelError::OtherModel { path: path.into(), fitted_to: about.model, given });
+            let needed = about.model_path.map_or(String::new(), |path| format!("{path}, with "));
+            return Err(ModelError::OtherModel { path: path.into(), needed, fitted_to: about.model, given });
         }
         let embedding = tensors.remove(EMBEDDING).filter(|array| array.shape == [model.architecture().embedding.get()]);
         let embedding = embedding.ok_or_else(|| FORMAT.unreadable(path, "it has no embedding of the model's width"))?;

@@ -1,4 +1,4 @@
-//! A safetensors file of f32 tensors with a labelled header and a checksum.
+//! A safetensors file of f32 tensors with a labelled header, and a checksum of each.
 
 use std::collections::HashMap;
 use std::io::{self, Read};
@@ -22,13 +22,16 @@ struct Header<T> {
 }
 
 pub fn write(path: &Path, format: Format, about: &impl Serialize, weights: &Weights) -> io::Result<()> {
-    let header = format.to_json(&Header { checksum: weights.checksum(), about });
+    write_whole(path, &to_bytes(format, about, weights)?)
+}
+
+pub fn to_bytes(format: Format, about: &impl Serialize, weights: &Weights) -> io::Result<Vec<u8>> {
+    let header = format.to_sealed_json(&Header { checksum: weights.checksum(), about });
     let views = weights.0.iter().map(|(name, Array { shape, values })| {
         let view = TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(values));
         (name, view.expect("an array has as many values as its shape says"))
     });
-    let bytes = safetensors::serialize(views, Some(HashMap::from([(KEY.into(), header)])));
-    write_whole(path, &bytes.map_err(io::Error::other)?)
+    safetensors::serialize(views, Some(HashMap::from([(KEY.into(), header)]))).map_err(io::Error::other)
 }
 
 /// Whether `path` is a file whose header names `format`. The metadata comes first in it.
