@@ -7,7 +7,7 @@ use shakmaty::ByColor;
 use tempfile::TempDir;
 
 use crate::dataset::{CheckedFile, Entry, merge_indexes, write_index};
-use crate::game::name_key;
+use crate::name_key;
 use crate::players::PlayerSummary;
 use crate::{DataError, Filter, Game};
 

@@ -75,6 +75,10 @@ pub enum DataError {
     #[error("no usable game in {games} has a player called {name:?}; {suggestions}")]
     UnknownPlayer { name: String, games: String, suggestions: String },
     #[error(
+        "{games} has not just one name that is in every game; say whose moves to use, with `--player NAME`{frequent}"
+    )]
+    WhichPlayer { games: String, frequent: String },
+    #[error(
         "{player:?} has {available} usable positions, and {needed} are needed; bring more games, or ask for fewer positions"
     )]
     TooFewPositions { player: String, available: usize, needed: usize },

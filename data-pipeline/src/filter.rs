@@ -127,16 +127,16 @@ pub struct Rules {
 }
 
 impl Rules {
-    /// Judges a game before its moves are read, and gives its speed.
-    pub(crate) fn check_tags(&self, tags: &Tags) -> Result<Option<Speed>, SkipCause> {
+    /// Judges a game before its moves are read. `speed` is its time control's, and the one that counts is given back.
+    pub(crate) fn check_tags(&self, tags: &Tags, speed: Option<Speed>) -> Result<Option<Speed>, SkipCause> {
         let (rated, speed) = match self.filter {
-            Filter::Default => (true, tags.speed()),
-            Filter::Paper => (tags.is_rated(), tags.speed()),
+            Filter::Default => (true, speed),
+            Filter::Paper => (tags.is_rated(), speed),
             Filter::Maia2 => (tags.event.contains("Rated"), tags.speed_named_in_event()),
         };
-        require(tags.is_standard_chess(), SkipCause::Variant)?;
+        require(tags.variant_tag().is_none(), SkipCause::Variant)?;
         require(tags.starts_normally(), SkipCause::SetUpPosition)?;
-        require(!tags.has_bot(), SkipCause::Bot)?;
+        require(tags.bot_tag().is_none(), SkipCause::Bot)?;
         require(rated, SkipCause::NotRated)?;
         let wanted = self.speeds.is_empty() || speed.is_some_and(|speed| self.speeds.contains(&speed));
         require(wanted, SkipCause::Speed)?;

@@ -34,6 +34,7 @@ pub fn files_of_games(folder: &Path, encoding: Option<TextEncoding>) -> (Vec<Pat
             continue;
         }
         match Claim::of(path) {
+            _ if is_playlikes_own(path) => {}
             // Opening a pipe would wait for a writer.
             _ if !entry.file_type().is_file() => passed_over.add(Reason::NotAFile, path.display()),
             Err(reason) => passed_over.add(reason, path.display()),
@@ -42,4 +43,9 @@ pub fn files_of_games(folder: &Path, encoding: Option<TextEncoding>) -> (Vec<Pat
         }
     }
     (files, passed_over)
+}
+
+/// The hidden receipts and locks beside fetched games.
+fn is_playlikes_own(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "playlike-receipt" || ending == "playlike-lock")
 }

@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 use shakmaty::{ByColor, Chess, Color, KnownOutcome, Move, Position};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::name_key;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Game {
     pub id: GameId,
@@ -28,6 +30,12 @@ pub struct Game {
 /// Time left, in milliseconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Clock(pub u32);
+
+impl Clock {
+    pub fn seconds(self) -> f64 {
+        f64::from(self.0) / 1000.0
+    }
+}
 
 /// When a game began, as decimal digits that sort by time. Unknown parts are zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -87,11 +95,6 @@ impl FromStr for Site {
     }
 }
 
-/// The form in which players' names are compared.
-pub fn name_key(name: &str) -> String {
-    name.trim().to_lowercase()
-}
-
 pub(crate) fn mover_at(ply: usize) -> Color {
     Color::from_white(ply.is_multiple_of(2))
 }
@@ -102,10 +105,10 @@ pub(crate) fn move_indices(moves: &[Move]) -> impl Iterator<Item = u16> + '_ {
 }
 
 /// Stored in datasets, and decides which games validate: its value must never change.
-pub(crate) fn game_id(players: &ByColor<String>, played_at: PlayedAt, moves: &[Move]) -> GameId {
+pub(crate) fn game_id(players: &ByColor<impl AsRef<str>>, played_at: PlayedAt, moves: &[Move]) -> GameId {
     let mut bytes = Vec::with_capacity(64 + 2 * moves.len());
     for name in players.iter() {
-        bytes.extend(name_key(name).as_bytes());
+        bytes.extend(name_key(name.as_ref()).as_bytes());
         bytes.push(0);
     }
     bytes.extend(played_at.date.to_le_bytes());

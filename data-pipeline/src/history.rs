@@ -30,12 +30,18 @@ pub struct History {
 impl History {
     /// `games` are in file order. The player's name is taken as the latest game spells it.
     pub fn of_player(name: &str, games: Vec<Game>, filter: Filter) -> Self {
-        let with_side = |game: Game| game.side_of(name).map(|side| (game, Some(side)));
+        Self::of_person(&[name.into()], games, filter)
+    }
+
+    /// For one who plays under several names, and is then known by the first.
+    pub(crate) fn of_person(names: &[String], games: impl IntoIterator<Item = Game>, filter: Filter) -> Self {
+        let with_side = |game: Game| names.iter().find_map(|name| game.side_of(name)).map(|side| (game, Some(side)));
         let mut history = Self::in_date_order(games.into_iter().filter_map(with_side).collect(), filter);
-        history.name = match history.games.last() {
-            Some((game, Some(side))) => game.players[*side].clone(),
-            _ => name.into(),
-        };
+        let latest = history.games().rev().find_map(|game| Some(&game.players[game.side_of(&names[0])?]));
+        history.name = latest.unwrap_or(&names[0]).clone();
+        for (game, side) in history.games.iter_mut().filter(|(game, _)| game.side_of(&names[0]).is_none()) {
+            side.iter().for_each(|&side| game.players[side] = history.name.clone());
+        }
         history
     }
 

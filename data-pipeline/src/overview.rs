@@ -53,12 +53,12 @@ impl Overview {
                 dataset.for_each_player(&mut count)?;
                 dataset.summary().clone()
             }
-            Games::Pgn { files, rules, .. } => {
-                let (mut reader, mut census) = (games.reader(None), Census::default());
-                reader.read(files, progress, &mut |game| census.add_game(&game, rules.filter))?;
-                reader.summary.require_kept(&games.to_string())?;
-                census.for_each(&mut count)?;
-                reader.summary
+            Games::Pgn { rules, .. } => {
+                let mut census = Census::default();
+                let summary = games.read_pgn(None, progress, &mut |game| census.add_game(&game, rules.filter))?.summary;
+                summary.require_kept(&games.to_string())?;
+                summary.people().add_up(|visit| census.for_each(visit), &mut count)?;
+                summary
             }
         };
         let players = players_by_bin.iter().sum();

@@ -1,13 +1,14 @@
 //! Choosing among players, in memory that does not grow with their number.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use playlike_encoding::{Rating, RatingBin};
 use serde::Serialize;
 use shakmaty::Color;
 
-use crate::game::name_key;
+use crate::dataset::Dataset;
+use crate::names::{is_garbled, name_key, spelling_key};
 use crate::{DataError, Game};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -86,25 +87,32 @@ impl MostFrequent {
     }
 }
 
-/// Names with their places in a list, looked up without regard to letter case.
+/// Names with their places in a list, looked up without regard to letter case or spacing.
 #[derive(Clone, Debug, Default)]
 pub struct Roster(HashMap<String, usize>);
 
 impl Roster {
     pub fn new<'a>(names: impl IntoIterator<Item = &'a String>) -> Self {
-        Self(names.into_iter().enumerate().map(|(place, name)| (name_key(name), place)).collect())
+        Self(names.into_iter().enumerate().map(|(place, name)| (spelling_key(name), place)).collect())
+    }
+
+    /// Also knows these players by every spelling that the datasets have for them.
+    pub fn with_spellings<'a>(names: &[String], datasets: impl IntoIterator<Item = &'a Dataset>) -> Self {
+        let mut roster = Self::new(names);
+        for people in datasets.into_iter().map(Dataset::people) {
+            for (place, name) in names.iter().enumerate() {
+                roster.0.extend(people.spellings_of(name).iter().map(|spelling| (spelling_key(spelling), place)));
+            }
+        }
+        roster
     }
 
     pub fn place_of(&self, name: &str) -> Option<usize> {
-        self.0.get(&name_key(name)).copied()
+        self.0.get(&spelling_key(name)).copied()
     }
 
     pub fn plays_in(&self, game: &Game) -> bool {
         Color::ALL.into_iter().any(|side| self.place_of(&game.players[side]).is_some())
-    }
-
-    pub(crate) fn keys(&self) -> HashSet<String> {
-        self.0.keys().cloned().collect()
     }
 }
 
@@ -114,14 +122,16 @@ pub(crate) struct Suggestions<'a> {
     key: String,
     nearest: Leaders<u32>,
     frequent: Leaders<u64>,
+    has_garbled: bool,
 }
 
 impl<'a> Suggestions<'a> {
     pub fn new(name: &'a str) -> Self {
-        Self { name, key: name_key(name), nearest: Leaders::new(5), frequent: Leaders::new(5) }
+        Self { name, key: name_key(name), nearest: Leaders::new(5), frequent: Leaders::new(5), has_garbled: false }
     }
 
     pub fn offer(&mut self, player: &PlayerSummary) {
+        self.has_garbled |= is_garbled(&player.name);
         let other = name_key(&player.name);
         // Letter by letter, `Magnus Carlsen` is far from `Carlsen,M`.
         let words = self.key.split(|character: char| !character.is_alphanumeric());
@@ -139,11 +149,15 @@ impl<'a> Suggestions<'a> {
         let nearest = Vec::from_iter(self.nearest.finish().into_iter().map(|player| player.name));
         let with_games = |PlayerSummary { name, games, .. }| format!("{name:?} ({games})");
         let frequent = Vec::from_iter(self.frequent.finish().into_iter().map(with_games)).join(", ");
-        let suggestions = match (&nearest[..], &*frequent) {
+        let mut suggestions = match (&nearest[..], &*frequent) {
             (_, "") => "these games name no players; add White and Black tags".into(),
             ([], _) => format!("no name is near it, and the most frequent are {frequent}"),
             _ => format!("the nearest names are {nearest:?}, and the most frequent {frequent}"),
         };
+        if self.has_garbled {
+            suggestions +=
+                ". Some names could not be decoded; give the file's encoding, as in `--encoding windows-1252`";
+        }
         DataError::UnknownPlayer { name: self.name.into(), games, suggestions }
     }
 }

@@ -1,6 +1,6 @@
 //! What `GAMES` stands for on a command line or in a config: PGN files, or a dataset.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -8,12 +8,10 @@ use playlike_encoding::stored::Checksum;
 
 use crate::dataset::Dataset;
 use crate::folder::files_of_games;
-use crate::game::name_key;
 use crate::passed_over::PassedOver;
-use crate::players::Suggestions;
-use crate::profile::Profile;
+use crate::people::People;
 use crate::progress::{Progress, Unit};
-use crate::{DataError, Game, History, Rules, Selection, pgn};
+use crate::{DataError, Game, Rules, Selection, pgn};
 
 pub enum Games {
     /// With the other files of the folders that were given.
@@ -79,6 +77,10 @@ impl Games {
         if output.canonicalize().is_ok_and(is_input) { Err(DataError::OutputIsInput(output.into())) } else { Ok(()) }
     }
 
+    pub fn can_be_read_twice(&self) -> bool {
+        self.files().iter().all(|file| pgn::file_size(file).is_some())
+    }
+
     /// Bytes on disk.
     pub fn size(&self) -> u64 {
         self.files().iter().filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum()
@@ -90,13 +92,21 @@ impl Games {
         progress: &dyn Progress,
         visit: &mut dyn FnMut(Game) -> Result<(), DataError>,
     ) -> Result<(), DataError> {
+        self.stream(progress, visit).map(drop)
+    }
+
+    /// Gives the people whose spellings are yet to be merged. A dataset's games come with that done.
+    pub(crate) fn stream(
+        &self,
+        progress: &dyn Progress,
+        visit: &mut dyn FnMut(Game) -> Result<(), DataError>,
+    ) -> Result<People, DataError> {
         match self {
-            Self::Pgn { files, .. } => {
-                let mut reader = self.reader(None);
-                reader.read(files, progress, visit)?;
-                reader.summary.require_kept(&self.to_string())?;
-                reader.summary.log();
-                Ok(())
+            Self::Pgn { .. } => {
+                let summary = self.read_pgn(None, progress, visit)?.summary;
+                summary.require_kept(&self.to_string())?;
+                summary.log();
+                Ok(summary.people())
             }
             Self::Dataset(dataset) => {
                 dataset.summary().profile.log_mixture();
@@ -107,9 +117,21 @@ impl Games {
                     task.advance(games.len() as u64);
                     games.into_iter().try_for_each(&mut *visit)?;
                 }
-                Ok(())
+                Ok(People::default())
             }
         }
+    }
+
+    /// `players` are the spelling keys of those whose games are wanted; `None` for everyone's.
+    pub(crate) fn read_pgn<'a>(
+        &'a self,
+        players: Option<&'a HashSet<String>>,
+        progress: &dyn Progress,
+        keep: &mut dyn FnMut(Game) -> Result<(), DataError>,
+    ) -> Result<pgn::Reader<'a>, DataError> {
+        let mut reader = self.reader(players);
+        reader.read(&self.files(), progress, keep)?;
+        Ok(reader)
     }
 
     /// Identifies the contents and the rules, wherever the files lie. PGN is read through for it.
@@ -122,46 +144,6 @@ impl Games {
             }
             Self::Dataset(dataset) => Ok(dataset.checksum()),
         }
-    }
-
-    /// Each named player's history, from one pass over the games.
-    pub fn histories(&self, names: &[String], progress: &dyn Progress) -> Result<Vec<History>, DataError> {
-        let wanted: HashSet<String> = names.iter().map(|name| name_key(name)).collect();
-        let mut games: HashMap<String, Vec<Game>> = HashMap::new();
-        let mut keep = |game: Game| {
-            let keys: HashSet<String> = game.players.iter().map(|name| name_key(name)).collect();
-            for key in keys.intersection(&wanted) {
-                games.entry(key.clone()).or_default().push(game.clone());
-            }
-            Ok(())
-        };
-        let mut reader = self.reader(Some(&wanted));
-        match self {
-            Self::Pgn { files, .. } => {
-                reader.read(files, progress, &mut keep)?;
-                reader.summary.require_kept(&self.to_string())?;
-                reader.summary.log();
-            }
-            Self::Dataset(dataset) => {
-                let mut profile = Profile::default();
-                dataset.games_of(&wanted, &mut |game| {
-                    profile.add(&game);
-                    keep(game)
-                })?;
-                profile.log_mixture();
-            }
-        }
-        if let Some(name) = names.iter().find(|name| !games.contains_key(&name_key(name))) {
-            if let Self::Dataset(dataset) = self {
-                return Err(dataset.unknown_player(name));
-            }
-            let mut suggestions = Suggestions::new(name);
-            games.into_values().flatten().try_for_each(|game| reader.others.add_names(game.players))?;
-            reader.others.for_each(&mut |player| suggestions.offer(player))?;
-            return Err(suggestions.into_error(self.to_string()));
-        }
-        let history = |name: &String| History::of_player(name, games[&name_key(name)].clone(), self.rules().filter);
-        Ok(names.iter().map(history).collect())
     }
 }
 

@@ -6,8 +6,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::passed_over::PassedOver;
+use crate::people::{People, Spellings};
 use crate::profile::{Profile, add_counts};
-use crate::{DataError, Game, SkipCause};
+use crate::{DataError, Game, Repair, SkipCause};
 
 const EXAMPLES_PER_CAUSE: usize = 3;
 
@@ -44,6 +45,8 @@ pub(crate) enum Doubt {
     AssumedRating,
     GarbledName,
     StrayText,
+    UnclearTimeControl,
+    UnclearClocks,
 }
 
 impl Doubt {
@@ -55,11 +58,20 @@ impl Doubt {
             }
             Self::AssumedRating => "a rating comes from `--assume-rating`",
             Self::GarbledName => {
-                "a name has letters that are not UTF-8, so two players may count as one; save the file as UTF-8"
+                "a name has letters that could not be decoded, so it counts as another player in each game; give the \
+                 file's encoding, as in `--encoding windows-1252` or `--encoding windows-1251`"
             }
             Self::StrayText => {
                 "text after a game is no PGN, and is passed over; if it holds games in another encoding or an \
                  archive, give them as a file of their own"
+            }
+            Self::UnclearTimeControl => {
+                "a time control cannot be read, or may be in minutes though PGN's are in seconds, so the speed may be wrong or unknown; \
+                 write it in seconds, or with units as in `60 min + 10 s`"
+            }
+            Self::UnclearClocks => {
+                "the times in a game's comments are left out, or taken for minutes and seconds, as no TimeControl \
+                 fits them; add that tag, or write them as [%clk H:MM:SS]"
             }
         }
     }
@@ -115,6 +127,11 @@ pub struct Summary {
     pub(crate) passed_over: PassedOver,
     /// How often each came up, and where first.
     doubts: BTreeMap<Doubt, (u64, Place)>,
+    /// How many kept games needed each, and the first of them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub repairs: BTreeMap<Repair, (u64, Place)>,
+    #[serde(default, skip_serializing_if = "Spellings::is_empty")]
+    pub(crate) spellings: Spellings,
 }
 
 impl Summary {
@@ -138,6 +155,19 @@ impl Summary {
         self.doubts.entry(doubt).or_insert_with(|| (0, place())).0 += 1;
     }
 
+    pub(crate) fn repair(&mut self, repair: Repair, place: impl FnOnce() -> Place) {
+        self.repairs.entry(repair).or_insert_with(|| (0, place())).0 += 1;
+    }
+
+    pub(crate) fn people(&self) -> People {
+        self.spellings.people()
+    }
+
+    /// The spellings of each person who has several.
+    pub fn merged_spellings(&self) -> Vec<Vec<String>> {
+        self.people().merged().map(Vec::from).collect()
+    }
+
     /// Adds the account of games that were read after these.
     pub(crate) fn merge(&mut self, later: &Self) {
         self.games_read += later.games_read;
@@ -151,10 +181,10 @@ impl Summary {
         }
         self.profile.merge(&later.profile);
         self.early_ends.extend_from_slice(&later.early_ends);
+        add_sightings(&mut self.doubts, &later.doubts);
+        add_sightings(&mut self.repairs, &later.repairs);
+        self.spellings.merge(&later.spellings);
         self.passed_over.merge(&later.passed_over);
-        for (&doubt, (count, first)) in &later.doubts {
-            self.doubts.entry(doubt).or_insert_with(|| (0, first.clone())).0 += count;
-        }
     }
 
     /// The account without its kept games.
@@ -174,7 +204,7 @@ impl Summary {
             1 => format!("{} (at {first})", doubt.note()),
             _ => format!("{} (in {count} games, first at {first})", doubt.note()),
         });
-        files.chain(doubts).chain(self.profile.mixture()).collect()
+        files.chain(doubts).chain(self.people().notes()).chain(self.profile.mixture()).collect()
     }
 
     /// Fails, naming the main cause, if there were games and all were skipped.
@@ -199,6 +229,15 @@ impl Summary {
                 _ => tracing::info!("{line}"),
             }
         }
+        for (repair, (count, first)) in &self.repairs {
+            tracing::info!("repaired {count} games as `{repair}`: {} (first at {first})", repair.meaning());
+        }
         self.notes().iter().for_each(|note| tracing::info!("note: {note}"));
+    }
+}
+
+fn add_sightings<Kind: Copy + Ord>(counts: &mut BTreeMap<Kind, (u64, Place)>, later: &BTreeMap<Kind, (u64, Place)>) {
+    for (&kind, (count, first)) in later {
+        counts.entry(kind).or_insert_with(|| (0, first.clone())).0 += count;
     }
 }

@@ -77,7 +77,7 @@ fn a_dataset_holds_what_the_pgn_does_and_its_index_finds_it() {
     assert_eq!(all(&Games::Dataset(dataset.clone())), all(&pgn));
 
     let from_pgn = pgn.histories(&[PROTOTYPE.to_uppercase()], &Silent).unwrap().remove(0);
-    let extract = dataset.extract(&Roster::new([&PROTOTYPE.into()]), &folder.path().join("extract")).unwrap();
+    let extract = dataset.extract(&[PROTOTYPE.into()], &folder.path().join("extract")).unwrap();
     for dataset in [&dataset, &extract] {
         assert_eq!(dataset.history(PROTOTYPE).unwrap().into_games(), from_pgn.clone().into_games());
     }

@@ -57,7 +57,6 @@ fn awkward_files_give_the_expected_games_and_causes() {
     let causes = [
         ("illegal-move", SkipCause::IllegalMove),
         ("null-move", SkipCause::NullMove),
-        ("german-piece-letters", SkipCause::UnknownToken),
         ("cut-mid-game", SkipCause::CutShort),
         ("unclosed-comment", SkipCause::UnclosedComment),
         ("duplicate-game", SkipCause::Duplicate),
@@ -85,7 +84,8 @@ fn awkward_files_give_the_expected_games_and_causes() {
         let expected = causes.iter().filter(|(name, _)| file == format!("{name}.pgn")).map(|&(_, cause)| (cause, 1));
         assert_eq!(summary.skipped, expected.collect(), "{file}");
         let stored = read(dataset.folder(), Filter::Default).unwrap();
-        assert!(stored.iter().all(|game| game.moves == clean_moves), "{file}");
+        let others = stored.iter().filter(|game| game.moves != clean_moves).count();
+        assert_eq!(others, usize::from(file == "german-piece-letters.pgn"), "{file}");
         assert_eq!(stored, read(&awkward(file), Filter::Default).unwrap(), "{file}");
     }
 }

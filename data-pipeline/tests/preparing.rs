@@ -164,7 +164,7 @@ fn adding_nothing_or_the_wrong_thing_leaves_a_dataset_as_it_was() {
     assert!(error_of(appending.run(&paper.unwrap(), &folder.path("dataset"), &Silent)).contains("was prepared with"));
     assert!(folder.contents("dataset") == before);
 
-    let lock = fs::File::create(folder.path("dataset/.playlike-lock")).unwrap();
+    let lock = fs::File::create(folder.path("dataset/.dataset.playlike-lock")).unwrap();
     lock.lock().unwrap();
     assert!(error_of(folder.prepare(&["february"], "dataset", true)).contains("another playlike"));
     drop(lock);

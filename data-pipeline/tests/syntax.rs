@@ -42,6 +42,8 @@ fn odd_but_sound_games_are_read_whole() {
         ("[Black", "{ a comment }\n[Round \"1\"]\n[Round \"1\"]\n\n[Black"),
         ("1-0", ""),
         ("1-0", "1-0.</pre>\n6. Re1 was the best.\n\n[Black resigns]"),
+        ("3. Bb5", "3. Bb5 )"),
+        ("3. Bb5", "{ nested { comments } end } 3. Bb5"),
         ("Re1", "Re1N [#]\n[#]\n"),
         ("\"]\n\n", "\"]\n[White \"Ann\"]\n\n[Black \"Bob\"]\n\n"),
     ];
@@ -58,8 +60,6 @@ fn each_fault_has_its_cause_and_costs_one_game() {
         ("b5 1-0", "{ [%clk 0:01:00] 6... b5 { [%clk 0:01:00] } 1-0", UnclosedComment),
         ("3. Bb5", "3. Bb5 {", UnclosedComment),
         ("3. Bb5", "3. Bb5 (", UnclosedVariation),
-        ("3. Bb5", "3. Bb5 )", UnknownToken),
-        ("3. Bb5", "{ nested { comments } end } 3. Bb5", UnknownToken),
         ("6. Re1 b5", "% 6. Re1 b5\n", UnknownToken),
         ("2. Nf3", "2. N f3", UnknownToken),
         ("2. Nf3 Nc6 ", "", MoveNumber),

@@ -14,10 +14,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Dataset;
 use super::claim::{Claim, Keep};
-use super::columns::column;
+use super::columns::{self, column};
 use super::manifest::{FORMAT, MANIFEST, Manifest, Shard, UNFINISHED};
 use super::shard::ShardWriter;
-use crate::pgn::{Bookmark, SourceFile};
+use crate::pgn::{Bookmark, Duplicates, FINGERPRINTS_REMEMBERED, Fingerprint, IDS_REMEMBERED, SourceFile};
 use crate::{DataError, Game, Rules, Selection, Summary};
 
 const WORK_FORMAT: Format = Format { name: "playlike-unfinished-dataset", version: 1 };
@@ -82,7 +82,7 @@ impl Building {
     }
 
     fn record(&mut self) -> Result<(), DataError> {
-        WORK_FORMAT.write(&self.claim.folder.join(UNFINISHED), &self.work)?;
+        WORK_FORMAT.write_sealed(&self.claim.folder.join(UNFINISHED), &self.work)?;
         self.claim.keep = Some(Keep { shards: self.work.shards.len(), work: self.work.interruption.is_some() });
         Ok(())
     }
@@ -115,22 +115,29 @@ impl Building {
         DataError::OtherGames { folder, file, to_delete }
     }
 
-    /// Gives `visit` the ids of at least the latest `count` games, oldest first.
-    pub fn latest_ids(&self, count: usize, visit: &mut dyn FnMut(GameId)) -> Result<(), DataError> {
-        let mut later: usize = self.work.shards.iter().map(|shard| shard.games).sum();
+    /// The latest games, as a reader that had just read them would remember them.
+    pub fn latest_games(&self) -> Result<Duplicates, DataError> {
+        let (mut seen, mut later) =
+            (Duplicates::default(), self.work.shards.iter().map(|shard| shard.games).sum::<usize>());
         for (number, shard) in self.work.shards.iter().enumerate() {
             later -= shard.games;
-            if later < count {
-                shard.games_in(&self.claim.folder, number).read(|file| {
-                    (0..shard.blocks()).try_for_each(|block| {
-                        let batch = file.row_group(block, &["id"])?;
-                        column::<UInt64Array>(&batch, "id")?.values().iter().for_each(|&id| visit(GameId(id)));
-                        Ok(())
-                    })
-                })?;
+            if later >= IDS_REMEMBERED {
+                continue;
             }
+            shard.games_in(&self.claim.folder, number).read(|file| {
+                for block in 0..shard.blocks() {
+                    let ids = file.row_group(block, &["id"])?;
+                    column::<UInt64Array>(&ids, "id")?.values().iter().for_each(|&id| seen.remember_id(GameId(id)));
+                    if later < FINGERPRINTS_REMEMBERED {
+                        for game in columns::read(&file.row_group(block, &[])?, 0..ids.num_rows())? {
+                            seen.insert_fingerprint(Fingerprint::of_stored(&game));
+                        }
+                    }
+                }
+                Ok(())
+            })?;
         }
-        Ok(())
+        Ok(seen)
     }
 
     /// Says whether the game has completed a shard.
@@ -170,8 +177,8 @@ impl Building {
             sources.iter().rfind(|source| source.is_named_as(&end.file)).is_none_or(|latest| latest.cut_at.is_some())
         });
         let (folder, manifest) = (self.claim.folder.clone(), Manifest { rules, sources, summary, shards });
-        FORMAT.write(&folder.join(MANIFEST), &manifest)?;
+        FORMAT.write_sealed(&folder.join(MANIFEST), &manifest)?;
         self.claim.keep = Some(Keep { shards: manifest.shards.len(), work: false });
-        Ok(Dataset { folder, manifest: manifest.into() })
+        Ok(Dataset::new(folder, manifest))
     }
 }

@@ -1,19 +1,18 @@
 //! Locking and tidying a dataset's folder.
 
-use std::fs::TryLockError;
 use std::path::{Path, PathBuf};
+
+use playlike_lock::Lock;
 
 use super::Dataset;
 use super::manifest::{GAMES, PLAYERS, UNFINISHED};
 use crate::DataError;
 
-const LOCK: &str = ".playlike-lock";
-
 /// The sole right to write to a folder. On release, it removes what has not been recorded.
 pub struct Claim {
     pub folder: PathBuf,
     is_new: bool,
-    _lock: fs_err::File,
+    lock: Option<Lock>,
     /// `None` until writing begins.
     pub keep: Option<Keep>,
 }
@@ -40,15 +39,11 @@ impl Claim {
         let is_new = !folder.exists();
         fs_err::create_dir_all(folder)?;
         let is_ours = Dataset::is_at(folder) || Dataset::is_begun_at(folder);
-        if !is_ours && !names_in(folder).all(|name| name == LOCK || is_temporary(&name)) {
+        if !is_ours && !names_in(folder).all(|name| name.ends_with(".playlike-lock") || is_temporary(&name)) {
             return Err(DataError::Occupied(folder.into()));
         }
-        let lock = fs_err::File::create(folder.join(LOCK))?;
-        // Some cluster file systems have no locks, which must not stop the work.
-        if let Err(TryLockError::WouldBlock) = lock.file().try_lock() {
-            return Err(DataError::Busy(folder.into()));
-        }
-        Ok(Self { folder: folder.into(), is_new, _lock: lock, keep: None })
+        let lock = Lock::try_take(&folder.join("dataset"))?.ok_or_else(|| DataError::Busy(folder.into()))?;
+        Ok(Self { folder: folder.into(), is_new, lock: Some(lock), keep: None })
     }
 
     /// What is left if this fails does no harm: nothing lists it, and a later shard replaces it.
@@ -74,7 +69,7 @@ impl Drop for Claim {
         if self.keep.is_some_and(|keep| !keep.work) {
             let _ = std::fs::remove_file(self.folder.join(UNFINISHED));
         }
-        let _ = std::fs::remove_file(self.folder.join(LOCK));
+        self.lock = None;
         if self.is_new {
             // Fails, as it should, if the folder holds anything.
             let _ = std::fs::remove_dir(&self.folder);

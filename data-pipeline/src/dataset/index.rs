@@ -17,7 +17,7 @@ use shakmaty::Color;
 use super::Damage;
 use super::checked::{CheckedWriter, Opened, Seal};
 use super::columns::{column, list};
-use crate::game::name_key;
+use crate::name_key;
 use crate::players::PlayerSummary;
 use crate::{Filter, Game};
 

@@ -23,9 +23,10 @@ pub(crate) use self::checked::CheckedFile;
 pub(crate) use self::index::{Entry, write_index};
 use self::manifest::{MANIFEST, Manifest, UNFINISHED};
 pub(crate) use self::merge::merge_indexes;
-use crate::game::name_key;
+use crate::name_key;
+use crate::people::People;
 use crate::pgn::SourceFile;
-use crate::players::{PlayerSummary, Roster, Suggestions};
+use crate::players::{PlayerSummary, Suggestions};
 use crate::{DataError, Game, History, Rules, Summary};
 
 /// One Parquet row group: the unit in which games are read and shuffled.
@@ -39,6 +40,7 @@ pub struct Block {
 pub struct Dataset {
     folder: PathBuf,
     manifest: Arc<Manifest>,
+    people: Arc<People>,
 }
 
 /// Whatever can go wrong inside a Parquet file; the caller adds the file's name.
@@ -63,7 +65,15 @@ impl Dataset {
         if !Self::is_at(folder) && Self::is_begun_at(folder) {
             return Err(DataError::Unfinished(folder.into()));
         }
-        Ok(Self { folder: folder.into(), manifest: Manifest::read(folder)?.into() })
+        Ok(Self::new(folder.into(), Manifest::read(folder)?))
+    }
+
+    fn new(folder: PathBuf, manifest: Manifest) -> Self {
+        Self { folder, people: manifest.summary.people().into(), manifest: manifest.into() }
+    }
+
+    pub(crate) fn people(&self) -> &People {
+        &self.people
     }
 
     pub fn folder(&self) -> &Path {
@@ -112,27 +122,48 @@ impl Dataset {
         shards.flat_map(|(shard, about)| (0..about.blocks()).map(move |row_group| Block { shard, row_group }))
     }
 
+    /// With one name for each person.
     pub fn read_block(&self, block: Block) -> Result<Vec<Game>, DataError> {
+        let mut games = self.read_block_as_written(block)?;
+        games.iter_mut().for_each(|game| self.people.rename(game));
+        Ok(games)
+    }
+
+    pub(crate) fn read_block_as_written(&self, block: Block) -> Result<Vec<Game>, DataError> {
         self.shard_games(block.shard).read(|file| {
             let batch = file.row_group(block.row_group, &[])?;
             columns::read(&batch, 0..batch.num_rows())
         })
     }
 
-    /// Gives `visit` everyone in the dataset, in order of name.
+    /// Gives `visit` everyone in the dataset, in order of name. Those with several spellings come last.
     pub fn for_each_player(&self, visit: &mut dyn FnMut(&PlayerSummary)) -> Result<(), DataError> {
-        merge_indexes(&Vec::from_iter((0..self.manifest.shards.len()).map(|shard| self.shard_players(shard))), visit)
+        let indexes = Vec::from_iter((0..self.manifest.shards.len()).map(|shard| self.shard_players(shard)));
+        self.people.add_up(|visit| merge_indexes(&indexes, visit), visit)
     }
 
-    /// Gives `visit` the games in which any of `keys` plays. Only the blocks that hold them are read.
-    pub(crate) fn games_of(
+    /// The games in which any of `names` plays, under any spelling. Only the blocks that hold them are read.
+    pub(crate) fn games_of(&self, names: &[String]) -> Result<Vec<Game>, DataError> {
+        let mut games = Vec::new();
+        self.for_each_game_of(names, &mut |game| {
+            games.push(game);
+            Ok(())
+        })?;
+        Ok(games)
+    }
+
+    fn for_each_game_of(
         &self,
-        keys: &HashSet<String>,
+        names: &[String],
         visit: &mut dyn FnMut(Game) -> Result<(), DataError>,
     ) -> Result<(), DataError> {
+        let keys = &names.iter().flat_map(|name| self.people.spellings_of(name)).map(|name| name_key(&name)).collect();
         for shards in Vec::from_iter(0..self.manifest.shards.len()).chunks(rayon::current_num_threads()) {
             let games: Result<Vec<_>, _> = shards.par_iter().map(|&shard| self.games_in_shard(shard, keys)).collect();
-            games?.into_iter().flatten().try_for_each(&mut *visit)?;
+            for mut game in games?.into_iter().flatten() {
+                self.people.rename(&mut game);
+                visit(game)?;
+            }
         }
         Ok(())
     }
@@ -153,15 +184,11 @@ impl Dataset {
     }
 
     pub fn history(&self, name: &str) -> Result<History, DataError> {
-        let mut games = Vec::new();
-        self.games_of(&HashSet::from([name_key(name)]), &mut |game| {
-            games.push(game);
-            Ok(())
-        })?;
+        let games = self.games_of(&[name.into()])?;
         if games.is_empty() {
             return Err(self.unknown_player(name));
         }
-        Ok(History::of_player(name, games, self.rules().filter))
+        Ok(History::of_player(&self.people.name_of(name), games, self.rules().filter))
     }
 
     pub(crate) fn unknown_player(&self, name: &str) -> DataError {
@@ -172,10 +199,11 @@ impl Dataset {
 
     /// Writes the games of `players` to a dataset of their own, so that training on a thousand
     /// people does not have to sift a billion games in every epoch.
-    pub fn extract(&self, players: &Roster, folder: &Path) -> Result<Self, DataError> {
+    pub fn extract(&self, players: &[String], folder: &Path) -> Result<Self, DataError> {
         let mut building = Building::afresh(folder, self.rules(), Self::BLOCKS_PER_SHARD)?;
         let mut summary = Summary::default();
-        self.games_of(&players.keys(), &mut |game| {
+        summary.spellings = self.summary().spellings.clone();
+        self.for_each_game_of(players, &mut |game| {
             summary.keep(&game, self.rules().filter.scored_plies(&game, None).count());
             building.push(game).map(drop)
         })?;

@@ -118,7 +118,9 @@ impl<'a> Moves<'a> {
         let mut words = Lexer::new(&text[..text.floor_char_boundary(256)]).without_comments();
         let word = words.next()?.text;
         let moves = match Word::parse(word) {
-            Some(Word::Number { number, .. }) => Self { number: Some(number), first: words.next()?.text },
+            Some(Word::Number { number, .. }) => {
+                Self { number: Some(number), first: words.find(|word| word.text != ")")?.text }
+            }
             _ => Self { number: None, first: word },
         };
         looks_like_move(moves.first).then_some(moves)

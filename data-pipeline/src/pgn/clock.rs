@@ -1,17 +1,42 @@
-//! The `[%clk H:MM:SS]` command in a comment.
+//! The time in a comment.
 
 use super::date::number;
 use crate::{Clock, SkipCause};
 
-/// `None` if the comment has no clock.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Time {
+    /// `[%clk 0:02:59]`. Without hours, `1:27` may be hours and minutes all the same.
+    Left { clock: Clock, has_hours: bool },
+    /// `[%emt 0:00:12]`, or chess.com's `[%timestamp 120]` in tenths of a second.
+    Spent(Clock),
+    /// A comment that is a time and nothing else.
+    Unlabelled(Clock),
+}
+
+/// `None` if the comment has none.
 #[inline]
-pub fn clock_in(comment: &str) -> Option<Result<Clock, SkipCause>> {
+pub fn time_in(comment: &str) -> Option<Result<Time, SkipCause>> {
     if let Some(clock) = lichess_clock(comment) {
-        return Some(Ok(clock));
+        return Some(Ok(Time::Left { clock, has_hours: true }));
     }
-    let is_command = |rest: &&str| !rest.starts_with(|next: char| next.is_ascii_alphabetic());
-    let argument = comment.split('%').skip(1).find_map(|command| command.strip_prefix("clk").filter(is_command))?;
-    Some(argument.split_once(']').and_then(|(time, _)| parse_clock(time.trim())).ok_or(SkipCause::BadClock))
+    let command = |name: &str| {
+        let is_command = |rest: &&str| !rest.starts_with(|next: char| next.is_ascii_alphabetic());
+        let rest = comment.split('%').skip(1).find_map(|command| {
+            let (start, rest) = command.trim_start().split_at_checked(name.len())?;
+            Some(rest).filter(|rest| start.eq_ignore_ascii_case(name) && is_command(rest))
+        })?;
+        Some(rest.split_once(']').map_or("", |(argument, _)| argument.trim()))
+    };
+    if let Some(time) = command("clk") {
+        let left = |clock| Time::Left { clock, has_hours: time.matches(':').count() > 1 };
+        return Some(parse_clock(time).map(left).ok_or(SkipCause::BadClock));
+    }
+    let tenths = |tenths: &str| Some(Clock(number(tenths)?.checked_mul(100)?));
+    // The Free Internet Chess Server's `[%emt 1.234]` is in seconds.
+    let elapsed = |time: &str| parse_clock(time).or_else(|| parse_clock(&format!("0:{time}")));
+    let spent = command("emt").and_then(elapsed).or_else(|| command("timestamp").and_then(tenths));
+    let bare = || parse_clock(comment.trim_matches(|edge: char| "{}()[];".contains(edge) || edge.is_whitespace()));
+    spent.map(Time::Spent).or_else(|| bare().map(Time::Unlabelled)).map(Ok)
 }
 
 /// A short cut for the comment that makes up most of a Lichess archive.
@@ -68,9 +93,10 @@ mod tests {
     fn the_short_cut_for_lichess_clocks_agrees_with_the_general_way() {
         for digits in (0..100_000).step_by(7) {
             let time = format!("{}:{:02}:{:02}", digits / 10_000, digits / 100 % 100, digits % 100);
-            assert_eq!(clock_in(&format!("{{ [%clk {time}] }}")), Some(Ok(parse_clock(&time).unwrap())));
+            let left = Time::Left { clock: parse_clock(&time).unwrap(), has_hours: true };
+            assert_eq!(time_in(&format!("{{ [%clk {time}] }}")), Some(Ok(left)));
         }
-        assert_eq!(clock_in("{ [%emt 0:02:59] }"), None);
-        assert_eq!(clock_in("{ [%clk 0:x2:59] }"), Some(Err(SkipCause::BadClock)));
+        assert_eq!(time_in("{ [%emt 0:02:59] }"), Some(Ok(Time::Spent(Clock(179_000)))));
+        assert_eq!(time_in("{ [%clk 0:x2:59] }"), Some(Err(SkipCause::BadClock)));
     }
 }

@@ -1,5 +1,7 @@
 //! Dates and times of day, as the digits of [`crate::PlayedAt`].
 
+use chrono::NaiveDate;
+
 const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 const MONTHS: [&str; 12] = [
     "january",
@@ -72,6 +74,12 @@ fn digits(year: &str, month: &str, day: &str) -> Option<u32> {
         (number(year).filter(|number| year.len() == 4 && (1000..3000).contains(number))?, up_to(day, 31)?);
     // A day says nothing without its month.
     Some(year * 10_000 + if month > 0 { month * 100 + day } else { 0 })
+}
+
+/// `None` unless both are known to the day.
+pub(super) fn days_apart(one: u32, other: u32) -> Option<u64> {
+    let day = |digits: u32| NaiveDate::from_ymd_opt((digits / 10_000) as i32, digits / 100 % 100, digits % 100);
+    Some((day(one)? - day(other)?).num_days().unsigned_abs())
 }
 
 /// `H:MM` or `H:MM:SS` as hhmmss. Decimals and a zone's name are passed over.

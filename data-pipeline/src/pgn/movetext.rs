@@ -3,20 +3,20 @@
 //! Every token of the main line must be understood. Readers that drop what they do not know can
 //! turn `1. e4 e5 2. Sf3 Sc6 3. d4` into another legal game, and nobody would be told.
 
-use shakmaty::{Chess, Color, KnownOutcome, Move, Position};
+use shakmaty::{Chess, Color, KnownOutcome, Move, Outcome, Position};
 
 use super::Fault;
-use super::clock::clock_in;
+use super::clock::{Time, time_in};
 use super::lexer::{Gap, Kind, Lexer, offset_in};
 use super::limits::{MAX_COMMENT_BYTES, MAX_PLIES, MAX_VARIATION_DEPTH};
 use super::notation::{Word, ends_in_result, looks_like_move, parse_result};
-use crate::{Clock, SkipCause};
+use super::times::Times;
+use crate::SkipCause;
 
 #[derive(Default)]
 pub struct MainLine {
     pub moves: Vec<Move>,
-    /// As long as `moves`, or empty.
-    pub clocks: Vec<Option<Clock>>,
+    pub times: Times,
     pub result: Option<KnownOutcome>,
     /// Whether a result or `*` follows the moves.
     pub is_terminated: bool,
@@ -34,7 +34,7 @@ impl MainLine {
             let step = match token.kind {
                 Kind::Word if depth > 0 => Ok(()),
                 Kind::Word if let Some(outcome) = parse_result(token.text) => {
-                    (line.result, line.is_terminated) = (outcome.known(), true);
+                    line.end(outcome);
                     require_no_more_moves(&from_here()[token.text.len()..])?;
                     break;
                 }
@@ -61,22 +61,13 @@ impl MainLine {
         if depth > 0 {
             return Err(unless_cut(Fault { cause: SkipCause::UnclosedVariation, at: variation }, variation));
         }
-        if !line.clocks.is_empty() {
-            line.clocks.resize(line.moves.len(), None);
-        }
         Ok(line)
     }
 
     #[inline]
     fn read_word(&mut self, word: &str) -> Result<(), SkipCause> {
         match Word::parse(word).ok_or(SkipCause::UnknownToken)? {
-            Word::Move(_) if self.moves.len() == MAX_PLIES => return Err(SkipCause::TooLong),
-            Word::Move(written) => {
-                let played = written.to_move(&self.position).ok_or(SkipCause::IllegalMove)?;
-                self.position.play_unchecked(played);
-                self.moves.push(played);
-                self.is_numbered = false;
-            }
+            Word::Move(written) => self.play(written.to_move(&self.position).ok_or(SkipCause::IllegalMove)?)?,
             // A number that is out of step shows that moves were lost, as does `8. 8...`.
             Word::Number { number, for_black } => {
                 let lacks_whites_move = for_black && self.is_numbered && self.position.turn() == Color::White;
@@ -91,8 +82,28 @@ impl MainLine {
         Ok(())
     }
 
+    /// `played` must be legal.
     #[inline]
-    fn read_comment(&mut self, comment: &str) -> Result<(), SkipCause> {
+    pub fn play(&mut self, played: Move) -> Result<(), SkipCause> {
+        if self.moves.len() == MAX_PLIES {
+            return Err(SkipCause::TooLong);
+        }
+        self.position.play_unchecked(played);
+        self.moves.push(played);
+        self.is_numbered = false;
+        Ok(())
+    }
+
+    pub fn end(&mut self, outcome: Outcome) {
+        (self.result, self.is_terminated) = (outcome.known(), true);
+    }
+
+    pub fn is_last_move_timed(&self) -> bool {
+        self.moves.len().checked_sub(1).is_some_and(|ply| self.times.has(ply))
+    }
+
+    #[inline]
+    pub fn read_comment(&mut self, comment: &str) -> Result<(), SkipCause> {
         // A comment may hold a `{`. But after moves, that one more likely began a comment of its own.
         if comment.starts_with('{')
             && let Some(inner) = memchr::memrchr(b'{', &comment.as_bytes()[1..])
@@ -103,19 +114,23 @@ impl MainLine {
         // After a number, a comment is about the move to come.
         if !self.moves.is_empty()
             && !self.is_numbered
-            && let Some(clock) = clock_in(comment)
+            && let Some(time) = time_in(comment)
         {
-            self.clocks.reserve(self.moves.capacity() - self.clocks.len());
-            self.clocks.resize(self.moves.len() - 1, None);
-            self.clocks.push(Some(clock?));
+            self.times.set(self.moves.len() - 1, time?);
         }
         Ok(())
     }
 }
 
+/// The first time in the comments of a game's opening moves.
+pub fn first_time(movetext: &str) -> Option<Time> {
+    let comments = Lexer::within_line(movetext).take(40).filter(|token| token.kind == Kind::Comment);
+    comments.filter_map(|comment| time_in(comment.text)?.ok()).next()
+}
+
 /// Prose may follow a result, and may speak of moves. But moves alone, or moves that lead to another
 /// result, show that the first was not the game's end. A blank line settles that it was.
-fn require_no_more_moves(rest: &str) -> Result<(), Fault<'_>> {
+pub(super) fn require_no_more_moves(rest: &str) -> Result<(), Fault<'_>> {
     let (mut depth, mut first_move, mut is_prose) = (0_usize, None, false);
     for token in Lexer::within_line(rest).take_while(|token| token.gap != Gap::BlankLine) {
         match token.kind {

@@ -1,42 +1,57 @@
 //! From one game's text to a [`Game`], or to the reason why not.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 use std::path::Path;
 
 use shakmaty::{ByColor, Position};
 
 use super::Fault;
+use super::duplicates::Fingerprint;
 use super::lexer::offset_in;
-use super::movetext::MainLine;
+use super::mending::mend;
+use super::movetext::{MainLine, first_time};
 use super::split::{GameText, Splitter};
-use super::tags::Tags;
-use crate::game::{game_id, name_key};
+use super::tags::{Dating, Tags};
+use super::time_control::Reading;
+use super::times::Clocks;
+use crate::game::game_id;
+use crate::names::{keep_garbled_apart, spelling_key};
 use crate::summary::Doubt;
-use crate::{DataError, Game, Rules, SkipCause};
+use crate::{DataError, Game, Repair, Rules, SkipCause};
 
 /// Ranges are of the game's text.
 pub(super) enum Parsed {
-    Kept(Kept),
+    Kept(Box<Kept>),
     Skipped {
         cause: SkipCause,
         at: Range<usize>,
     },
-    /// A game between players that nobody asked for, with their names if its tags are sound.
-    Others(Option<ByColor<String>>),
+    /// A game between players that nobody asked for, with who they are if its tags are sound.
+    Others(Option<Others>),
 }
 
 pub(super) struct Kept {
     pub game: Game,
     /// Scored ones, of both sides.
     pub positions: usize,
+    pub fide_ids: ByColor<Option<u32>>,
+    pub fingerprint: Fingerprint,
+    pub repairs: BTreeSet<Repair>,
     pub doubts: Vec<(Doubt, Range<usize>)>,
+}
+
+pub(super) struct Others {
+    pub players: ByColor<String>,
+    pub fide_ids: ByColor<Option<u32>>,
+    /// Such a name may be one that was asked for.
+    pub garbled_name: Option<Range<usize>>,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Parser<'a> {
     pub rules: &'a Rules,
-    /// Name keys of the players whose games are wanted; `None` for everyone's.
+    /// Spelling keys of the players whose games are wanted; `None` for everyone's.
     pub players: Option<&'a HashSet<String>>,
 }
 
@@ -55,24 +70,90 @@ impl Parser<'_> {
             }
             Err(fault) => return Err(if *too_long { whole(SkipCause::TooLong) } else { fault }),
         };
-        let players = tags.players();
-        if self.players.is_some_and(|wanted| !players.iter().any(|name| wanted.contains(&name_key(name)))) {
-            return Ok(Parsed::Others(Some(players)));
+        let is_wanted =
+            |wanted: &HashSet<String>| tags.sides.iter().any(|side| wanted.contains(&spelling_key(side.name())));
+        if !self.players.is_none_or(is_wanted) {
+            let garbled_name = tags.garbled_name().map(|tag| range_in(text, tag));
+            return Ok(Parsed::Others(Some(Others {
+                players: tags.players(),
+                fide_ids: tags.fide_ids(),
+                garbled_name,
+            })));
         }
         if *too_long || movetext.is_empty() {
             return Err(whole(if *too_long { SkipCause::TooLong } else { SkipCause::NoMoves }));
         }
+        self.read_game(text, &tags, movetext).map(|kept| Parsed::Kept(kept.into()))
+    }
+
+    fn read_game<'t>(&self, text: &'t str, tags: &Tags<'t>, movetext: &'t str) -> Result<Kept, Fault<'t>> {
+        let whole = |cause| Fault { cause, at: text };
         let by_tag = |cause| Fault { cause, at: tags.evidence(cause).unwrap_or(text) };
-        let speed = self.rules.check_tags(&tags).map_err(by_tag)?;
-        let given = tags.ratings();
+        let site = tags.site();
+        let time_control = tags.read_time_control(site, || first_time(movetext));
+        let speed = time_control.control().map(|control| control.speed(site));
+        let speed = self.rules.check_tags(tags, speed).map_err(by_tag)?;
+        let elos = tags.sides.as_ref().map(|side| side.elo());
+        let given = ByColor::new_with(|side| elos[side].or_else(|| tags.sides[side].rating_elsewhere()));
         let ByColor { white: Some(white), black: Some(black) } = given.map(|given| given.or(self.rules.assume_rating))
         else {
             return Err(by_tag(SkipCause::NoRating));
         };
 
-        let line = MainLine::parse(movetext)?;
+        let (line, mut repairs) = self.read_moves(text, tags, movetext)?;
+        let (clocks, clocks_are_worked_out, clocks_are_doubtful) =
+            match line.times.into_clocks(line.moves.len(), time_control.control()) {
+                Clocks::AsWritten(clocks) => (clocks, false, false),
+                Clocks::WorkedOut(clocks) => (clocks, true, false),
+                Clocks::Doubtful(clocks) => (clocks, false, true),
+            };
+        let Dating { played_at, as_tagged, unclear, was_imported } = tags.dating();
+        let id = game_id(&tags.sides.as_ref().map(|side| side.name_as_written()), as_tagged, &line.moves);
+        let result = match (tags.result(), line.result) {
+            (Some(tag), Some(ending)) if tag != ending => None,
+            (tag, ending) => tag.or(ending),
+        };
+        let (players, ratings) = (tags.players(), ByColor { white, black });
+        let mut game = Game { id, players, ratings, played_at, site, speed, result, moves: line.moves, clocks };
+        let positions = self.rules.check_moves(&game).map_err(whole)?;
+        let fingerprint = Fingerprint::new(&game, played_at == as_tagged && played_at.time > 0);
+        keep_garbled_apart(&mut game);
+
+        let worked_out = [
+            (Repair::Rating, given != elos),
+            (Repair::Clocks, clocks_are_worked_out),
+            (Repair::TimeControl, matches!(time_control, Reading::InMinutes(_))),
+            (Repair::Date, was_imported),
+        ];
+        repairs.extend(worked_out.into_iter().filter_map(|(repair, is_made)| is_made.then_some(repair)));
+        let doubts = [
+            (Doubt::UnclearDate, unclear),
+            (Doubt::AssumedRating, given.iter().any(Option::is_none).then(|| by_tag(SkipCause::NoRating).at)),
+            (Doubt::GarbledName, tags.garbled_name()),
+            (
+                Doubt::UnclearTimeControl,
+                tags.time_control.text.filter(|_| matches!(time_control, Reading::Doubtful(_))),
+            ),
+            (Doubt::UnclearClocks, clocks_are_doubtful.then_some(movetext)),
+        ];
+        let doubts = doubts.into_iter().filter_map(|(doubt, tag)| Some((doubt, range_in(text, tag?)))).collect();
+        Ok(Kept { game, positions, fide_ids: tags.fide_ids(), fingerprint, repairs, doubts })
+    }
+
+    /// If no repair holds, the fault is the first that the standard's rules find.
+    fn read_moves<'t>(
+        &self,
+        text: &'t str,
+        tags: &Tags,
+        movetext: &'t str,
+    ) -> Result<(MainLine, BTreeSet<Repair>), Fault<'t>> {
+        let (line, repairs) = match MainLine::parse(movetext) {
+            Ok(line) if line.is_terminated => (line, BTreeSet::new()),
+            Err(fault) if fault.cause == SkipCause::TooLong => return Err(fault),
+            strict => mend(movetext, tags).map_or_else(|| strict.map(|line| (line, BTreeSet::new())), Ok)?,
+        };
         if line.moves.is_empty() {
-            return Err(whole(SkipCause::NoMoves));
+            return Err(Fault { cause: SkipCause::NoMoves, at: text });
         }
         let is_whole = line.is_terminated || tags.ply_count() == Some(line.moves.len()) || line.position.is_game_over();
         if !is_whole && !self.rules.keep_unterminated {
@@ -81,36 +162,12 @@ impl Parser<'_> {
             let at = &end[end.ceil_char_boundary(end.len().saturating_sub(40)).max(last_line)..];
             return Err(Fault { cause: SkipCause::CutShort, at });
         }
-
-        let (played_at, unclear_date) = tags.played_at();
-        let game = Game {
-            id: game_id(&players, played_at, &line.moves),
-            players,
-            ratings: ByColor { white, black },
-            played_at,
-            site: tags.site(),
-            speed,
-            result: match (tags.result(), line.result) {
-                (Some(tag), Some(ending)) if tag != ending => None,
-                (tag, ending) => tag.or(ending),
-            },
-            moves: line.moves,
-            clocks: line.clocks,
-        };
-        let positions = self.rules.check_moves(&game).map_err(whole)?;
-        let assumed_rating = given.iter().any(Option::is_none).then(|| by_tag(SkipCause::NoRating).at);
-        let doubts = [
-            (Doubt::UnclearDate, unclear_date),
-            (Doubt::AssumedRating, assumed_rating),
-            (Doubt::GarbledName, tags.garbled_name()),
-        ];
-        let doubts = doubts.into_iter().filter_map(|(doubt, tag)| Some((doubt, range_in(text, tag?)))).collect();
-        Ok(Parsed::Kept(Kept { game, positions, doubts }))
+        Ok((line, repairs))
     }
 }
 
 fn mentions_any(text: &str, keys: &HashSet<String>) -> bool {
-    let text = text.to_lowercase();
+    let text = spelling_key(text);
     keys.iter().any(|key| text.contains(key))
 }
 

@@ -5,15 +5,14 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use playlike_encoding::GameId;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::containers::{Remarks, Texts, unpack};
+use super::duplicates::Duplicates;
 use super::open::{self, Tallied};
-use super::parse::{Kept, Parsed, Parser};
-use super::recent::{GAMES_REMEMBERED, RecentGames};
+use super::parse::{Kept, Others, Parsed, Parser};
 use super::split::{GameText, take_games};
 use crate::census::Census;
 use crate::progress::{Progress, Task};
@@ -74,7 +73,7 @@ pub type Keep<'a> = dyn FnMut(Game, &Summary, Bookmark) -> Result<(), DataError>
 pub struct Reader<'a> {
     parser: Parser<'a>,
     encoding: Option<TextEncoding>,
-    seen: RecentGames,
+    pub seen: Duplicates,
     pub summary: Summary,
     /// Who plays in the games that are passed over, when only some players are wanted.
     pub others: Census,
@@ -83,13 +82,12 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    /// `players` are the name keys of those whose games are wanted; `None` for everyone's.
+    /// `players` are the spelling keys of those whose games are wanted; `None` for everyone's.
     pub fn new(rules: &'a Rules, players: Option<&'a HashSet<String>>, encoding: Option<TextEncoding>) -> Self {
-        let seen = RecentGames::new(GAMES_REMEMBERED);
         Self {
             parser: Parser { rules, players },
+            seen: Duplicates::default(),
             encoding,
-            seen,
             summary: Summary::default(),
             others: Census::default(),
             stretch: 0..usize::MAX,
@@ -104,11 +102,6 @@ impl<'a> Reader<'a> {
             Ok(())
         })?;
         Ok(count)
-    }
-
-    /// Makes a game that was read earlier count as a duplicate.
-    pub fn remember(&mut self, game: GameId) {
-        self.seen.insert(game);
     }
 
     /// Hands each kept game of `files` to `keep`, in file order.
@@ -197,17 +190,25 @@ impl<'a> Reader<'a> {
             self.summary.doubt(Doubt::StrayText, || text.place_at(at, path));
         }
         let (cause, at) = match parsed {
-            Parsed::Kept(Kept { game, positions, doubts })
-                if !self.parser.rules.drops_duplicates() || self.seen.insert(game.id) =>
+            Parsed::Kept(kept)
+                if !self.parser.rules.drops_duplicates() || self.seen.insert(kept.game.id, kept.fingerprint) =>
             {
+                let Kept { game, positions, fide_ids, repairs, doubts, .. } = *kept;
                 self.summary.keep(&game, positions);
+                self.summary.spellings.add(&game.players, fide_ids);
+                repairs.into_iter().for_each(|repair| self.summary.repair(repair, || text.place_at(0..text.end, path)));
                 doubts.into_iter().for_each(|(doubt, at)| self.summary.doubt(doubt, || text.place_at(at, path)));
                 return Ok(Some(game));
             }
             Parsed::Kept(_) => (SkipCause::Duplicate, 0..text.text.len()),
             Parsed::Skipped { cause, at } => (cause, at),
-            Parsed::Others(players) => {
-                return players.map_or(Ok(()), |names| self.others.add_names(names)).map(|()| None);
+            Parsed::Others(None) => return Ok(None),
+            Parsed::Others(Some(Others { players, fide_ids, garbled_name })) => {
+                self.summary.spellings.add(&players, fide_ids);
+                garbled_name
+                    .into_iter()
+                    .for_each(|at| self.summary.doubt(Doubt::GarbledName, || text.place_at(at, path)));
+                return self.others.add_names(players).map(|()| None);
             }
         };
         self.summary.skip(cause, || text.place_at(at, path));

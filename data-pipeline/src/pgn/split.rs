@@ -118,10 +118,14 @@ impl<'a, R: Read> Splitter<'a, R> {
                 (None, None) => (window.floor_char_boundary(HEAD_BYTES), true, Standing::Lost),
             };
         let skipped = if too_long { window.floor_char_boundary(MAX_GAME_BYTES - HEAD_BYTES) - length } else { 0 };
-        let text = self.text.advance(length).into();
+        let may_be_cut = next_game.is_none() && end.is_none() && self.text.ended_early();
+        let text = self.text.advance(length);
+        // A line's end would pass for the game's.
+        let text: String = if may_be_cut { text.trim_end() } else { text }.into();
+        let end = end.unwrap_or(length).min(text.len());
         self.text.advance(skipped);
         self.standing = standing;
-        Ok(Some(GameText { text, first_line, record: None, end: end.unwrap_or(length).min(length), too_long }))
+        Ok(Some(GameText { text, first_line, record: None, end, too_long }))
     }
 
     /// Passes over what is no game, and says whether one follows.

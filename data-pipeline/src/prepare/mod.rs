@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use playlike_encoding::stored::Checksum;
 
 use crate::dataset::{Building, Dataset, Interruption, Work};
-use crate::pgn::{Bookmark, GAMES_REMEMBERED, Reader, SourceFile, file_size, reading_task, require_games};
+use crate::pgn::{Bookmark, Reader, SourceFile, file_size, reading_task, require_games};
 use crate::progress::{Progress, Task, Unit};
 use crate::{DataError, Games, Selection, Shard, SkipCause, Summary};
 
@@ -97,7 +97,7 @@ impl Preparation {
         let mut reader = Reader::new(&rules, None, selection.encoding);
         reader.summary = added;
         if rules.drops_duplicates() {
-            building.latest_ids(GAMES_REMEMBERED, &mut |id| reader.remember(id))?;
+            reader.seen = building.latest_games()?;
         }
         if !share.is_whole() {
             let task = progress.start("counting games", Unit::Bytes, 0, file_size(&files[0]));

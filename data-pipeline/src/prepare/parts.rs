@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Input, Preparation, Prepared, not_yet_read};
 use crate::dataset::{Building, Dataset};
-use crate::pgn::{GAMES_REMEMBERED, RecentGames, file_size, require_games};
+use crate::pgn::{Duplicates, Fingerprint, file_size, require_games};
 use crate::progress::{Progress, Unit};
 use crate::summary::Place;
 use crate::{DataError, Shard, SkipCause, Summary};
@@ -98,14 +98,14 @@ impl Preparation {
 fn join(parts: &[Dataset], building: &mut Building, progress: &dyn Progress) -> Result<Summary, DataError> {
     let total = parts.iter().map(|part| part.summary().games_kept).sum();
     let task = progress.start("merging", Unit::Items("games"), 0, Some(total));
-    let (mut summary, mut seen) = (Summary::default(), RecentGames::new(GAMES_REMEMBERED));
+    let (mut summary, mut seen) = (Summary::default(), Duplicates::default());
     for part in parts {
         summary.merge(&part.summary().of_the_rest());
         for block in part.blocks() {
-            let games = part.read_block(block)?;
+            let games = part.read_block_as_written(block)?;
             task.advance(games.len() as u64);
             for game in games {
-                if part.rules().drops_duplicates() && !seen.insert(game.id) {
+                if part.rules().drops_duplicates() && !seen.insert(game.id, Fingerprint::of_stored(&game)) {
                     let text = format!("{} - {}", game.players.white, game.players.black);
                     summary.skip(SkipCause::Duplicate, || Place {
                         file: part.sources()[0].path.clone(),

@@ -2,7 +2,7 @@
 //! every move. A reader does as much work on these as on those.
 
 use std::fmt::Write as _;
-use std::io;
+use std::io::{self, Read};
 use std::path::Path;
 
 use playlike_encoding::Rating;
@@ -17,6 +17,7 @@ use crate::seed::Seed;
 
 /// One player has one game in this many, and the others a single game each.
 const REGULARS_TURN: usize = 25;
+const SITE: &str = "playlike simulator/";
 
 pub fn write_archive(path: &Path, games: usize, seed: Seed) -> io::Result<()> {
     let regular = Player::new("simulated-regular".into(), Rating(1650), seed);
@@ -28,6 +29,13 @@ pub fn write_archive(path: &Path, games: usize, seed: Seed) -> io::Result<()> {
         text(&Played::new(host, number, seed), number, seed.named("clocks"))
     })?;
     archive.finish()?.commit()
+}
+
+/// Whether `bytes` are the start of a file of [`write_archive`]. They must hold its first block.
+pub fn begins_an_archive(bytes: &[u8]) -> bool {
+    let mut text = String::new();
+    let read = zstd::Decoder::new(bytes).and_then(|archive| archive.take(100).read_to_string(&mut text));
+    read.is_ok() && text.contains(SITE)
 }
 
 fn text(Played { names, ratings, moves, result }: &Played, number: usize, seed: Seed) -> String {
@@ -43,7 +51,7 @@ fn text(Played { names, ratings, moves, result }: &Played, number: usize, seed: 
     let time = format!("{:02}:{:02}:{:02}", number / 3600 % 24, number / 60 % 60, number % 60);
     let tags = [
         ("Event", "Rated Blitz game"),
-        ("Site", &format!("playlike simulator/{:08x}", seed.0 as u32)),
+        ("Site", &format!("{SITE}{:08x}", seed.0 as u32)),
         ("Date", &date),
         ("Round", "-"),
         ("White", &names.white),

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use shakmaty::san::SanPlus;
 use shakmaty::{ByColor, Chess, Color, KnownOutcome, Position};
 
-pub use self::archive::write_archive;
+pub use self::archive::{begins_an_archive, write_archive};
 use self::player::Player;
 use crate::seed::Seed;
 

@@ -29,13 +29,23 @@ impl Unpacker<'_, '_> {
             true => fs_err::File::open(self.path)?.into(),
             false => spool(bytes, origin)?,
         });
-        let Ok(mut archive) = ZipArchive::new(&mut file) else {
+        let Ok(archive) = ZipArchive::new(&mut file) else {
             file.rewind()?;
             return self.zip_without_directory(&mut unfinished(file), origin);
         };
         if archive.offset() > 0 {
             return Err(damaged(origin, "its directory is that of another zip, as when files are joined").into());
         }
+        // The library keeps one member of each name, and would lose the others without a word.
+        let (listed, directory) = (archive.len(), archive.central_directory_start());
+        if entries_in_directory(archive.into_inner(), directory)? > listed {
+            return Err(DataError::UnsupportedZip {
+                path: origin.name.clone(),
+                feature: "one name for two members".into(),
+            }
+            .into());
+        }
+        let mut archive = ZipArchive::new(&mut file).map_err(|problem| zip_problem(origin, problem))?;
         let sizes = (0..archive.len()).filter_map(|index| Some(archive.by_index_data(index).ok()?.size()));
         self.budget.require(sizes.fold(0, u64::saturating_add), &origin.name)?;
         self.budget.add_members(archive.len() as u64, &origin.name)?;
@@ -126,6 +136,19 @@ impl Unpacker<'_, '_> {
             self.end_early(Truncated::Archive, origin, 0);
         }
     }
+}
+
+fn entries_in_directory(file: &mut BufReader<File>, start: u64) -> io::Result<usize> {
+    let (mut entry, mut count) = ([0; 46], 0);
+    file.seek(io::SeekFrom::Start(start))?;
+    while file.read_exact(&mut entry).is_ok() && entry.starts_with(b"PK\x01\x02") {
+        // Its name, extra field and comment follow.
+        file.seek_relative(
+            entry[28..34].as_chunks().0.iter().map(|&length| i64::from(u16::from_le_bytes(length))).sum(),
+        )?;
+        count += 1;
+    }
+    Ok(count)
 }
 
 struct Header {

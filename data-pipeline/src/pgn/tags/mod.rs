@@ -1,29 +1,31 @@
-//! A game's tags, and what they mean on each site.
+//! A game's tags.
+
+mod dating;
+mod origin;
+mod side;
 
 use std::borrow::Cow;
 use std::ops::Deref;
 
-use playlike_encoding::Rating;
-use shakmaty::{ByColor, KnownOutcome};
+use shakmaty::{ByColor, Color, KnownOutcome};
 
+pub(super) use self::dating::Dating;
+use self::side::{OTHER_SCALES, Side};
 use super::Fault;
-use super::date::{Date, parse_date, parse_time};
+use super::ending::scores_at;
 use super::lexer::{Kind, Lexer, offset_in};
 use super::limits::{MAX_NAME_CHARACTERS, MAX_TAG_BYTES};
 use super::notation::{looks_like_move, parse_result};
-use super::rating::parse_rating;
 use super::tag_pair::name_and_value;
-use super::time_control::parse_speed;
-use crate::{PlayedAt, Site, SkipCause, Speed};
-
-const START_POSITION: [&str; 3] = ["rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR", "w", "KQkq"];
+use crate::SkipCause;
+use crate::names::is_garbled;
 
 /// A missing one is empty.
 #[derive(Default)]
 pub struct Tag<'a> {
     value: Cow<'a, str>,
     /// As the file has it.
-    text: Option<&'a str>,
+    pub text: Option<&'a str>,
 }
 
 impl Deref for Tag<'_> {
@@ -39,15 +41,18 @@ impl Deref for Tag<'_> {
 pub struct Tags<'a> {
     pub event: Tag<'a>,
     pub time_control: Tag<'a>,
+    pub sides: ByColor<Side<'a>>,
     site: Tag<'a>,
-    names: ByColor<Tag<'a>>,
-    ratings: ByColor<Tag<'a>>,
+    link: Tag<'a>,
     rating_change: Tag<'a>,
     result: Tag<'a>,
     date: Tag<'a>,
     time: Tag<'a>,
     utc_date: Tag<'a>,
     utc_time: Tag<'a>,
+    start_time: Tag<'a>,
+    end_time: Tag<'a>,
+    sensor_board: Tag<'a>,
     variant: Tag<'a>,
     fen: Tag<'a>,
     ply_count: Tag<'a>,
@@ -79,7 +84,7 @@ impl<'a> Tags<'a> {
     fn set(&mut self, text: &'a str) -> Result<(), SkipCause> {
         let (name, value) = name_and_value(text);
         // The standard minds letter case, but some programs write `WhiteELO`.
-        let mut lower_case = [0; 16];
+        let mut lower_case = [0; 20];
         let Some(key) = lower_case.get_mut(..name.len()) else { return Ok(()) };
         key.copy_from_slice(name.as_bytes());
         key.make_ascii_lowercase();
@@ -87,10 +92,10 @@ impl<'a> Tags<'a> {
             b"event" => &mut self.event,
             b"site" => &mut self.site,
             b"white" | b"black" if value.chars().count() > MAX_NAME_CHARACTERS + 2 => return Err(SkipCause::TooLong),
-            b"white" => &mut self.names.white,
-            b"black" => &mut self.names.black,
-            b"whiteelo" => &mut self.ratings.white,
-            b"blackelo" => &mut self.ratings.black,
+            b"white" => &mut self.sides.white.name,
+            b"black" => &mut self.sides.black.name,
+            b"whiteelo" => &mut self.sides.white.elo,
+            b"blackelo" => &mut self.sides.black.elo,
             b"whiteratingdiff" => &mut self.rating_change,
             b"result" => &mut self.result,
             b"date" => &mut self.date,
@@ -102,11 +107,7 @@ impl<'a> Tags<'a> {
             b"fen" => &mut self.fen,
             b"plycount" => &mut self.ply_count,
             key => {
-                let of_side = key.strip_prefix(b"white").or(key.strip_prefix(b"black"));
-                let bots = [(&b"title"[..], "BOT"), (b"type", "program"), (b"iscomp", "Yes")];
-                if bots.iter().any(|&(key, mark)| of_side == Some(key) && unquoted(value).eq_ignore_ascii_case(mark)) {
-                    self.bot = Some(text);
-                }
+                self.set_lesser(key, value, text);
                 return Ok(());
             }
         };
@@ -118,95 +119,66 @@ impl<'a> Tags<'a> {
         Ok(())
     }
 
+    /// A second value of one of these costs no game.
+    fn set_lesser(&mut self, key: &[u8], value: &'a str, text: &'a str) {
+        let (side, key) = match key.split_at_checked("white".len()) {
+            Some((b"white", rest)) => (Some(Color::White), rest),
+            Some((b"black", rest)) => (Some(Color::Black), rest),
+            _ => (None, key),
+        };
+        let is = |mark: &str| unquoted(value).eq_ignore_ascii_case(mark);
+        let tag = match (side, key) {
+            (None, b"link") => &mut self.link,
+            (None, b"starttime") => &mut self.start_time,
+            (None, b"endtime") => &mut self.end_time,
+            (None, b"epgn") => &mut self.sensor_board,
+            (Some(side), b"fideid") => &mut self.sides[side].fide_id,
+            (Some(side), scale) if OTHER_SCALES.contains(&scale) => {
+                return self.sides[side].offer_rating(&unquoted(value));
+            }
+            (Some(_), b"title" | b"type" | b"iscomp") if is("BOT") || is("program") || is("computer") || is("Yes") => {
+                return self.bot = Some(text);
+            }
+            _ => return,
+        };
+        *tag = Tag { value: unquoted(value), text: Some(text) };
+    }
+
     /// The tag that shows why the game is skipped, if there is one.
     pub(super) fn evidence(&self, cause: SkipCause) -> Option<&'a str> {
         match cause {
-            SkipCause::Variant => self.variant.text,
+            SkipCause::Variant => self.variant_tag(),
             SkipCause::SetUpPosition => self.fen.text,
-            SkipCause::Bot => self.bot,
+            SkipCause::Bot => self.bot_tag(),
             SkipCause::NotRated => self.event.text,
             SkipCause::Speed | SkipCause::NoTimeControl => self.time_control.text,
             SkipCause::NoResult => self.result.text,
-            SkipCause::NoRating => self.ratings.iter().find(|tag| parse_rating(tag).is_none())?.text,
+            SkipCause::NoRating => self.sides.iter().find(|side| side.elo().is_none())?.elo.text,
             _ => None,
         }
     }
 
     pub fn players(&self) -> ByColor<String> {
-        self.names.as_ref().map(|name| name.to_string())
+        self.sides.as_ref().map(|side| side.name().into())
     }
 
-    /// The tag of a name with letters that were not UTF-8.
+    /// One id for both players is neither's.
+    pub fn fide_ids(&self) -> ByColor<Option<u32>> {
+        let ids = self.sides.as_ref().map(Side::fide_id);
+        if ids.white == ids.black { ByColor::default() } else { ids }
+    }
+
+    /// The tag of a name with letters that could not be decoded.
     pub fn garbled_name(&self) -> Option<&'a str> {
-        self.names.iter().find(|name| name.contains(char::REPLACEMENT_CHARACTER))?.text
-    }
-
-    pub fn ratings(&self) -> ByColor<Option<Rating>> {
-        self.ratings.as_ref().map(|tag| parse_rating(tag))
+        self.sides.iter().find(|side| is_garbled(&side.name))?.name.text
     }
 
     pub fn result(&self) -> Option<KnownOutcome> {
-        parse_result(&self.result)?.known()
+        parse_result(&self.result).or_else(|| Some(scores_at(&self.result)?.0))?.known()
     }
 
     pub fn ply_count(&self) -> Option<usize> {
         self.ply_count.parse().ok()
-    }
-
-    pub fn has_bot(&self) -> bool {
-        self.bot.is_some()
-    }
-
-    pub fn is_standard_chess(&self) -> bool {
-        let names = ["standard", "chess", "normal", "orthodox", "classical", "from position"];
-        is_unknown(&self.variant) || names.iter().any(|name| self.variant.eq_ignore_ascii_case(name))
-    }
-
-    pub fn starts_normally(&self) -> bool {
-        self.fen.is_empty() || self.fen.split_whitespace().take(3).eq(START_POSITION)
-    }
-
-    /// Lichess leaves the word out of swiss games, which are rated, and of named arenas.
-    pub fn is_rated(&self) -> bool {
-        let event = self.event.to_lowercase();
-        event.starts_with("rated ") || event.contains(" swiss http") || !self.rating_change.is_empty()
-    }
-
-    pub fn site(&self) -> Site {
-        match self.site.to_ascii_lowercase() {
-            // Broadcasts, studies and TWIC's `chess.com INT` have FIDE's ratings.
-            site if site.contains("/broadcast/") || site.contains("/study/") || site.ends_with(" int") => Site::Other,
-            site if site.contains("lichess") => Site::Lichess,
-            site if site.contains("chess.com") => Site::ChessCom,
-            _ => Site::Other,
-        }
-    }
-
-    pub fn speed(&self) -> Option<Speed> {
-        parse_speed(&self.time_control, self.site())
-    }
-
-    /// The speed as the `maia2` package finds it: a capitalised word in `Event`.
-    pub fn speed_named_in_event(&self) -> Option<Speed> {
-        let words = [
-            ("Blitz", Speed::Blitz),
-            ("Rapid", Speed::Rapid),
-            ("UltraBullet", Speed::Ultrabullet),
-            ("Bullet", Speed::Bullet),
-            ("Classical", Speed::Classical),
-            ("Correspondence", Speed::Correspondence),
-        ];
-        words.into_iter().find(|(word, _)| self.event.contains(word)).map(|(_, speed)| speed)
-    }
-
-    /// Also gives the date's tag, if it could not be read in full.
-    pub fn played_at(&self) -> (PlayedAt, Option<&'a str>) {
-        let (tag, Date { digits, is_clear }) = match parse_date(&self.utc_date) {
-            utc if utc.digits > 0 && utc.is_clear || self.date.is_empty() => (&self.utc_date, utc),
-            _ => (&self.date, parse_date(&self.date)),
-        };
-        let time = parse_time(&self.utc_time).or_else(|| parse_time(&self.time));
-        (PlayedAt { date: digits, time: time.unwrap_or(0) }, tag.text.filter(|_| !is_clear))
     }
 }
 
