@@ -8,7 +8,8 @@ use playlike_data::{Site, Speed};
 fuzz_target!(|text: &str| {
     use Speed::*;
     let lichess = parse_speed(text, Site::Lichess);
-    assert!(parse_speed(text, Site::Other).is_none_or(|speed| Some(speed) == lichess));
+    // Elsewhere the numbers may be minutes.
+    assert!(parse_speed(text, Site::Other).is_none_or(|speed| lichess.is_some_and(|lichess| speed >= lichess)));
     assert_eq!(parse_speed(&format!(" {} ", text.to_ascii_uppercase()), Site::Lichess), lichess);
     assert!(matches!(
         (lichess, parse_speed(text, Site::ChessCom)),
