@@ -56,9 +56,11 @@ pub enum TrainError {
     )]
     SettingsChanged { folder: PathBuf, changes: String },
     #[error(
-        "the {stage} stage's loss is not a number by step {step}; lower `{stage}.learning_rate` or set `{stage}.clip_norm`. {kept}"
+        "the {stage} stage has diverged by step {step}: {symptom}; lower `{stage}.learning_rate` or set `{stage}.clip_norm`. {kept}"
     )]
-    Diverged { stage: String, step: u64, kept: String },
+    Diverged { stage: String, step: u64, symptom: String, kept: String },
+    #[error("{path} is not {kind}, and would be lost; write somewhere else, or replace it with `--force`")]
+    OtherKind { path: PathBuf, kind: String },
     #[error(
         "this model has no prototype matcher; use a run's `matcher` model, or start from the rating with `--init strength`"
     )]

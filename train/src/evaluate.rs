@@ -7,7 +7,7 @@ use std::path::Path;
 
 use playlike_data::progress::{Progress, Unit};
 use playlike_data::{DataError, Games, History, Window};
-use playlike_encoding::stored::PendingFile;
+use playlike_encoding::output::OutputFile;
 use playlike_encoding::{Decision, GameId, Predictor};
 use playlike_eval::{Judgement, Metrics, PredictionSheet, Scores, Tally};
 use playlike_regan::{Judge, Trial};
@@ -20,7 +20,7 @@ pub struct Evaluation<'a> {
     predictor: &'a dyn Predictor,
     /// Games that the predictor has learned from.
     fitted_to: HashSet<GameId>,
-    sheet: Option<PredictionSheet<PendingFile>>,
+    sheet: Option<PredictionSheet<OutputFile>>,
     judge: Option<&'a Judge<'a>>,
     trial: Trial,
     tally: Tally,
@@ -38,7 +38,7 @@ impl<'a> Evaluation<'a> {
         Ok(Self {
             predictor,
             fitted_to: fitted_to.iter().copied().collect(),
-            sheet: predictions.map(PendingFile::create).transpose()?.map(PredictionSheet::new),
+            sheet: predictions.map(OutputFile::create).transpose()?.map(PredictionSheet::new),
             judge,
             trial: Trial::default(),
             tally: Tally::default(),
@@ -46,19 +46,18 @@ impl<'a> Evaluation<'a> {
         })
     }
 
-    /// Scores the moves of `player`, or of everyone; all of them, or the `last` by date.
+    /// Scores the moves of one player's history, or of everyone in `games`; all of them, or the `last` by date.
     pub fn run(
         mut self,
         games: &Games,
-        player: Option<&str>,
+        player: Option<History>,
         last: Option<NonZeroUsize>,
         progress: &dyn Progress,
     ) -> Result<(Metrics, Option<Judgement>), TrainError> {
         match (player, last) {
             (None, None) => self.score_all(games, progress)?,
             (None, Some(last)) => self.score_last(&latest_games(games, last.get(), progress)?, last.get(), progress)?,
-            (Some(name), last) => {
-                let history = games.histories(&[name.into()], progress)?.swap_remove(0);
+            (Some(history), last) => {
                 self.score_last(&history, last.map_or(history.positions(), NonZeroUsize::get), progress)?;
             }
         }

@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use playlike_encoding::stored::write_whole;
+use playlike_encoding::output::{is_stream, write_output};
 use playlike_model::{Model, Player};
 use serde_json::{Map, json};
 
 use crate::TrainError;
+use crate::models::load_player;
+use crate::outputs::FileKind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -18,18 +20,28 @@ pub enum Format {
 /// `model`, or with a player file, `model` as that player at every rating.
 pub fn playing_as(model: Model, player_file: Option<&Path>) -> Result<(Model, Option<Player>), TrainError> {
     let Some(path) = player_file else { return Ok((model, None)) };
-    let player = Player::load(path, &model)?;
+    let player = load_player(path, &model)?;
     if player.habits.is_some() {
         tracing::warn!("an export holds a player's embedding, and not their memory of moves, which only playlike uses");
     }
     Ok((model.at_every_rating(&player.embedding), Some(player)))
 }
 
-/// Where the sizes of a `maia2` export go.
-pub fn yaml_beside(out: &Path) -> PathBuf {
-    match out.extension() {
-        Some(ending) if ending == "pt" => out.with_extension("yaml"),
-        _ => out.with_added_extension("yaml"),
+impl Format {
+    pub fn kind(self) -> FileKind {
+        match self {
+            Self::Safetensors => FileKind::EXPORT,
+            Self::Maia2 => FileKind::Maia2Checkpoint,
+            Self::Onnx => FileKind::Onnx,
+        }
+    }
+
+    /// Where the sizes of a `maia2` export go. Nothing lies beside a pipe.
+    pub fn yaml_beside(self, out: &Path) -> Option<PathBuf> {
+        (self == Self::Maia2 && !is_stream(out)).then(|| match out.extension() {
+            Some(ending) if ending == "pt" => out.with_extension("yaml"),
+            _ => out.with_added_extension("yaml"),
+        })
     }
 }
 
@@ -44,11 +56,14 @@ pub fn export(model: Model, player_file: Option<&Path>, format: Format, out: &Pa
             model.provenance.insert("export".into(), about.into());
             model.save_for_torch(out)?;
         }
-        Format::Onnx => write_whole(out, &model.to_onnx(&about)?)?,
+        Format::Onnx => write_output(out, &model.to_onnx(&about)?)?,
         Format::Maia2 => {
             let (checkpoint, sizes) = model.to_maia2()?;
-            write_whole(out, &checkpoint)?;
-            write_whole(&yaml_beside(out), sizes.as_bytes())?;
+            write_output(out, &checkpoint)?;
+            match format.yaml_beside(out) {
+                Some(yaml) => write_output(&yaml, sizes.as_bytes())?,
+                None => tracing::info!("the package's YAML for this model is:\n{}", sizes.trim_end()),
+            }
         }
     }
     Ok(())

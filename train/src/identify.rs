@@ -10,6 +10,7 @@ use playlike_model::{Frozen, Player, WithHabits};
 use serde::Serialize;
 
 use crate::TrainError;
+use crate::models::load_player;
 
 #[derive(Debug, Serialize)]
 pub struct Suspect {
@@ -49,7 +50,7 @@ pub fn among_players(
     let (files, games) = (player_files(paths)?, HashSet::<_>::from_iter(decisions.iter().map(|each| each.game)));
     let task = progress.start("identifying", Unit::Items("candidates"), 0, Some(files.len() as u64));
     let weigh = |path: &PathBuf| {
-        let Player { about, embedding, habits } = Player::load(path, frozen.model())?;
+        let Player { about, embedding, habits } = load_player(path, frozen.model())?;
         let predictor = WithHabits(frozen.predictor(Some(&embedding)), habits.as_ref());
         let [opening_log_likelihood, log_likelihood] =
             [openings, decisions].map(|part| 0.0 - Scores::of(&predictor, part).total().surprise);
@@ -63,7 +64,7 @@ pub fn among_players(
 }
 
 /// Each once, since a candidate who is named twice would halve their own probability.
-fn player_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, TrainError> {
+pub fn player_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, TrainError> {
     let is_player = |path: &Path| path.extension().is_some_and(|ending| ending == "safetensors");
     let mut files = Vec::new();
     for path in paths {
@@ -73,7 +74,9 @@ fn player_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, TrainError> {
         }
         let entries = fs_err::read_dir(path)?.map(|entry| entry.map(|entry| entry.path()));
         let mut inside = entries.collect::<Result<Vec<_>, _>>()?;
-        inside.retain(|file| is_player(file));
+        inside.retain(|file| {
+            is_player(file) && !file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"._"))
+        });
         inside.sort();
         if inside.is_empty() {
             return Err(TrainError::NoPlayerFiles(path.clone()));

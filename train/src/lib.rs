@@ -10,6 +10,7 @@ pub mod export;
 pub mod identify;
 mod memory;
 pub mod models;
+pub mod outputs;
 pub mod personalise;
 pub mod playing;
 pub mod profile;
@@ -21,4 +22,4 @@ pub mod stop;
 pub mod trainer;
 
 pub use error::TrainError;
-pub use run::{Grid, Plan, Run, Stage, StageReport};
+pub use run::{Grid, Plan, Run, Stage, StageReport, make_room_for_run};

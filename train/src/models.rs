@@ -3,24 +3,58 @@
 use std::path::Path;
 
 use burn::tensor::Device;
-use playlike_model::{Maia1, Model};
+use playlike_model::{Maia1, Model, ModelError, Player, PlayerFile};
 
 use crate::TrainError;
 
 pub const DEFAULT: &str = "starter";
 
+struct BuiltIn {
+    name: &'static str,
+    /// As [`Model::checksum`] gives it. It is written here so that it is known without Maia-1 being installed.
+    checksum: &'static str,
+    config: &'static [u8],
+    weights: &'static [u8],
+}
+
 macro_rules! built_in {
-    ($name:literal) => {
-        (
-            $name,
-            include_bytes!(concat!("../../checkpoints/", $name, "/config.json")),
-            include_bytes!(concat!("../../checkpoints/", $name, "/model.safetensors")),
-        )
+    ($name:literal, $checksum:literal) => {
+        BuiltIn {
+            name: $name,
+            checksum: $checksum,
+            config: include_bytes!(concat!("../../checkpoints/", $name, "/config.json")),
+            weights: include_bytes!(concat!("../../checkpoints/", $name, "/model.safetensors")),
+        }
     };
 }
 
-/// Each name, with its two files.
-static BUILT_IN: [(&str, &[u8], &[u8]); 2] = [built_in!("starter"), built_in!("maia1-plus")];
+static BUILT_IN: [BuiltIn; 2] = [
+    built_in!("starter", "a1574f0cad780350aae74b49dd24ecc2bd62a32d4760362344ca61cf64f1d764"),
+    built_in!("maia1-plus", "559ac86b8cde252ec7cc3c5fc3d6fa8d5b8d7fb091a0b954cb6998170e1e49c0"),
+];
+
+pub fn built_in_name(checksum: &str) -> Option<&'static str> {
+    BUILT_IN.iter().find(|model| model.checksum == checksum).map(|model| model.name)
+}
+
+/// The model to use where none is asked for: the built-in one that a player file was fitted to, or else the default.
+pub fn default_for(player_file: Option<&Path>) -> Result<&'static str, TrainError> {
+    // A pipe could not be read again.
+    let player = player_file.filter(|path| path.is_file()).map(PlayerFile::read).transpose()?;
+    Ok(player.and_then(|player| built_in_name(&player.model)).unwrap_or(DEFAULT))
+}
+
+/// As [`Player::load`]. If the file needs a built-in model, the error names it.
+pub fn load_player(path: &Path, model: &Model) -> Result<Player, TrainError> {
+    Player::load(path, model).map_err(|mut error| {
+        if let ModelError::OtherModel { needed, fitted_to, .. } = &mut error
+            && let Some(name) = built_in_name(fitted_to)
+        {
+            *needed = format!("`{name}`, with ");
+        }
+        error.into()
+    })
+}
 
 pub enum AnyModel {
     Network(Box<Model>),
@@ -31,7 +65,7 @@ impl AnyModel {
     /// A built-in name wins over a folder of that name, which `./` before it reaches.
     pub fn load(given: &Path, device: &Device) -> Result<Self, TrainError> {
         let name = given.to_str().unwrap_or_default().to_lowercase();
-        if let Some((_, config, weights)) = BUILT_IN.iter().find(|(each, ..)| *each == name) {
+        if let Some(BuiltIn { config, weights, .. }) = BUILT_IN.iter().find(|model| model.name == name) {
             return Ok(Self::Network(Model::from_bytes(given, config, weights, device)?.into()));
         }
         Ok(match &*name {

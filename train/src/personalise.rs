@@ -1,12 +1,14 @@
 //! From a player's history to a player file: what `playlike adapt` does for each name.
 
 use std::num::NonZeroUsize;
+use std::path::Path;
 
 use playlike_data::{DataError, History};
 use playlike_encoding::Decision;
 use playlike_model::{Player, PlayerFile};
 
 use crate::TrainError;
+use crate::models::built_in_name;
 use crate::stages::{Adapter, Prior, Start};
 
 /// The paper's largest low-resource budget.
@@ -25,6 +27,7 @@ pub struct Personaliser<'a> {
     init: Init,
     prior: Prior,
     model_checksum: String,
+    model_path: Option<String>,
 }
 
 impl<'a> Personaliser<'a> {
@@ -42,7 +45,12 @@ impl<'a> Personaliser<'a> {
         };
         let has_prior = adapter.config.learned_prior.enabled && !model.prototypes.is_empty();
         let prior = if has_prior { Prior::Learned } else { Prior::Plain };
-        Ok(Self { model_checksum: model.checksum(), adapter, init, prior })
+        Ok(Self { model_checksum: model.checksum(), model_path: None, adapter, init, prior })
+    }
+
+    /// Has the player files say where their model is. `given` is what it was loaded by.
+    pub fn of_model_at(self, given: &Path) -> Self {
+        Self { model_path: built_in_name(&self.model_checksum).is_none().then(|| given.display().to_string()), ..self }
     }
 
     /// Sets aside the games of the last `hold_out` positions. Fails if nothing is left.
@@ -95,6 +103,7 @@ impl<'a> Personaliser<'a> {
         let player = PlayerFile {
             name: history.name().into(),
             model: self.model_checksum.clone(),
+            model_path: self.model_path.clone(),
             rating: Decision::mean_rating(&decisions),
             positions: decisions.len(),
             prototypes: start.prototypes.clone(),

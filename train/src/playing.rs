@@ -7,7 +7,7 @@ use playlike_encoding::{Prediction, Predictor, Rating, Situation};
 use playlike_model::{Frozen, Maia1, Player, WithHabits};
 
 use crate::TrainError;
-use crate::models::AnyModel;
+use crate::models::{AnyModel, load_player};
 
 pub enum ReadyModel {
     Network(Box<Frozen>),
@@ -31,7 +31,7 @@ impl ReadyModel {
     }
 
     pub fn load_player(&self, path: &Path) -> Result<Player, TrainError> {
-        Ok(Player::load(path, self.frozen()?.model())?)
+        load_player(path, self.frozen()?.model())
     }
 
     /// `player` must belong to this model.

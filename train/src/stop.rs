@@ -3,6 +3,9 @@
 //! All other work is saved as it is done, and files appear whole, so there is nothing to wait for.
 
 use std::sync::{Mutex, MutexGuard};
+use std::{io, thread};
+
+use signal_hook::consts::SIGINT;
 
 pub const GOING_ON: &str = "the same command goes on from here";
 
@@ -28,14 +31,10 @@ fn leave(signal: u8) -> ! {
     signal_hook::low_level::exit(exit_status(signal).into())
 }
 
-#[cfg(unix)]
-pub fn at_signals() -> std::io::Result<()> {
-    use signal_hook::consts::{SIGINT, SIGTERM, SIGUSR1, SIGXFSZ};
-
-    // Unhandled, a limit on the size of files would end the process where it should fail a write.
-    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGUSR1, SIGXFSZ])?;
-    std::thread::spawn(move || {
-        for (earlier, signal) in signals.forever().filter(|&signal| signal != SIGXFSZ).enumerate() {
+pub fn at_signals() -> io::Result<()> {
+    let signals = signals()?;
+    thread::spawn(move || {
+        for (earlier, signal) in signals.enumerate() {
             let mut state = state();
             if !state.is_deferred || (earlier > 0 && signal == SIGINT) {
                 leave(signal as u8);
@@ -47,9 +46,34 @@ pub fn at_signals() -> std::io::Result<()> {
     Ok(())
 }
 
+#[cfg(unix)]
+fn signals() -> io::Result<impl Iterator<Item = i32> + Send> {
+    use signal_hook::consts::{SIGTERM, SIGUSR1, SIGXFSZ};
+
+    // Unhandled, a limit on the size of files would end the process where it should fail a write.
+    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGUSR1, SIGXFSZ])?;
+    Ok(std::iter::from_fn(move || signals.forever().find(|&signal| signal != SIGXFSZ)))
+}
+
 #[cfg(not(unix))]
-pub fn at_signals() -> std::io::Result<()> {
-    Ok(())
+fn signals() -> io::Result<impl Iterator<Item = i32> + Send> {
+    polled(SIGINT)
+}
+
+/// On Windows, a signal can set a flag, and there is no waiting for one.
+#[cfg(any(not(unix), test))]
+fn polled(signal: i32) -> io::Result<impl Iterator<Item = i32> + Send> {
+    use std::sync::Arc;
+    use std::sync::atomic::{AtomicBool, Ordering};
+
+    let has_come = Arc::new(AtomicBool::new(false));
+    signal_hook::flag::register(signal, has_come.clone())?;
+    Ok(std::iter::repeat_with(move || {
+        while !has_come.swap(false, Ordering::Relaxed) {
+            thread::sleep(std::time::Duration::from_millis(50));
+        }
+        signal
+    }))
 }
 
 /// While there is one, a signal waits to be taken. If none takes it, the process leaves when this is dropped.
@@ -72,6 +96,20 @@ impl Drop for Deferral {
         state.is_deferred = false;
         if let Some(signal) = state.pending {
             leave(signal);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use signal_hook::consts::SIGTERM;
+
+    #[test]
+    fn polling_sees_each_signal() {
+        let mut signals = super::polled(SIGTERM).unwrap();
+        for _ in 0..2 {
+            signal_hook::low_level::raise(SIGTERM).unwrap();
+            assert_eq!(signals.next(), Some(SIGTERM));
         }
     }
 }

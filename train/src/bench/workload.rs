@@ -16,10 +16,13 @@ use playlike_encoding::stored::PendingFile;
 use tempfile::TempDir;
 
 use crate::TrainError;
+use crate::outputs::FileKind;
 
 const SIMULATED_GAMES: usize = 2000;
 /// About 20 games: the paper's smallest budget.
 const POSITIONS: usize = 800;
+const GAMES_FILE: &str = "simulated.pgn.zst";
+const POSITIONS_FILE: &str = "positions.csv";
 
 pub struct Workload {
     games: Games,
@@ -32,7 +35,7 @@ impl Workload {
     pub fn new(paths: &[PathBuf], filter: Option<Filter>, keep: Option<&Path>) -> Result<Self, TrainError> {
         let (scratch, mut paths) = (TempDir::with_prefix("playlike-bench-")?, paths.to_vec());
         if paths.is_empty() {
-            paths.push(keep.unwrap_or(scratch.path()).join("simulated.pgn.zst"));
+            paths.push(keep.unwrap_or(scratch.path()).join(GAMES_FILE));
             simulate::write_archive(&paths[0], SIMULATED_GAMES, Seed(0))?;
         }
         let workload = Self {
@@ -40,8 +43,15 @@ impl Workload {
             dataset: OnceCell::new(),
             scratch,
         };
-        keep.map_or(Ok(()), |folder| workload.write_positions(&folder.join("positions.csv")))?;
+        keep.map_or(Ok(()), |folder| workload.write_positions(&folder.join(POSITIONS_FILE)))?;
         Ok(workload)
+    }
+
+    /// What [`Self::new`] writes to `keep`.
+    pub fn files_kept(is_simulated: bool) -> impl Iterator<Item = (&'static str, FileKind)> {
+        [(POSITIONS_FILE, FileKind::Positions)]
+            .into_iter()
+            .chain(is_simulated.then_some((GAMES_FILE, FileKind::SimulatedGames)))
     }
 
     pub(super) fn games(&self) -> &Games {

@@ -10,7 +10,7 @@ use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
 use playlike_data::simulate::Simulation;
-use playlike_data::{Filter, Selection, Speed};
+use playlike_data::{Filter, Selection, Speed, TextEncoding};
 use playlike_encoding::Rating;
 use playlike_model::{Architecture, Model, Precision};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -64,6 +64,7 @@ pub struct DataConfig {
     pub speeds: Vec<Speed>,
     pub assume_rating: Option<Rating>,
     pub keep_unterminated: bool,
+    pub encoding: Option<TextEncoding>,
     pub validation_share: f64,
     /// Whether the networks also learn the first ten plies, which are never scored.
     pub openings: bool,
@@ -74,8 +75,8 @@ pub struct DataConfig {
 
 impl DataConfig {
     pub fn selection(&self) -> Selection {
-        let &Self { filter, assume_rating, keep_unterminated, .. } = self;
-        Selection { filter, speeds: self.speeds.clone(), assume_rating, keep_unterminated }
+        let &Self { filter, assume_rating, keep_unterminated, encoding, .. } = self;
+        Selection { filter, speeds: self.speeds.clone(), assume_rating, keep_unterminated, encoding }
     }
 }
 

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use playlike_data::Games;
 use playlike_data::dataset::Dataset;
+use playlike_data::players::Roster;
 use playlike_data::progress::Progress;
 use playlike_data::seed::Seed;
 use playlike_data::simulate::Simulation;
@@ -27,6 +28,13 @@ pub struct Datasets {
     pub population: Dataset,
     pub prototypes: Dataset,
     pub test: Dataset,
+}
+
+impl Datasets {
+    /// Knows these players under every spelling that any of the datasets has for them.
+    pub fn roster_of(&self, names: &[String]) -> Roster {
+        Roster::with_spellings(names, [&self.population, &self.prototypes, &self.test])
+    }
 }
 
 pub fn derived_folder(parent: &Path, label: &str, made_from: &str) -> PathBuf {

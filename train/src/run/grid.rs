@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use playlike_data::Shard;
 use playlike_data::progress::Progress;
-use playlike_encoding::stored::write_whole;
+use playlike_encoding::output::write_output;
 use playlike_eval::{GridPoint, GridResults, REPORT_FILE, Results};
 use serde_json::json;
 use toml::Value;
@@ -21,7 +21,7 @@ use crate::config::{Config, Layers};
 use crate::device::Compute;
 use crate::ranks::Ranks;
 
-const REPORT_BESIDE_A_RUNS: &str = "grid.html";
+pub(super) const REPORT_BESIDE_A_RUNS: &str = "grid.html";
 
 pub struct Grid {
     title: String,
@@ -101,7 +101,7 @@ impl Grid {
         }
         let page = playlike_report::grid_report(&self.title, &results);
         let name = if Results::is_at(&self.folder) { REPORT_BESIDE_A_RUNS } else { REPORT_FILE };
-        write_whole(results.report.insert(self.folder.join(name)), page.as_bytes())?;
+        write_output(results.report.insert(self.folder.join(name)), page.as_bytes())?;
         results.save(&self.folder)?;
         Ok(results)
     }

@@ -19,7 +19,15 @@ pub struct Lock {
 
 fn open(folder: &Path, name: &Path) -> io::Result<File> {
     fs_err::create_dir_all(folder)?;
-    Ok(fs_err::OpenOptions::new().read(true).append(true).create(true).open(folder.join(name))?.into_parts().0)
+    // Windows cannot lock a file that is open only for appending.
+    Ok(fs_err::OpenOptions::new()
+        .read(true)
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .open(folder.join(name))?
+        .into_parts()
+        .0)
 }
 
 impl Lock {

@@ -2,6 +2,7 @@
 
 mod data;
 mod finishing;
+mod folder;
 mod grid;
 mod locks;
 mod plan;
@@ -23,6 +24,8 @@ use playlike_eval::{Findings, Results};
 use playlike_model::Frozen;
 
 use self::data::{Datasets, Sources};
+pub use self::folder::make_room_for_run;
+use self::folder::run_folder;
 pub use self::grid::Grid;
 use self::locks::Lock;
 pub use self::plan::Plan;
@@ -57,10 +60,6 @@ pub struct Run<'a> {
     /// The other runs of a grid, whose stages are taken over where the settings agree.
     neighbours: Vec<PathBuf>,
     _lock: Lock,
-}
-
-fn run_folder(layers: &Layers, config: &Config, out: Option<&Path>) -> PathBuf {
-    out.or(config.out.as_deref()).map_or_else(|| Path::new("runs").join(layers.stem()), PathBuf::from)
 }
 
 impl<'a> Run<'a> {

@@ -42,7 +42,7 @@ impl Players {
             chosen.history(name).or_else(|_| all.history(name)).map_err(|problem| layers.error(key, problem))
         };
 
-        let test_roster = Roster::new(&players.test);
+        let test_roster = datasets.roster_of(&players.test);
         for name in &prototype_names {
             let mut games = history(&players.prototype_games, &datasets.prototypes, "prototypes.names", name)?;
             games.retain(|game| !test_roster.plays_in(game));
@@ -97,7 +97,7 @@ fn names(config: &Config, datasets: &Datasets) -> Result<(Vec<String>, Vec<Strin
     };
 
     let test = named(&config.test.names, Simulation::test_names);
-    let held_out = Roster::new(test.iter().flatten());
+    let held_out = datasets.roster_of(test.as_deref().unwrap_or_default());
     let mut prototypes = match named(&config.prototypes.names, Simulation::prototype_names) {
         Some(names) => names,
         None => frequent(&datasets.prototypes, &held_out, config.prototypes.per_bin, config.prototypes.min_positions)?,
@@ -109,21 +109,21 @@ fn names(config: &Config, datasets: &Datasets) -> Result<(Vec<String>, Vec<Strin
     let needed = config.test.positions.get().saturating_add(smallest_budget) as u64;
     let test = match test {
         Some(names) => names,
-        None => frequent(&datasets.test, &Roster::new(&prototypes), config.test.per_bin, needed)?,
+        None => frequent(&datasets.test, &datasets.roster_of(&prototypes), config.test.per_bin, needed)?,
     };
     Ok((prototypes, test))
 }
 
 fn extract(dataset: &Dataset, names: &[String], label: &str, folder: &Path) -> Result<Dataset, TrainError> {
     let folder = derived_folder(folder, label, &format!("{} {names:?}", dataset.checksum()));
-    Ok(if Dataset::is_at(&folder) { Dataset::open(&folder)? } else { dataset.extract(&Roster::new(names), &folder)? })
+    Ok(if Dataset::is_at(&folder) { Dataset::open(&folder)? } else { dataset.extract(names, &folder)? })
 }
 
 impl Run<'_> {
     pub(super) fn audience(&self, movers: Movers) -> Audience {
         Audience {
             movers,
-            test_players: Roster::new(&self.players.test),
+            test_players: self.datasets.roster_of(&self.players.test),
             validation_share: self.config.data.validation_share,
             openings: self.config.data.openings,
         }

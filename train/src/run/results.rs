@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use playlike_encoding::stored::write_whole;
+use playlike_encoding::output::write_output;
 use playlike_eval::{Findings, Method, REPORT_FILE, Results};
 use playlike_model::{Maia1, Weights};
 use playlike_regan::Judge;
@@ -91,7 +91,7 @@ impl<'a> Run<'a> {
     fn with_report(&self, mut results: Results) -> Result<Results, TrainError> {
         let metrics = MetricsLog::text_of(&self.folder)?;
         let page = playlike_report::run_report(self.layers.stem(), &results, &metrics, &self.config.to_toml());
-        write_whole(results.report.insert(self.folder.join(REPORT_FILE)), page.as_bytes())?;
+        write_output(results.report.insert(self.folder.join(REPORT_FILE)), page.as_bytes())?;
         Ok(results)
     }
 }

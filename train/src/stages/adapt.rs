@@ -1,10 +1,13 @@
 //! Adapting to an unseen player (Maia4All, section 3.3): where their embedding starts, and fitting
 //! it with the shared weights frozen or not.
 
+use crate::trainer::cross_entropy;
+use std::num::NonZeroUsize;
+
 use burn::module::Param;
 use nalgebra::DMatrix;
 use playlike_data::History;
-use playlike_data::batches::Example;
+use playlike_data::batches::{Cursor, Example};
 use playlike_data::seed::Seed;
 use playlike_encoding::{Decision, RatingBin};
 use playlike_model::inputs::{floats, to_host};
@@ -21,6 +24,9 @@ use crate::{TrainError, memory};
 const MOST_NEWTON_STEPS: u64 = 50;
 /// Newton's method takes the eigenvectors of an E x E matrix at every step, and the learned prior once.
 const WIDEST_FOR_NEWTON: usize = 1024;
+const EXAMPLES_TO_JUDGE_A_FIT_BY: NonZeroUsize = NonZeroUsize::new(128).unwrap();
+/// A fit should lower the loss on what it was fitted to. One that multiplies it by more than this has diverged.
+const MOST_RISE: f64 = 1.25;
 
 /// An embedding before any fitting, and the prototypes that it blends, if any.
 #[derive(Clone, Debug)]
@@ -207,15 +213,24 @@ impl<'a> Adapter<'a> {
         settings: Optimisation,
     ) -> Result<O::Module, TrainError> {
         let mut trainer = Trainer::new(objective, start, settings, self.seed)?.in_precision(self.precision);
-        let mut step = 0;
+        let sample = objective.batches(EXAMPLES_TO_JUDGE_A_FIT_BY, Cursor::default()).next().transpose()?;
+        let sample = sample.map(|batch| batch.examples).unwrap_or_default();
+        let loss = |trainer: &Trainer<O>| cross_entropy(&trainer.evaluate(&sample).read()).unwrap_or(0.0);
+        let (before, mut step) = (loss(&trainer), 0);
         trainer.run(|_, _| {
             step += 1;
             Ok(())
         })?;
-        match Weights::of(&trainer.module()).first_not_finite() {
-            Some(_) => Err(TrainError::Diverged { stage: stage.into(), step, kept: "The model is unchanged".into() }),
-            None => Ok(trainer.module()),
-        }
+        let symptom = match loss(&trainer) {
+            after if after.is_nan() || Weights::of(&trainer.module()).first_not_finite().is_some() => {
+                "its loss is not a number".into()
+            }
+            after if after > MOST_RISE * before => {
+                format!("its loss on the player's own moves rose from {before:.2} to {after:.2}")
+            }
+            _ => return Ok(trainer.module()),
+        };
+        Err(TrainError::Diverged { stage: stage.into(), step, symptom, kept: "The model is unchanged".into() })
     }
 }
 

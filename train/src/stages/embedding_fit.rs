@@ -53,7 +53,7 @@ impl Objective for EmbeddingFit<'_> {
         let (rows, choices): (Vec<usize>, Vec<Choice>) = observations.iter().cloned().unzip();
         let logits = logits(self.frozen, &self.positions.gather(&rows), embedding.val().unsqueeze(), pass);
         let (total, _) = ops::cross_entropy(logits, &choices);
-        let loss = Loss { total, parts: Vec::new() };
+        let loss = Loss { total: total.clone(), parts: vec![("policy", total)] };
         let Some([mean, precision]) = self.prior.clone() else { return loss };
         let away = embedding.val().unsqueeze() - mean;
         loss.plus("prior", (away.clone().matmul(precision) * away).sum(), 0.5 / self.observations.len() as f64)

@@ -1,6 +1,7 @@
 //! The one training loop. A stage is an [`Objective`]; the loop knows nothing else about it.
 
 mod checkpoint;
+mod divergence;
 mod metrics_log;
 #[cfg(feature = "cuda")]
 mod nccl;
@@ -20,6 +21,7 @@ use playlike_data::seed::Seed;
 use playlike_model::{Pass, Precision, Weights, ops};
 
 pub(crate) use self::checkpoint::Checkpoints;
+pub(crate) use self::divergence::cross_entropy;
 pub(crate) use self::metrics_log::MetricsLog;
 pub use self::optimiser::{Gradients, Optimiser, clipping_factor};
 use self::pooling::Pool;

@@ -1,5 +1,5 @@
 //! What surrounds the loop in a long stage: progress, logging, validation, checkpoints, and
-//! stopping at a signal or when the loss is no longer a number.
+//! stopping at a signal or when training diverges.
 
 use std::mem;
 use std::num::NonZeroU64;
@@ -12,11 +12,15 @@ use playlike_model::{Model, Weights};
 use serde_json::Value;
 
 use super::checkpoint::{Checkpoint, State, Validated};
+use super::divergence::{HOPELESS, WORST_SPIKE, symptom};
 use super::metrics_log::{MetricsLog, Split};
 use super::{Checkpoints, Objective, Readings, Trainer};
 use crate::config::{Keep, Validation};
 use crate::stop::Deferral;
 use crate::{Stage, TrainError};
+
+/// Enough to tell weights that have diverged.
+const EXAMPLES_TO_TRY_A_CHECKPOINT_ON: usize = 32;
 
 pub struct Supervisor<'a, O: Objective> {
     pub stage: Stage,
@@ -159,7 +163,8 @@ impl<O: Objective> Supervisor<'_, O> {
 
     fn log(&self, watch: &mut Watch, trainer: &Trainer<O>) -> Result<(), TrainError> {
         let readings = mem::take(&mut watch.unlogged);
-        let mut figures = self.read(watch, trainer, &readings)?;
+        let is_last_word = trainer.step == trainer.steps && self.validation_set.is_empty();
+        let mut figures = self.read(watch, trainer, &readings, if is_last_word { HOPELESS } else { WORST_SPIKE })?;
         let (since, from_step) = mem::replace(&mut watch.last_log, (Instant::now(), trainer.step));
         let examples = (trainer.step - from_step) as f64 * trainer.settings.batch_size.get() as f64;
         watch.task.status(format!("loss {:.3}", figures[0].1));
@@ -169,7 +174,7 @@ impl<O: Objective> Supervisor<'_, O> {
     }
 
     fn validate(&self, watch: &mut Watch, trainer: &Trainer<O>) -> Result<Option<Validated>, TrainError> {
-        let figures = self.read(watch, trainer, &trainer.evaluate_together(&self.validation_set))?;
+        let figures = self.read(watch, trainer, &trainer.evaluate_together(&self.validation_set), HOPELESS)?;
         let Some(&(_, loss)) = figures.first() else { return Ok(None) };
         watch.log.iter_mut().try_for_each(|log| log.write(Split::Validation, trainer.step, &figures))?;
         let shown: Vec<String> = figures.iter().map(|(name, value)| format!("{name} {value:.3}")).collect();
@@ -190,10 +195,13 @@ impl<O: Objective> Supervisor<'_, O> {
         if !trainer.ranks.is_leader() {
             return Ok(());
         }
-        self.read(watch, trainer, &watch.unlogged)?;
+        self.read(watch, trainer, &watch.unlogged, WORST_SPIKE)?;
+        // A step's loss is from before its update, and so says nothing of the weights that are about to be saved.
+        let examples = &self.validation_set[..self.validation_set.len().min(EXAMPLES_TO_TRY_A_CHECKPOINT_ON)];
+        self.read(watch, trainer, &trainer.evaluate(examples), HOPELESS)?;
         let (weights, &Trainer { step, cursor, .. }) = (Weights::of(&trainer.module), trainer);
         if weights.first_not_finite().is_some() {
-            return Err(self.diverged(watch, trainer));
+            return Err(self.diverged(watch, trainer, "a weight is not a number".into()));
         }
         let best = watch.best.as_ref();
         let unlogged = watch.unlogged.sums();
@@ -215,20 +223,20 @@ impl<O: Objective> Supervisor<'_, O> {
         watch: &Watch,
         trainer: &Trainer<O>,
         readings: &Readings,
+        most_cross_entropy: f64,
     ) -> Result<Vec<(&'static str, f64)>, TrainError> {
         let figures = readings.read();
-        if figures.iter().all(|(_, value)| value.is_finite()) {
-            Ok(figures)
-        } else {
-            Err(self.diverged(watch, trainer))
+        match symptom(&figures, most_cross_entropy) {
+            Some(symptom) => Err(self.diverged(watch, trainer, symptom)),
+            None => Ok(figures),
         }
     }
 
-    fn diverged(&self, watch: &Watch, trainer: &Trainer<O>) -> TrainError {
+    fn diverged(&self, watch: &Watch, trainer: &Trainer<O>, symptom: String) -> TrainError {
         let kept = watch.saved_step.map_or("No checkpoint had been taken yet".into(), |step| {
             let last = self.checkpoints.last();
             format!("The model of step {step} is kept in {}; `init_from` can start a new run from it", last.display())
         });
-        TrainError::Diverged { stage: self.stage.to_string(), step: trainer.step, kept }
+        TrainError::Diverged { stage: self.stage.to_string(), step: trainer.step, symptom, kept }
     }
 }

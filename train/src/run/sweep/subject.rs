@@ -40,6 +40,6 @@ impl Subject {
     }
 
     pub fn save(&self, path: &Path) -> io::Result<()> {
-        FORMAT.write(path, self)
+        FORMAT.write_sealed(path, self)
     }
 }

@@ -1,0 +1,67 @@
+//! Where a run works, and whether someone else's files are in its way there.
+
+use std::path::{Path, PathBuf};
+
+use playlike_eval::REPORT_FILE;
+
+use super::Stage;
+use super::grid::REPORT_BESIDE_A_RUNS;
+use crate::TrainError;
+use crate::config::{Config, Layers};
+use crate::outputs::FileKind::{self, Labelled, Metrics, Page, ResolvedConfig, Results};
+use crate::ranks::Ranks;
+
+const RECORD: (&str, FileKind) = ("run.json", Labelled("playlike-run"));
+/// Made for people, who may have put their own in their place since.
+const SHOWN: [(&str, FileKind); 5] = [
+    (REPORT_FILE, Page),
+    (REPORT_BESIDE_A_RUNS, Page),
+    ("results.csv", Results),
+    ("grid.csv", Results),
+    ("config.resolved.toml", ResolvedConfig),
+];
+/// In a folder with a run's record these are its own, however damaged.
+const KEPT: [(&str, FileKind); 5] = [
+    RECORD,
+    ("results.json", Labelled("playlike-results")),
+    ("scores.json", Labelled("playlike-scores")),
+    ("grid.json", Labelled("playlike-grid")),
+    ("metrics.jsonl", Metrics),
+];
+const MODEL: FileKind = Labelled("playlike-model");
+
+pub(super) fn run_folder(layers: &Layers, config: &Config, out: Option<&Path>) -> PathBuf {
+    out.or(config.out.as_deref()).map_or_else(|| Path::new("runs").join(layers.stem()), PathBuf::from)
+}
+
+/// Fails if a run would replace a file that no run wrote. `force` gives such files up.
+pub fn make_room_for_run(layers: &Layers, out: Option<&Path>, force: bool) -> Result<(), TrainError> {
+    if !Ranks::current().is_leader() {
+        return Ok(());
+    }
+    for (path, kind) in files_in_the_way(&run_folder(layers, &Config::resolve_quietly(layers)?, out))? {
+        kind.require_room_at(&path, force)?;
+        // Those for people are replaced only once there is something to put in their place.
+        if !SHOWN.iter().any(|(name, _)| path.ends_with(name)) {
+            fs_err::remove_file(path)?;
+        }
+    }
+    Ok(())
+}
+
+fn files_in_the_way(folder: &Path) -> Result<Vec<(PathBuf, FileKind)>, TrainError> {
+    let in_folder = |(name, kind): (&str, FileKind)| (folder.join(name), kind);
+    let (mut files, (record, kind)) = (Vec::from(SHOWN.map(in_folder)), in_folder(RECORD));
+    if !record.is_file() || kind.is_in_the_way_at(&record)? {
+        let stages = Stage::ALL.map(|stage| folder.join(stage.to_string()));
+        let models = stages.iter().flat_map(|stage| ["config.json", "model.safetensors"].map(|name| stage.join(name)));
+        files.extend(KEPT.map(in_folder).into_iter().chain(models.map(|path| (path, MODEL))));
+    }
+    let mut in_the_way = Vec::new();
+    for (path, kind) in files {
+        if path.is_dir() || kind.is_in_the_way_at(&path)? {
+            in_the_way.push((path, kind));
+        }
+    }
+    Ok(in_the_way)
+}
