@@ -79,9 +79,14 @@ fn a_list_of_players_gives_the_files_that_each_would_get_alone() {
     workspace.json("adapt clean.pgn --player black3 --model maia2.pt --device cpu --set adapt.steps=2");
     assert_eq!(workspace.read("players/black3.safetensors"), workspace.read("black3.safetensors"));
 
-    workspace
-        .assert_fails("adapt clean.pgn --player black3 --model maia2.pt --out ./clean.pgn", "write to another file");
-    workspace.assert_fails("adapt clean.pgn --player black3 --model maia2.pt --out maia2.pt", "write to another file");
+    workspace.assert_fails(
+        "adapt clean.pgn --player black3 --model maia2.pt --out ./clean.pgn --force",
+        "write to another file",
+    );
+    workspace.assert_fails(
+        "adapt clean.pgn --player black3 --model maia2.pt --out maia2.pt --force",
+        "write to another file",
+    );
     workspace.assert_fails("eval clean.pgn --model maia2.pt --predictions clean.pgn", "write to another file");
     assert_eq!(workspace.json("eval dataset --model maia2.pt")["positions"], 54);
     assert_eq!(workspace.json("eval dataset --model maia2.pt --last 20")["positions"], 20);

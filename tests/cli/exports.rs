@@ -10,7 +10,7 @@ fn exports_repeat_and_come_back_as_the_same_model() {
     workspace.copy(&in_repository("tests/data/maia2/model.pt"), "maia2.pt");
     for (model, format) in [("starter", "safetensors"), ("maia2.pt", "safetensors"), ("maia2.pt", "maia2")] {
         let [first, second] = ["model.safetensors", "again"].map(|out| {
-            workspace.json(&format!("export {model} --format {format} --out {out}"));
+            workspace.json(&format!("export {model} --format {format} --out {out} --force"));
             workspace.read(out)
         });
         assert!(first == second);
@@ -20,7 +20,13 @@ fn exports_repeat_and_come_back_as_the_same_model() {
         assert_eq!(before, after);
     }
     let built_in = std::fs::read(in_repository("checkpoints/starter/model.safetensors")).unwrap();
-    assert!(workspace.read("starter-safetensors/model.safetensors") == built_in, "the matcher comes back too");
+    let imported = workspace.read("starter-safetensors/model.safetensors");
+    let [built_in, imported] =
+        [&built_in, &imported].map(|bytes| safetensors::SafeTensors::deserialize(bytes).unwrap());
+    assert!(
+        built_in.iter().all(|(name, tensor)| imported.tensor(name).unwrap() == tensor),
+        "the matcher comes back too"
+    );
     workspace.assert_fails("import maia2.pt --out starter-safetensors", "give another `--out`");
 }
 

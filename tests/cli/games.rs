@@ -40,7 +40,8 @@ fn inspect_says_the_same_of_pgn_and_of_its_dataset() {
 #[test]
 fn the_flag_that_an_error_names_makes_the_games_usable() {
     let workspace = Workspace::new();
-    workspace.write("games.pgn", &clean().replace("Elo", "Club").replace(" 1-0\n", "\n"));
+    workspace
+        .write("games.pgn", &clean().replace("Elo", "Club").replace(" 1-0\n", "\n").replace("[Result ", "[Score "));
     workspace.assert_fails("inspect games.pgn", "`--assume-rating 1500`");
     workspace.assert_fails("inspect games.pgn --assume-rating 1500", "`--keep-unterminated`");
     assert_eq!(
@@ -86,7 +87,7 @@ fn adapt_fetches_an_account_and_learns_that_player() {
     assert_eq!(server.requests().len(), requests);
     assert!(run("fetch chesscom-user nobody").unwrap_err().contains("no player called \"nobody\""));
 
-    for wrong in ["adapt tiny.toml --model maia2.pt", "inspect lichess:a/b", "fetch lichess-month 2023-13"] {
+    for wrong in ["inspect lichess:a/b", "fetch lichess-month 2023-13"] {
         workspace.expect(2, wrong);
     }
 }

@@ -15,6 +15,8 @@ mod ranks;
 mod recovery;
 #[cfg(unix)]
 mod regan;
+mod reported;
+mod safety;
 #[path = "../../data-pipeline/fetch/tests/services/server.rs"]
 #[allow(dead_code, reason = "the fetch crate's tests use the rest")]
 mod server;

@@ -22,7 +22,7 @@ fn predict_uci_and_the_library_give_the_same_probabilities() {
     let predicted = workspace.json(&format!("predict --device cpu --as me --fen startpos --moves {SICILIAN}"));
     assert_ne!(predicted["moves"], predicted["population"]["moves"]);
 
-    workspace.write("input", &format!("setoption name MultiPV value 500\nposition startpos moves {SICILIAN}\ngo\n"));
+    workspace.write("input", &format!("setoption name MultiPV value 500\nsetoption name Temperature value 0\nposition startpos moves {SICILIAN}\ngo\n"));
     let mut engine = workspace.command("--as=me --uci --model=starter --device=cpu");
     let replies = engine.stdin(File::open(workspace.path("input")).unwrap()).output().unwrap().stdout;
     let replies = String::from_utf8(replies).unwrap();

@@ -156,10 +156,10 @@ fn a_run_records_its_games_and_notices_when_they_change() {
 #[test]
 fn a_nan_loss_stops_the_run_and_keeps_the_last_good_checkpoint() {
     let workspace = Workspace::new();
-    // Each step multiplies the weights by about -1000, until they overflow.
-    let run = "train population tiny.toml --set checkpoint_seconds=0 --set population.steps=50 --set population.weight_decay=1e6 \
+    // As the rate warms up, the decay overshoots more and more.
+    let run = "train population tiny.toml --set checkpoint_seconds=0 --set population.steps=50 --set population.weight_decay=2e4 --set population.warmup_steps=50 \
                --set population.validation.every=100";
-    workspace.assert_fails(run, "loss is not a number by step");
+    workspace.assert_fails(run, "has diverged by step");
     assert!(!workspace.path("runs/tiny/population/config.json").exists());
     let kept = workspace.read("runs/tiny/population/checkpoints/last/model.safetensors");
     let tensors = safetensors::SafeTensors::deserialize(&kept).unwrap();

@@ -1,6 +1,6 @@
 use std::fmt;
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use playlike_data::progress::Silent;
 use playlike_data::{Games, Selection};
@@ -21,6 +21,7 @@ pub struct Model {
     ready: ReadyModel,
     /// Maia-1 has none, and no players.
     checksum: Option<String>,
+    name_or_path: PathBuf,
 }
 
 /// What a [`Model`] has learned of one person. It works with that model only.
@@ -47,7 +48,8 @@ impl Model {
     pub fn load_on(name_or_path: impl AsRef<Path>, device: &str) -> Result<Self, Error> {
         let compute = device.parse::<DeviceChoice>().map_err(Error::new)?.open().map_err(Error::new)?;
         let ready = ReadyModel::new(AnyModel::load(name_or_path.as_ref(), &compute.device).map_err(Error::new)?, 0);
-        Ok(Self { checksum: ready.frozen().ok().map(|frozen| frozen.model().checksum()), ready })
+        let checksum = ready.frozen().ok().map(|frozen| frozen.model().checksum());
+        Ok(Self { checksum, ready, name_or_path: name_or_path.as_ref().into() })
     }
 
     /// Learns the person called `name`, as `playlike adapt` does. `games` are PGN files, folders of them, or a dataset.
@@ -61,7 +63,7 @@ impl Model {
             Personaliser::hold_out(&mut histories[0], 0)?;
             // Its cache is large, and goes when the fit is done.
             let frozen = Frozen::new(model.clone(), config.cache_bytes());
-            let personaliser = Personaliser::new(Adapter::new(&frozen, &config), None)?;
+            let personaliser = Personaliser::new(Adapter::new(&frozen, &config), None)?.of_model_at(&self.name_or_path);
             Ok(Player(personaliser.adapt(&histories, settings.positions)?.swap_remove(0)))
         };
         adapt().map_err(Error::new)

@@ -20,7 +20,7 @@ impl Position {
         Ok(Self { line: Line::read(fen).map_err(Error::new)?, ratings: None })
     }
 
-    /// Plays some moves, written as in `"e2e4 e7e5"`.
+    /// Plays some moves, written as in `"e2e4 e7e5"` or `"1. e4 e5"`.
     pub fn after(self, moves: &str) -> Result<Self, Error> {
         Ok(Self { line: self.line.then(moves.split_whitespace()).map_err(Error::new)?, ..self })
     }

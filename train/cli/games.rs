@@ -8,7 +8,7 @@ use anyhow::Result;
 use clap::Args;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use playlike_data::progress::Progress;
-use playlike_data::{Filter, Games, Selection, Speed};
+use playlike_data::{Filter, Games, History, Selection, Speed, TextEncoding};
 use playlike_encoding::Rating;
 use playlike_encoding::home;
 use playlike_fetch::{Account, Fetcher, Query, Settings};
@@ -32,7 +32,7 @@ impl Origin {
 
 #[derive(Args)]
 pub struct GamesOptions {
-    /// PGN files (plain, .zst, .gz, .bz2, or - for stdin), folders of them, or a dataset.
+    /// Files of games (PGN, JSON or CSV, perhaps in an archive; - for stdin), folders of them, or a dataset.
     /// lichess:NAME and chesscom:NAME fetch that player's latest 1000 games
     #[arg(required = true, value_name = "GAMES", value_parser = OsStringValueParser::new().try_map(Origin::parse))]
     games: Vec<Origin>,
@@ -48,6 +48,9 @@ pub struct GamesOptions {
     /// Keep games whose moves end in no result, although they may have been cut off
     #[arg(long)]
     keep_unterminated: bool,
+    /// The files' encoding, such as windows-1252 or windows-1251 [default: UTF-8, or what a byte-order mark says]
+    #[arg(long, value_name = "LABEL")]
+    pub encoding: Option<TextEncoding>,
 }
 
 impl GamesOptions {
@@ -58,6 +61,7 @@ impl GamesOptions {
             speeds: self.speed.clone(),
             assume_rating: self.assume_rating.map(Rating),
             keep_unterminated: self.keep_unterminated,
+            encoding: self.encoding,
         };
         let query = Query { max: GAMES_OF_AN_ACCOUNT, speeds: selection.rules().speeds().into(), ..Query::default() };
         let path = |origin: &Origin| match origin {
@@ -70,12 +74,31 @@ impl GamesOptions {
         Ok(Games::open(&self.games.iter().map(path).collect::<Result<Vec<_>>>()?, &selection)?)
     }
 
-    /// The name of the accounts among the games, if there are any and they agree on it.
-    pub fn account_name(&self) -> Option<&str> {
-        let mut names = self.games.iter().filter_map(|origin| match origin {
+    /// The names that were given, or else those of the accounts among the games, if they agree.
+    pub fn names_or_accounts(&self, given: &[String]) -> Vec<String> {
+        let mut accounts = self.games.iter().filter_map(|origin| match origin {
             Origin::Account(account) => Some(account.name()),
             Origin::Path(_) => None,
         });
-        names.next().filter(|&first| names.all(|name| name == first))
+        let account = accounts.next().filter(|&first| given.is_empty() && accounts.all(|name| name == first));
+        account.map_or_else(|| given.into(), |name| vec![name.into()])
+    }
+}
+
+#[derive(Args)]
+pub struct PlayerOption {
+    /// The person, as the games name them; letter case is ignored. Repeat it if they have several names
+    /// [default: the NAME of lichess:NAME or chesscom:NAME, or the one name that is in every game]
+    #[arg(long, value_name = "NAME")]
+    player: Vec<String>,
+}
+
+impl PlayerOption {
+    pub fn typed(&self) -> Option<&str> {
+        self.player.first().map(String::as_str)
+    }
+
+    pub fn history(&self, options: &GamesOptions, games: &Games, progress: &dyn Progress) -> Result<History> {
+        Ok(games.history(&options.names_or_accounts(&self.player), progress)?)
     }
 }

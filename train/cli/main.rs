@@ -5,6 +5,7 @@ mod commands;
 mod diagram;
 mod games;
 mod options;
+mod outputs;
 mod playing;
 mod positions;
 mod skips;
@@ -12,13 +13,14 @@ mod tables;
 mod terminal;
 
 use std::ffi::OsString;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, BufRead, ErrorKind, IsTerminal, Write};
 use std::num::NonZeroU16;
 use std::process::ExitCode;
 use std::thread;
 use std::time::Duration;
 
 use clap::Parser;
+use playlike_data::DataError;
 use playlike_data::progress::Silent;
 use playlike_train::ranks::Ranks;
 use playlike_train::{TrainError, stop};
@@ -36,7 +38,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Learns how one particular person plays chess, from about 20 of their games.
 #[derive(Parser)]
-#[command(version, after_help = "Start with `playlike adapt my-games.pgn --player me`, or with `playlike demo`.")]
+#[command(version, after_help = "Start with `playlike adapt my-games.pgn`, or with `playlike demo`.")]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -68,16 +70,23 @@ fn report(error: anyhow::Error) -> ExitCode {
     }
     eprintln!("error: {}", printable(&message));
     ranks.abort();
-    ExitCode::FAILURE
+    // As clap exits for an argument that is missing.
+    if matches!(error.downcast_ref(), Some(DataError::WhichPlayer { .. })) { 2.into() } else { ExitCode::FAILURE }
 }
 
-/// lichess-bot can pass only options, so `--uci` stands for the command, wherever it is.
+/// lichess-bot can pass only options, so `--uci` stands for the command, wherever it is. Some GUIs can pass
+/// nothing at all, and are known by their writing to a pipe.
 fn arguments() -> Vec<OsString> {
     let mut arguments = Vec::from_iter(std::env::args_os());
     let is_uci = |argument: &OsString| argument == "--uci" || argument.eq_ignore_ascii_case("--uci=true");
     if let Some(place) = arguments.iter().skip(1).position(is_uci) {
         arguments.remove(1 + place);
         arguments.insert(1, "uci".into());
+    }
+    let is_spoken_to =
+        || !io::stdin().is_terminal() && io::stdin().lock().fill_buf().is_ok_and(|input| !input.is_empty());
+    if arguments.len() == 1 && is_spoken_to() {
+        arguments.push("uci".into());
     }
     arguments
 }
@@ -89,15 +98,16 @@ fn run(Arguments { command, json, threads }: Arguments) -> anyhow::Result<ExitCo
         stop::at_signals()?;
     }
     if !Ranks::current().is_leader() {
-        return command.run(&Silent).map(|_| ExitCode::SUCCESS);
+        return command.run(json, &Silent).map(|_| ExitCode::SUCCESS);
     }
-    let output = command.run(&Terminal::install())?;
-    // The engine has said all that it has to say.
+    let output = command.run(json, &Terminal::install())?;
+    // The engine, or a command that streams, has said all that it has to say.
     if output.json.is_null() {
         return Ok(ExitCode::SUCCESS);
     }
     let text = if json { format!("{:#}", output.json) } else { printable(&output.text) };
-    match writeln!(io::stdout(), "{}", text.trim_end()) {
+    let out: &mut dyn Write = if outputs::is_stdout_taken() { &mut io::stderr() } else { &mut io::stdout() };
+    match writeln!(out, "{}", text.trim_end()) {
         // As when the reader is `head`.
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(if output.failed { ExitCode::FAILURE } else { ExitCode::SUCCESS }),

@@ -1,13 +1,15 @@
 //! Arguments that several commands share.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
 use playlike_data::Shard;
-use playlike_model::Model;
 use playlike_train::config::{Assignment, Layers};
 use playlike_train::device::{Compute, DeviceChoice};
+use playlike_train::make_room_for_run;
+
+use crate::outputs::ForceOption;
 
 #[derive(Args)]
 pub struct DeviceOption {
@@ -62,6 +64,14 @@ pub struct RunOptions {
     pub out: Option<PathBuf>,
     #[command(flatten)]
     pub device: DeviceOption,
+    #[command(flatten)]
+    force: ForceOption,
+}
+
+impl RunOptions {
+    pub fn make_room(&self, layers: &Layers) -> Result<()> {
+        Ok(make_room_for_run(layers, self.out.as_deref(), self.force.force)?)
+    }
 }
 
 #[derive(Args)]
@@ -77,15 +87,4 @@ impl ConfigOptions {
     pub fn layers(&self, flags: &[Assignment]) -> Result<Layers> {
         Ok(Layers::from_file(&self.config, &[&self.run.set, flags].concat())?)
     }
-}
-
-/// Fails if writing to `output` would replace one of `inputs`, or a model's file in one of them.
-pub fn require_apart<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
-    let Ok(target) = output.canonicalize() else { return Ok(()) };
-    let is_of_a_model = Model::owns(&target);
-    let mut inputs = inputs.into_iter().filter_map(|input| input.canonicalize().ok());
-    let is_input =
-        inputs.any(|input| target.is_file() && input == target || is_of_a_model && target.starts_with(input));
-    ensure!(!is_input, "{} is being read by this command; write to another file", output.display());
-    Ok(())
 }

@@ -1,6 +1,6 @@
 //! The arguments that choose a model, and whom it plays as.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
@@ -12,15 +12,21 @@ use crate::options::DeviceOption;
 #[derive(Args)]
 pub struct ModelOptions {
     /// starter, maia1-plus, maia1, a model or run folder, a Maia-2 .pt, or a Maia-1 .pb.gz
-    #[arg(long, default_value = models::DEFAULT)]
-    pub model: PathBuf,
+    /// [default: a player file's own built-in model, or starter]
+    #[arg(long)]
+    pub model: Option<PathBuf>,
     #[command(flatten)]
     pub device: DeviceOption,
 }
 
 impl ModelOptions {
-    pub fn load(&self) -> Result<AnyModel> {
-        Ok(AnyModel::load(&self.model, &self.device.open()?.device)?)
+    /// What was asked for, or else what suits the player file.
+    pub fn name_for(&self, player_file: Option<&Path>) -> Result<PathBuf> {
+        Ok(self.model.clone().map_or_else(|| models::default_for(player_file).map(PathBuf::from), Ok)?)
+    }
+
+    pub fn load_for(&self, player_file: Option<&Path>) -> Result<AnyModel> {
+        Ok(AnyModel::load(&self.name_for(player_file)?, &self.device.open()?.device)?)
     }
 }
 
@@ -35,10 +41,14 @@ pub struct PlayingOptions {
 
 impl PlayingOptions {
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.player_file.iter().chain([&self.model.model])
+        self.player_file.iter().chain(&self.model.model)
+    }
+
+    pub fn load_model(&self) -> Result<AnyModel> {
+        self.model.load_for(self.player_file.as_deref())
     }
 
     pub fn load(&self) -> Result<Mimic> {
-        Ok(Mimic::new(self.model.load()?, self.player_file.as_deref())?)
+        Ok(Mimic::new(self.load_model()?, self.player_file.as_deref())?)
     }
 }

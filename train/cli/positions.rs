@@ -1,11 +1,12 @@
 //! The arguments that give positions, and the ratings of those who play them.
 
+use std::io;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::builder::RangedI64ValueParser;
 use clap::{Args, value_parser};
-use playlike_data::read_text;
+use playlike_data::List;
 use playlike_encoding::{Line, Rating, Situation};
 
 #[derive(Args)]
@@ -13,10 +14,10 @@ pub struct PositionOptions {
     /// The position, or `startpos`
     #[arg(long, value_parser = Line::read, required_unless_present = "fens")]
     fen: Option<Line>,
-    /// Moves to play from it first, as in e2e4 e7e5. The built-in models do better when they see them
-    #[arg(long, value_name = "UCI", num_args = 1..)]
+    /// Moves to play from it first, as in e2e4 e7e5 or e4 e5. The built-in models do better when they see them
+    #[arg(long, value_name = "MOVES", num_args = 1..)]
     moves: Vec<String>,
-    /// A file with a FEN or an EPD record on each line. `moves` and some may follow a FEN
+    /// A file with a FEN or an EPD record on each line, or - for stdin. `moves` and some may follow a FEN
     #[arg(long, value_name = "FILE", conflicts_with_all = ["fen", "moves"])]
     pub fens: Option<PathBuf>,
     /// The mover's rating [default: the player's, or 1500]
@@ -32,19 +33,20 @@ pub fn rating() -> RangedI64ValueParser<u16> {
 }
 
 impl PositionOptions {
-    pub fn lines(&self, most: usize) -> Result<Vec<Line>> {
+    /// At least one. A file is read as they are asked for.
+    pub fn lines(&self) -> Result<Box<dyn Iterator<Item = Result<Line>> + '_>> {
         let Some(path) = &self.fens else {
             let moves = self.moves.iter().flat_map(|moves| moves.split_whitespace());
-            return Ok(vec![self.fen.clone().unwrap_or_default().then(moves).context("--moves")?]);
+            let line = self.fen.clone().unwrap_or_default().then(moves).context("--moves")?;
+            return Ok(Box::new([Ok(line)].into_iter()));
         };
-        let text = read_text(path)?.replace("\r\n", "\n");
-        // A spreadsheet may put quotes around a cell.
-        let lines = (1..).zip(text.split(['\n', '\r']).map(|line| line.trim().trim_matches('"')));
-        let lines = Vec::from_iter(lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#')).take(most + 1));
-        ensure!(!lines.is_empty(), "{} has no position; put a FEN on each line", path.display());
-        ensure!(lines.len() <= most, "{} has over {most} positions; split it", path.display());
-        let read = |(number, line)| Line::read(line).with_context(|| format!("{}:{number}", path.display()));
-        lines.into_iter().map(read).collect()
+        let is_comment = |item: &io::Result<(u64, String)>| item.as_ref().is_ok_and(|(_, text)| text.starts_with('#'));
+        let mut items = List::open(path, None)?.filter(move |item| !is_comment(item)).peekable();
+        ensure!(items.peek().is_some(), "{} has no position; put a FEN on each line", path.display());
+        Ok(Box::new(items.map(move |item| {
+            let (number, text) = item?;
+            Line::read(&text).with_context(|| format!("{}:{number}", path.display()))
+        })))
     }
 
     pub fn situations(&self, lines: &[Line], usual: Rating) -> Vec<Situation> {

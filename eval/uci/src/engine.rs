@@ -127,8 +127,9 @@ impl<'a> Engine<'a> {
         let allowed = Vec::from_iter(listed.filter_map(|word| line.legal_move(word)));
         moves.retain(|(legal, _)| allowed.is_empty() || allowed.contains(legal));
         let chosen = choose(&moves, self.options.temperature, &mut self.options.rng);
-        let shown = if self.options.lines == 1 { &[chosen] } else { &moves[..] };
-        let lines = (1..=self.options.lines).zip(shown).map(|(place, &each)| self.info(place, each, score));
+        // Some programs play the first line, whatever `bestmove` says.
+        let shown = [chosen].into_iter().chain(moves.into_iter().filter(|&(legal, _)| legal != chosen.0));
+        let lines = (1..=self.options.lines).zip(shown).map(|(place, each)| self.info(place, each, score));
         Ok(lines.chain([format!("bestmove {}", UciMove::from_standard(chosen.0))]).collect())
     }
 

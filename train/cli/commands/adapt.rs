@@ -3,32 +3,34 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use clap::error::ErrorKind;
 use clap::{Args, ValueEnum};
 use playlike_data::progress::{Progress, Unit};
-use playlike_data::{Window, name_key, read_text};
+use playlike_data::{List, TextEncoding, Window, name_key};
+use playlike_encoding::output::names_a_folder;
 use playlike_model::{Frozen, Habits, PlayerFile, PrototypeShare};
 use playlike_train::config::{Assignment, Config};
+use playlike_train::outputs::FileKind;
 use playlike_train::personalise::{Init, Personaliser};
 use playlike_train::stages::Adapter;
 use serde_json::json;
 
 use super::Output;
-use crate::games::GamesOptions;
-use crate::options::require_apart;
+use crate::games::{GamesOptions, PlayerOption};
+use crate::outputs::ForceOption;
 use crate::playing::ModelOptions;
 
 const PROTOTYPES_SHOWN: usize = 3;
+/// Over a week of adapting, and far less than a file of games given by mistake.
+const MOST_PLAYERS: u64 = 1_000_000;
 
 #[derive(Args)]
 pub struct Adapt {
     #[command(flatten)]
     games: GamesOptions,
-    /// Whose moves to learn from; letter case is ignored [default: the NAME of lichess:NAME or chesscom:NAME]
-    #[arg(long, value_name = "NAME", conflicts_with = "players")]
-    player: Option<String>,
+    #[command(flatten)]
+    player: PlayerOption,
     /// A file with one name on each line
-    #[arg(long, value_name = "FILE", requires = "out")]
+    #[arg(long, value_name = "FILE", requires = "out", conflicts_with = "player")]
     players: Option<PathBuf>,
     /// The player file, or with --players a folder for them [default: NAME.safetensors]
     #[arg(long, value_name = "PATH")]
@@ -56,6 +58,8 @@ pub struct Adapt {
     /// Change a setting that the model came with, as in --set adapt.top_k=4
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<Assignment>,
+    #[command(flatten)]
+    force: ForceOption,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -72,17 +76,14 @@ enum InitName {
 
 impl Adapt {
     pub fn run(self, progress: &dyn Progress) -> Result<Output> {
-        let names = match (&self.players, self.player.as_deref().or(self.games.account_name())) {
-            (Some(file), _) => read_names(file)?,
-            (None, Some(name)) => vec![name.into()],
-            (None, None) => {
-                let problem = "give --player NAME or --players FILE, to say whose moves to learn from\n";
-                clap::Error::raw(ErrorKind::MissingRequiredArgument, problem).exit()
-            }
-        };
-        self.out.iter().try_for_each(|out| require_apart(out, self.players.iter().chain([&self.model.model])))?;
-        // Before any download, which a wrong model would waste.
-        let model = self.model.load()?.into_network()?;
+        let names = self.players.as_deref().map(|file| read_names(file, self.games.encoding)).transpose()?;
+        // Before any download, which a wrong path or model would waste.
+        match &names {
+            Some(names) => self.check_path_for(&names[0])?,
+            None if self.is_out_a_file() => self.check_path_for("")?,
+            None => {}
+        }
+        let model = self.model.load_for(None)?.into_network()?;
         let games = self.games.open(progress)?;
         self.out.iter().try_for_each(|out| games.require_apart_from(out))?;
         let mut config = Config::for_model(&model, &self.set)?;
@@ -98,9 +99,17 @@ impl Adapt {
             InitName::Strength => Init::Strength,
         });
         let frozen = Frozen::new(model, config.cache_bytes());
-        let personaliser = Personaliser::new(Adapter::new(&frozen, &config), init)?;
+        let personaliser =
+            Personaliser::new(Adapter::new(&frozen, &config), init)?.of_model_at(&self.model.name_for(None)?);
 
-        let mut histories = games.histories(&names, progress)?;
+        let mut histories = match &names {
+            Some(names) => games.histories(names, progress)?,
+            None => vec![self.player.history(&self.games, &games, progress)?],
+        };
+        let mut people = HashSet::new();
+        histories.retain(|history| people.insert(name_key(history.name())));
+        // A file is named as the games spell its player.
+        histories.iter().try_for_each(|history| self.check_path_for(history.name()))?;
         histories.iter_mut().try_for_each(|history| Personaliser::hold_out(history, self.hold_out))?;
         let task = progress.start("adapting", Unit::Items("players"), 0, Some(histories.len() as u64));
         let (mut entries, mut text) = (Vec::new(), String::new());
@@ -120,19 +129,29 @@ impl Adapt {
         Output::new(if self.players.is_some() { json!({ "players": entries }) } else { entries.swap_remove(0) }, text)
     }
 
+    fn is_out_a_file(&self) -> bool {
+        self.players.is_none() && self.out.as_ref().is_some_and(|out| !out.is_dir() && !names_a_folder(out))
+    }
+
     fn path_for(&self, name: &str) -> PathBuf {
-        match &self.out {
-            Some(file) if self.players.is_none() && !file.is_dir() => file.clone(),
-            folder => folder.clone().unwrap_or_default().join(PlayerFile::file_name(name)),
-        }
+        let out = self.out.clone().unwrap_or_default();
+        if self.is_out_a_file() { out } else { out.join(PlayerFile::file_name(name)) }
+    }
+
+    fn check_path_for(&self, name: &str) -> Result<()> {
+        self.force.check(&self.path_for(name), FileKind::PLAYER, self.players.iter().chain(&self.model.model))
     }
 }
 
-fn read_names(path: &Path) -> Result<Vec<String>> {
-    let (text, mut seen) = (read_text(path)?, HashSet::new());
-    let lines = text.split(['\n', '\r']).map(str::trim);
-    let names: Vec<String> =
-        lines.filter(|name| !name.is_empty() && seen.insert(name_key(name))).map(String::from).collect();
+fn read_names(path: &Path, encoding: Option<TextEncoding>) -> Result<Vec<String>> {
+    let (mut names, mut seen) = (Vec::new(), HashSet::new());
+    for item in List::open(path, encoding)? {
+        let (line, name) = item?;
+        ensure!(line <= MOST_PLAYERS, "{} has over {MOST_PLAYERS} lines; is it a list of names?", path.display());
+        // Where a spreadsheet parts its cells by semicolons, it leaves some after a name.
+        let name = name.trim_end_matches(';').trim_end();
+        names.extend((!name.is_empty() && seen.insert(name_key(name))).then(|| name.to_owned()));
+    }
     ensure!(!names.is_empty(), "{} names nobody; put one player's name on each line", path.display());
     Ok(names)
 }

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::Output;
 use crate::options::DeviceOption;
+use crate::outputs::ForceOption;
 use crate::tables::table;
 
 #[derive(Args)]
@@ -44,6 +45,8 @@ pub struct Bench {
     profile: bool,
     #[command(flatten)]
     device: DeviceOption,
+    #[command(flatten)]
+    force: ForceOption,
 }
 
 fn seconds(text: &str) -> Result<Duration> {
@@ -61,6 +64,9 @@ impl Bench {
         let compute = self.device.open()?;
         if cfg!(debug_assertions) {
             tracing::warn!("this is a debug build; build with `--release` for figures that mean something");
+        }
+        for (name, kind) in Workload::files_kept(self.games.is_none()) {
+            self.save_inputs.iter().try_for_each(|folder| self.force.check(&folder.join(name), kind, &self.games))?;
         }
         let workload = Workload::new(self.games.as_slice(), self.filter, self.save_inputs.as_deref())?;
         let bench = bench::Bench {

@@ -24,8 +24,8 @@ impl Demo {
 Those models have seen only simulated players, and the built-in one knows people. Next, let it learn you
 from your own games, and score the result on your last 500 moves:
 
-  playlike adapt my-games.pgn --player me --hold-out 500 --out me.safetensors
-  playlike eval my-games.pgn --player me --last 500 --as me.safetensors";
+  playlike adapt my-games.pgn --hold-out 500 --out me.safetensors
+  playlike eval my-games.pgn --last 500 --as me.safetensors";
         Ok(output)
     }
 }

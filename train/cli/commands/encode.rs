@@ -3,13 +3,14 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::Args;
 use playlike_encoding::Rating;
+use playlike_encoding::output::write_output;
 use playlike_encoding::shakmaty::Position;
-use playlike_encoding::stored::write_whole;
 use playlike_train::export::playing_as;
+use playlike_train::outputs::FileKind;
 use serde_json::json;
 
 use super::Output;
-use crate::options::require_apart;
+use crate::outputs::ForceOption;
 use crate::playing::PlayingOptions;
 use crate::positions::PositionOptions;
 
@@ -25,19 +26,24 @@ pub struct Encode {
     /// The safetensors file to write
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
+    #[command(flatten)]
+    force: ForceOption,
 }
 
 impl Encode {
     pub fn run(self) -> Result<Output> {
-        require_apart(&self.out, self.playing.files().chain(&self.positions.fens))?;
-        let lines = self.positions.lines(MOST_POSITIONS)?;
+        self.force.check(&self.out, FileKind::OnnxInputs, self.playing.files().chain(&self.positions.fens))?;
+        let lines = self.positions.lines()?.take(MOST_POSITIONS + 1).collect::<Result<Vec<_>>>()?;
+        if let Some(file) = self.positions.fens.as_ref().filter(|_| lines.len() > MOST_POSITIONS) {
+            bail!("{} has over {MOST_POSITIONS} positions; split it", file.display());
+        }
         if let Some(over) = lines.iter().find(|line| line.end().legal_moves().is_empty()) {
             bail!("the game is over in {}; give positions with a legal move", over.fen());
         }
         let (model, player) =
-            playing_as(self.playing.model.load()?.into_network()?, self.playing.player_file.as_deref())?;
+            playing_as(self.playing.load_model()?.into_network()?, self.playing.player_file.as_deref())?;
         let rating = player.map_or(Rating::TYPICAL, |player| player.about.rating);
-        write_whole(&self.out, &model.onnx_inputs(&self.positions.situations(&lines, rating))?)?;
+        write_output(&self.out, &model.onnx_inputs(&self.positions.situations(&lines, rating))?)?;
         let path = self.out.to_string_lossy();
         Output::new(json!({ "path": path, "positions": lines.len() }), format!("Wrote {path}"))
     }

@@ -1,3 +1,4 @@
+use playlike_data::name_key;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -5,15 +6,17 @@ use anyhow::{Result, bail};
 use clap::Args;
 use indicatif::HumanCount;
 use playlike_data::progress::Progress;
+use playlike_data::{DataError, Games, History};
 use playlike_encoding::Predictor;
 use playlike_eval::Judgement;
 use playlike_train::evaluate::Evaluation;
+use playlike_train::outputs::FileKind;
 use serde_json::json;
 
 use super::Output;
 use crate::analysis::JudgeOptions;
 use crate::games::GamesOptions;
-use crate::options::require_apart;
+use crate::outputs::ForceOption;
 use crate::playing::PlayingOptions;
 use crate::tables;
 
@@ -23,15 +26,18 @@ pub struct Eval {
     games: GamesOptions,
     #[command(flatten)]
     playing: PlayingOptions,
-    /// Score only this player's moves [default: both sides']
+    /// Score only this person's moves. Repeat it if they have several names
+    /// [default: with --as, the one name that is in every game; otherwise both sides']
     #[arg(long, value_name = "NAME")]
-    player: Option<String>,
+    player: Vec<String>,
     /// Score only the last N positions, by date
     #[arg(long, value_name = "N")]
     last: Option<NonZeroUsize>,
     /// Write a CSV line for each position
     #[arg(long, value_name = "FILE")]
     predictions: Option<PathBuf>,
+    #[command(flatten)]
+    force: ForceOption,
     #[command(flatten)]
     judge: JudgeOptions,
 }
@@ -41,9 +47,10 @@ impl Eval {
         let games = self.games.open(progress)?;
         if let Some(out) = &self.predictions {
             games.require_apart_from(out)?;
-            require_apart(out, self.playing.files().chain(self.judge.files()))?;
+            self.force.check(out, FileKind::Predictions, self.playing.files().chain(self.judge.files()))?;
         }
-        let is_regan = self.playing.model.model.as_os_str().eq_ignore_ascii_case("regan");
+        let is_regan =
+            self.playing.model.model.as_ref().is_some_and(|name| name.as_os_str().eq_ignore_ascii_case("regan"));
         let mimic = (!is_regan).then(|| self.playing.load()).transpose()?;
         let judge = self.judge.open(is_regan, progress)?;
         let predictor: &dyn Predictor = match (&mimic, &judge) {
@@ -53,12 +60,22 @@ impl Eval {
         };
 
         let player = mimic.iter().flat_map(|mimic| &mimic.player).map(|player| &player.about).next();
-        if let Some(name) = player.map(|player| &player.name).filter(|_| self.player.is_none()) {
+        let history = self.history(&games, progress)?;
+        if let Some(name) = player.map(|player| &player.name).filter(|_| history.is_none()) {
             tracing::warn!("everyone's moves are scored as if {name:?} had made them; `--player` picks whose");
+        }
+        if let Some((player, history)) = player.zip(history.as_ref()).filter(|_| self.player.is_empty())
+            && name_key(&player.name) != name_key(history.name())
+        {
+            tracing::warn!(
+                "{:?}'s moves are scored as if {:?} had made them; `--player` picks whose",
+                history.name(),
+                player.name
+            );
         }
         let fitted_to = player.map_or(&[][..], |player| &player.games);
         let evaluation = Evaluation::new(predictor, fitted_to, self.predictions.as_deref(), judge.as_ref())?;
-        let (metrics, judgement) = evaluation.run(&games, self.player.as_deref(), self.last, progress)?;
+        let (metrics, judgement) = evaluation.run(&games, history, self.last, progress)?;
         let (positions, top1) = (HumanCount(metrics.positions), 100.0 * metrics.top1);
         let text = format!("{positions} positions: top-1 {top1:.2}%, perplexity {:.3}", metrics.perplexity);
         match judgement {
@@ -66,6 +83,18 @@ impl Eval {
                 Ok(Output::new(metrics, text + &describe(&judgement))?.with(json!({ "regan": judgement })))
             }
             None => Output::new(metrics, text),
+        }
+    }
+
+    /// `None` if both sides' moves are to be scored.
+    fn history(&self, games: &Games, progress: &dyn Progress) -> Result<Option<History>> {
+        // Looking for the one name reads the games, and a pipe would have none left to score.
+        if self.player.is_empty() && (self.playing.player_file.is_none() || !games.can_be_read_twice()) {
+            return Ok(None);
+        }
+        match games.history(&self.games.names_or_accounts(&self.player), progress) {
+            Err(DataError::WhichPlayer { .. }) => Ok(None),
+            found => Ok(Some(found?)),
         }
     }
 }

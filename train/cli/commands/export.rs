@@ -2,12 +2,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use playlike_train::export::{Format, export, yaml_beside};
+use playlike_train::export::{Format, export};
 use playlike_train::models::load_on_cpu;
+use playlike_train::outputs::FileKind;
 use serde_json::json;
 
 use super::Output;
-use crate::options::require_apart;
+use crate::outputs::ForceOption;
 
 #[derive(Args)]
 pub struct Export {
@@ -21,6 +22,8 @@ pub struct Export {
     /// A player file, whose embedding then takes the place of every rating's
     #[arg(long = "as", value_name = "FILE")]
     player_file: Option<PathBuf>,
+    #[command(flatten)]
+    force: ForceOption,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -32,12 +35,14 @@ enum FormatName {
 
 impl Export {
     pub fn run(self) -> Result<Output> {
-        require_apart(&self.out, self.player_file.iter().chain([&self.model]))?;
-        let (format, yaml) = match self.format {
-            FormatName::Safetensors => (Format::Safetensors, None),
-            FormatName::Maia2 => (Format::Maia2, Some(yaml_beside(&self.out))),
-            FormatName::Onnx => (Format::Onnx, None),
+        let format = match self.format {
+            FormatName::Safetensors => Format::Safetensors,
+            FormatName::Maia2 => Format::Maia2,
+            FormatName::Onnx => Format::Onnx,
         };
+        let (yaml, inputs) = (format.yaml_beside(&self.out), self.player_file.iter().chain([&self.model]));
+        self.force.check(&self.out, format.kind(), inputs.clone())?;
+        yaml.iter().try_for_each(|yaml| self.force.check(yaml, FileKind::Maia2Sizes, inputs.clone()))?;
         export(load_on_cpu(&self.model)?, self.player_file.as_deref(), format, &self.out)?;
         let (path, yaml) = (self.out.to_string_lossy(), yaml.as_ref().map(|yaml| yaml.to_string_lossy()));
         let also = yaml.as_ref().map(|yaml| format!(" and {yaml}")).unwrap_or_default();

@@ -7,12 +7,12 @@ use playlike_data::Window;
 use playlike_data::progress::Progress;
 use playlike_model::Frozen;
 use playlike_train::config::Config;
-use playlike_train::identify::{Suspect, among_players, among_prototypes};
+use playlike_train::identify::{Suspect, among_players, among_prototypes, player_files};
 use playlike_train::personalise::Personaliser;
 use serde_json::json;
 
 use super::Output;
-use crate::games::GamesOptions;
+use crate::games::{GamesOptions, PlayerOption};
 use crate::playing::ModelOptions;
 use crate::tables::table;
 
@@ -22,9 +22,8 @@ const CANDIDATES_SHOWN: usize = 10;
 pub struct Identify {
     #[command(flatten)]
     games: GamesOptions,
-    /// Whose moves to identify, as the games name them
-    #[arg(long, value_name = "NAME")]
-    player: String,
+    #[command(flatten)]
+    player: PlayerOption,
     /// Player files from `playlike adapt`, or folders of them [default: the model's prototypes]
     #[arg(long, value_name = "FILE", num_args = 1..)]
     among: Vec<PathBuf>,
@@ -40,10 +39,10 @@ pub struct Identify {
 
 impl Identify {
     pub fn run(self, progress: &dyn Progress) -> Result<Output> {
-        let model = self.model.load()?.into_network()?;
+        let model = self.model.load_for(player_files(&self.among)?.first().map(PathBuf::as_path))?.into_network()?;
         let cache_bytes = Config::for_model(&model, &[])?.cache_bytes();
         let frozen = Frozen::new(model, cache_bytes);
-        let mut history = self.games.open(progress)?.histories(&[self.player], progress)?.swap_remove(0);
+        let mut history = self.player.history(&self.games, &self.games.open(progress)?, progress)?;
         Personaliser::hold_out(&mut history, 0)?;
         let decisions = history.decisions(Window::Recent, self.last.get());
         let openings = if self.no_openings { Vec::new() } else { history.openings_before(&decisions) };

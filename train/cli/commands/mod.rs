@@ -87,6 +87,11 @@ impl Output {
         Ok(Self { json: serde_json::to_value(json)?, text, failed: false })
     }
 
+    /// Of a command that has printed as it went.
+    fn none() -> Self {
+        Self { json: serde_json::Value::Null, text: String::new(), failed: false }
+    }
+
     /// Adds the keys of one JSON object to those of this one.
     fn with(mut self, more: serde_json::Value) -> Self {
         more.as_object().into_iter().flatten().for_each(|(key, value)| self.json[key] = value.clone());
@@ -100,7 +105,7 @@ impl Command {
         matches!(self, Self::Demo(_) | Self::Run(_) | Self::Train(_) | Self::Sweep(_))
     }
 
-    pub fn run(self, progress: &dyn Progress) -> Result<Output> {
+    pub fn run(self, json: bool, progress: &dyn Progress) -> Result<Output> {
         match self {
             Self::Demo(command) => command.run(progress),
             Self::Run(command) => command.run(progress),
@@ -112,7 +117,7 @@ impl Command {
             Self::Compare(command) => command.run(),
             Self::Adapt(command) => command.run(progress),
             Self::Eval(command) => command.run(progress),
-            Self::Predict(command) => command.run(),
+            Self::Predict(command) => command.run(json),
             Self::Bench(command) => command.run(progress),
             Self::Doctor(command) => command.run(),
             Self::Export(command) => command.run(),

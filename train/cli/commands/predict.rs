@@ -1,17 +1,20 @@
+use std::io::{self, BufWriter, ErrorKind, Write};
+
 use anyhow::{Result, ensure};
 use clap::Args;
 use playlike_encoding::shakmaty::Position;
-use playlike_encoding::{Forecast, Situation};
+use playlike_encoding::{Forecast, Line, Situation};
+use playlike_train::playing::Mimic;
 use serde::Serialize;
-use serde_json::json;
 
 use super::Output;
 use crate::diagram::diagram;
 use crate::playing::PlayingOptions;
 use crate::positions::PositionOptions;
+use crate::terminal::printable;
 
-/// The output is held whole, at up to 30 kB a position.
-const MOST_POSITIONS: usize = 100_000;
+/// All that is held of a list, however long it is.
+const POSITIONS_AT_ONCE: usize = 256;
 
 #[derive(Args)]
 pub struct Predict {
@@ -34,29 +37,65 @@ struct Answer {
 }
 
 impl Predict {
-    pub fn run(self) -> Result<Output> {
-        let (lines, is_list) = (self.positions.lines(MOST_POSITIONS)?, self.positions.fens.is_some());
-        let has_move = is_list || !lines[0].end().legal_moves().is_empty();
-        ensure!(has_move, "the game is over in this position; give one with a legal move");
-        let mimic = self.playing.load()?;
-        let situations = self.positions.situations(&lines, mimic.rating());
+    pub fn run(self, json: bool) -> Result<Output> {
+        let Some(file) = &self.positions.fens else {
+            let lines = self.positions.lines()?.collect::<Result<Vec<_>>>()?;
+            let has_move = !lines[0].end().legal_moves().is_empty();
+            ensure!(has_move, "the game is over in this position; give one with a legal move");
+            let (answer, text) = self.answers(&self.playing.load()?, &lines).swap_remove(0);
+            return Output::new(answer, text);
+        };
+        // So that a fault on the last line does not show hours in, after half a document.
+        if file.is_file() {
+            self.positions.lines()?.try_for_each(|line| line.map(drop))?;
+        }
+        match self.stream(json, &mut BufWriter::new(io::stdout().lock())) {
+            // As when the reader is `head`.
+            Err(error)
+                if error.downcast_ref().is_none_or(|error: &io::Error| error.kind() != ErrorKind::BrokenPipe) =>
+            {
+                Err(error)
+            }
+            _ => Ok(Output::none()),
+        }
+    }
+
+    fn stream(&self, json: bool, out: &mut impl Write) -> Result<()> {
+        let (mut lines, mimic) = (self.positions.lines()?.peekable(), self.playing.load()?);
+        let (mut before, between, after) =
+            if json { ("{\n  \"positions\": [\n    ", ",\n    ", "\n  ]\n}\n") } else { ("", "\n", "") };
+        while lines.peek().is_some() {
+            let lines = lines.by_ref().take(POSITIONS_AT_ONCE).collect::<Result<Vec<_>>>()?;
+            for (answer, diagram) in self.answers(&mimic, &lines) {
+                let text = match json {
+                    true => serde_json::to_string_pretty(&answer)?.replace('\n', "\n    "),
+                    false => printable(&format!("{}\n\n{diagram}", answer.fen)),
+                };
+                write!(out, "{}{text}", std::mem::replace(&mut before, between))?;
+            }
+        }
+        write!(out, "{after}")?;
+        Ok(out.flush()?)
+    }
+
+    /// Each with its diagram.
+    fn answers(&self, mimic: &Mimic, lines: &[Line]) -> Vec<(Answer, String)> {
+        let situations = self.positions.situations(lines, mimic.rating());
         let (player, situations) = (mimic.player.as_ref(), Vec::from_iter(&situations));
         let forecasts = |player| {
-            let predictions = mimic.model.predict_as(player, &situations).into_iter().zip(&lines);
+            let predictions = mimic.model.predict_as(player, &situations).into_iter().zip(lines);
             predictions.map(|(prediction, line)| prediction.spelt_out(line.end()))
         };
-
-        let (mut of_population, mut answers, mut text) = (player.map(|_| forecasts(None)), Vec::new(), String::new());
-        for ((line, Situation { rating, .. }), forecast) in lines.iter().zip(&situations).zip(forecasts(player)) {
+        let mut of_population = player.map(|_| forecasts(None));
+        let answer = |((line, Situation { rating, .. }), forecast): ((&Line, &&Situation), Forecast)| {
             let (population, rated) = (of_population.as_mut().and_then(Iterator::next), format!("rated {}", rating.0));
             let columns = match player.zip(population.as_ref()) {
                 Some((player, population)) => vec![(player.about.name.clone(), &forecast), (rated, population)],
                 None => vec![(rated, &forecast)],
             };
-            text.extend(is_list.then(|| format!("{}\n\n", line.fen())));
-            text += &(diagram(line.end(), &columns, self.top) + "\n");
-            answers.push(Answer { fen: line.fen(), forecast, population });
-        }
-        Output::new(if is_list { json!({ "positions": answers }) } else { json!(answers[0]) }, text)
+            let diagram = diagram(line.end(), &columns, self.top);
+            (Answer { fen: line.fen(), forecast, population }, diagram)
+        };
+        lines.iter().zip(&situations).zip(forecasts(player)).map(answer).collect()
     }
 }

@@ -38,6 +38,7 @@ pub fn run_or_grid(
     progress: &dyn Progress,
     work: impl FnOnce(&Run) -> Result<Results, TrainError>,
 ) -> Result<Output> {
+    options.make_room(&layers)?;
     let (compute, out) = (options.device.open()?, options.out.as_deref());
     let text = |table: &dyn Fn() -> String, files: &str, folder: &Path| match shard.is_whole() {
         true => format!("{}\n\n{files} and report.html are in {}", table().trim_end(), folder.display()),

@@ -32,6 +32,7 @@ impl Train {
             StageName::Matcher => Stage::Matcher,
         };
         let (layers, options) = (self.config.layers(&[])?, &self.config.run);
+        options.make_room(&layers)?;
         let compute = options.device.open()?;
         let report = Run::open(layers, options.out.as_deref(), Shard::default(), &compute, progress)?.train(stage)?;
         let loss = report.loss.map(|loss| format!(", validation loss {loss:.4}")).unwrap_or_default();

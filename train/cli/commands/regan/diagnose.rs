@@ -5,15 +5,17 @@ use clap::Args;
 use playlike_data::players::Roster;
 use playlike_data::progress::Progress;
 use playlike_data::seed::Seed;
-use playlike_encoding::stored::write_whole;
+use playlike_encoding::output::write_output;
 use playlike_regan::analysis::Mode;
 use playlike_regan::diagnostics::{Place, Reanalysis, Study};
 use playlike_regan::{CAUTION, Calibration};
 use playlike_report::diagnosis_report;
+use playlike_train::outputs::FileKind;
 use serde_json::json;
 
 use super::turns::TurnOptions;
 use crate::commands::Output;
+use crate::outputs::ForceOption;
 
 #[derive(Args)]
 pub struct Diagnose {
@@ -36,11 +38,15 @@ pub struct Diagnose {
     #[arg(long, value_name = "N", default_value_t = 30)]
     bias_games: usize,
     #[command(flatten)]
+    force: ForceOption,
+    #[command(flatten)]
     turns: TurnOptions,
 }
 
 impl Diagnose {
     pub fn run(self, progress: &dyn Progress) -> Result<Output> {
+        let report = self.out.join("diagnosis.html");
+        self.force.check(&report, FileKind::Page, [&self.turns.analysis])?;
         let (games, mut analysis) = self.turns.open(progress)?;
         let calibration = match Calibration::load_for(self.calibration.as_deref(), &analysis, &self.turns.exclusions())
         {
@@ -68,8 +74,8 @@ impl Diagnose {
             by_rating: self.by_rating,
             seed: Seed(0),
         };
-        let (diagnosis, report) = (study.diagnose()?, self.out.join("diagnosis.html"));
-        write_whole(&report, diagnosis_report(&games.to_string(), &analysis.settings(), &diagnosis).as_bytes())?;
+        let diagnosis = study.diagnose()?;
+        write_output(&report, diagnosis_report(&games.to_string(), &analysis.settings(), &diagnosis).as_bytes())?;
         let findings = diagnosis.diagnostics.iter().map(|each| format!("{}: {}\n", each.title, each.ours));
         let text =
             format!("{}\nThe tables and plots are in {}\n\n{CAUTION}", String::from_iter(findings), report.display());

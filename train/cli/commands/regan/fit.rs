@@ -7,12 +7,13 @@ use playlike_data::seed::Seed;
 use playlike_eval::Statistic;
 use playlike_regan::fit::{self, Method};
 use playlike_regan::{Assessment, Band, CAUTION, Calibration, Form, Link, Parameters, Recipe, Spread, Turn, Variant};
+use playlike_train::outputs::FileKind;
 use serde::Serialize;
 use serde_json::json;
 
 use super::turns::TurnOptions;
 use crate::commands::Output;
-use crate::options::require_apart;
+use crate::outputs::ForceOption;
 use crate::tables::{projections, table};
 
 const REFERENCE_TURNS: usize = 5000;
@@ -41,6 +42,8 @@ pub struct Fit {
     #[arg(long, value_name = "CALIBRATION", requires = "by_rating")]
     out: Option<PathBuf>,
     #[command(flatten)]
+    force: ForceOption,
+    #[command(flatten)]
     turns: TurnOptions,
 }
 
@@ -62,7 +65,7 @@ impl Fit {
         let (games, mut analysis) = self.turns.open(progress)?;
         if let Some(out) = &self.out {
             games.require_apart_from(out)?;
-            require_apart(out, [&self.turns.analysis])?;
+            self.force.check(out, FileKind::CALIBRATION, [&self.turns.analysis])?;
         }
         let sample = self.turns.sample(&games, &mut analysis, progress)?;
         let form = Form {

@@ -3,14 +3,16 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use playlike_data::progress::Progress;
-use playlike_encoding::stored::write_whole;
+use playlike_encoding::output::write_output;
 use playlike_regan::analysis::{Analysis, Mode, Wishes};
 use playlike_regan::{CAUTION, Outlier, screen};
 use playlike_report::screening_report;
+use playlike_train::outputs::FileKind;
 use serde_json::json;
 
 use super::turns::TurnOptions;
 use crate::commands::Output;
+use crate::outputs::ForceOption;
 use crate::tables::table;
 use crate::terminal::printable;
 
@@ -24,19 +26,22 @@ pub struct Screen {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
+    force: ForceOption,
+    #[command(flatten)]
     turns: TurnOptions,
 }
 
 impl Screen {
     pub fn run(self, progress: &dyn Progress) -> Result<Output> {
+        let report = self.out.map(|folder| folder.join("screening.html"));
+        report.iter().try_for_each(|report| self.force.check(report, FileKind::Page, [&self.turns.analysis]))?;
         let (games, path) = (self.turns.games.open(progress)?, &self.turns.analysis);
         let mode = self.turns.mode.or((!Analysis::is_begun_at(path)?).then_some(Mode::SinglePv));
         let mut analysis = Analysis::open(path, &Wishes { mode, ..self.turns.wishes() })?;
         let sample = self.turns.sample(&games, &mut analysis, progress)?;
         let players = screen(&sample.turns()?, self.min_turns)?;
-        let report = self.out.map(|folder| folder.join("screening.html"));
         let page = screening_report(&games.to_string(), &analysis.settings(), &players);
-        report.as_ref().map_or(Ok(()), |report| write_whole(report, page.as_bytes()))?;
+        report.as_ref().map_or(Ok(()), |report| write_output(report, page.as_bytes()))?;
 
         let line = |&Outlier { ref name, rating, games, turns, mm, asd, roi }: &Outlier| {
             let figures =

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
 use playlike_data::progress::Progress;
 use playlike_encoding::Rating;
@@ -24,8 +24,8 @@ pub struct Test {
 }
 
 impl Test {
-    pub fn run(self, progress: &dyn Progress) -> Result<Output> {
-        ensure!(self.turns.selection().player.is_some(), "a test is of one player; name them with `--player`");
+    pub fn run(mut self, progress: &dyn Progress) -> Result<Output> {
+        self.turns.is_of_one = true;
         let (sample, calibration) = self.turns.calibrated(self.calibration.as_deref(), progress)?;
         let test = ZTest::of(&sample.turns()?, self.rating.map(Rating), &calibration);
         let ZTest { player, rating: Rating(rating), games, turns, statistics, notes, .. } = &test;

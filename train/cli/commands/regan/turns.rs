@@ -29,9 +29,12 @@ pub struct TurnOptions {
     #[arg(long, value_name = "C", default_value_t = Scaling::default().0, value_parser = scaling)]
     scaling: f64,
 
-    /// Only this player's turns; letter case is ignored [default: both sides']
+    /// Only this player's turns; letter case is ignored. Repeat it if they have several names [default: both sides']
     #[arg(long, value_name = "NAME", help_heading = "Turns")]
-    pub player: Option<String>,
+    player: Vec<String>,
+    /// Whether no `--player` means whoever is in every game.
+    #[arg(skip)]
+    pub is_of_one: bool,
     /// Only the games of lichess, chess.com or other
     #[arg(long, help_heading = "Turns")]
     site: Option<Site>,
@@ -76,7 +79,8 @@ impl TurnOptions {
 
     pub fn selection(&self) -> Selection {
         Selection {
-            player: self.player.clone().or_else(|| self.games.account_name().map(String::from)),
+            player: Some(self.games.names_or_accounts(&self.player))
+                .filter(|names| self.is_of_one || !names.is_empty()),
             site: self.site,
             last: self.last,
             per_band: self.per_band.map(|turns| (turns, self.band_width)),
