@@ -7,9 +7,8 @@ use shakmaty::ByColor;
 use tempfile::TempDir;
 
 use crate::dataset::{CheckedFile, Entry, merge_indexes, write_index};
-use crate::name_key;
 use crate::players::PlayerSummary;
-use crate::{DataError, Filter, Game};
+use crate::{DataError, Filter, Game, name_key};
 
 /// What fits a hash table of 2^21 slots; with the names, 0.3 GB.
 const PLAYERS_HELD: usize = 1_800_000;

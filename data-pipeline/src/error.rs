@@ -1,7 +1,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use playlike_encoding::stored::StoredError;
+use playlike_core::stored::StoredError;
 
 use crate::{Rules, SkipCause};
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use playlike_encoding::{Decision, GameId, MoveIndex, Past, Rating, Situation};
+use playlike_chess::{Decision, GameId, MoveIndex, Past, Rating, Situation};
 use serde::de::{IntoDeserializer, value};
 use serde::{Deserialize, Serialize};
 use shakmaty::{ByColor, Chess, Color, KnownOutcome, Move, Position};

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use playlike_encoding::Decision;
+use playlike_chess::Decision;
 use serde::{Deserialize, Serialize};
 use shakmaty::Color;
 

@@ -3,13 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::mem;
 
+use playlike_core::progress::Progress;
+
 use crate::census::Census;
 use crate::names::{name_key, spelling_key};
 use crate::people::People;
 use crate::pgn::Reader;
 use crate::players::{Leaders, Suggestions};
 use crate::profile::Profile;
-use crate::progress::Progress;
 use crate::{DataError, Game, Games, History, Summary};
 
 /// By so many games, one spelling of a person who is in them all has a quarter of them.

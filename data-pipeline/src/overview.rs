@@ -1,11 +1,11 @@
 //! What `playlike inspect` tells of some games.
 
-use playlike_encoding::RatingBin;
+use playlike_chess::RatingBin;
+use playlike_core::progress::Progress;
 use serde::Serialize;
 
 use crate::census::Census;
 use crate::players::{Leaders, PlayerSummary};
-use crate::progress::Progress;
 use crate::{DataError, Games, Summary};
 
 /// The paper's budgets, in positions to adapt on.

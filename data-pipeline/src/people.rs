@@ -4,7 +4,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use indexmap::IndexMap;
-use playlike_encoding::Rating;
+use playlike_chess::Rating;
 use serde::{Deserialize, Serialize};
 use shakmaty::ByColor;
 use unicode_normalization::UnicodeNormalization;

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use playlike_encoding::{Rating, RatingBin};
+use playlike_chess::{Rating, RatingBin};
 use serde::Serialize;
 use shakmaty::Color;
 

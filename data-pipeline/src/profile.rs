@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
-use playlike_encoding::RatingBin;
+use playlike_chess::RatingBin;
 use serde::{Deserialize, Serialize};
 
 use crate::{Game, Site, Speed};

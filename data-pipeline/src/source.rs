@@ -4,13 +4,13 @@ use std::collections::HashSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use playlike_encoding::stored::Checksum;
+use playlike_core::progress::{Progress, Unit};
+use playlike_core::stored::Checksum;
 
 use crate::dataset::Dataset;
 use crate::folder::files_of_games;
 use crate::passed_over::PassedOver;
 use crate::people::People;
-use crate::progress::{Progress, Unit};
 use crate::{DataError, Game, Rules, Selection, pgn};
 
 pub enum Games {

@@ -5,13 +5,13 @@ use std::io::{Cursor, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use playlike_data::progress::Silent;
+use playlike_chess::Rating;
+use playlike_core::Shard;
+use playlike_core::progress::Silent;
+use playlike_core::stored::Checksum;
 use playlike_data::{
-    Clock, DataError, Filter, Game, Games, Overview, Preparation, Selection, Shard, SkipCause, Speed, Summary,
-    TextEncoding,
+    Clock, DataError, Filter, Game, Games, Overview, Preparation, Selection, SkipCause, Speed, Summary, TextEncoding,
 };
-use playlike_encoding::Rating;
-use playlike_encoding::stored::Checksum;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;

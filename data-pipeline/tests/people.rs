@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::PathBuf;
 
+use playlike_core::progress::Silent;
 use playlike_data::players::Roster;
-use playlike_data::progress::Silent;
 use playlike_data::{DataError, Games, Overview, Preparation, Selection, SkipCause};
 use tempfile::{TempDir, tempdir};
 

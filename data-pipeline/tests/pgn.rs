@@ -4,15 +4,16 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use playlike_chess::Rating;
+use playlike_core::progress::Silent;
+use playlike_core::seed::Seed;
 use playlike_data::batches::{Audience, Balance, Movers, Stream};
 use playlike_data::dataset::Dataset;
-use playlike_data::progress::Silent;
-use playlike_data::seed::Seed;
 use playlike_data::{DataError, Filter, Game, Games, Selection, SkipCause, Speed};
-use playlike_encoding::Rating;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use shakmaty::{Color, EnPassantMode, Position, fen::Fen};
+use shakmaty::fen::Fen;
+use shakmaty::{Color, EnPassantMode, Position};
 use tempfile::{TempDir, tempdir};
 
 fn awkward(name: &str) -> PathBuf {

@@ -5,9 +5,10 @@ use std::fs;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
+use playlike_core::Shard;
+use playlike_core::progress::Silent;
 use playlike_data::dataset::Dataset;
-use playlike_data::progress::Silent;
-use playlike_data::{DataError, Filter, Games, Overview, Preparation, Prepared, Selection, Shard};
+use playlike_data::{DataError, Filter, Games, Overview, Preparation, Prepared, Selection};
 use tempfile::{TempDir, tempdir};
 use walkdir::WalkDir;
 

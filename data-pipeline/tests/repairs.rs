@@ -1,7 +1,7 @@
 //! Harmless slips are repaired, and no repair ever makes up a move.
 
+use playlike_core::seed::Seed;
 use playlike_data::pgn::parse_games;
-use playlike_data::seed::Seed;
 use playlike_data::{Clock, Game, Rules, SkipCause, Speed};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

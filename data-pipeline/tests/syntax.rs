@@ -1,9 +1,9 @@
 //! What counts as a game, what counts as a fault, and that a fault costs one game only.
 
+use playlike_chess::Rating;
 use playlike_data::Selection;
 use playlike_data::SkipCause::{self, *};
 use playlike_data::pgn::parse_games;
-use playlike_encoding::Rating;
 
 const TAGS: &str = "[Event \"Club\"]\n[White \"Ann\"]\n[Black \"Bob\"]\n[WhiteElo \"1500\"]\n[BlackElo \"1600\"]\n\n";
 const MOVES: &str = "1. e4 e5 2. Nf3 Nc6 3. Bb5 a6 4. Ba4 Nf6 5. O-O Be7 6. Re1 b5 1-0";

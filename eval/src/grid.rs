@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use playlike_encoding::output::write_output;
-use playlike_encoding::stored::Format;
+use playlike_core::output::write_output;
+use playlike_core::stored::Format;
 use serde::Serialize;
 use serde_json::{Map, Value};
 

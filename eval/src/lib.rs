@@ -1,4 +1,4 @@
-//! Scoring any [`playlike_encoding::Predictor`] on real decisions, and turning the scores of a
+//! Scoring any [`playlike_chess::Predictor`] on real decisions, and turning the scores of a
 //! sweep into the paper's tables, with intervals.
 
 mod bootstrap;

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use playlike_encoding::Decision;
-use playlike_encoding::shakmaty::Position;
+use playlike_chess::Decision;
+use playlike_chess::shakmaty::Position;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use playlike_encoding::Rating;
+use playlike_chess::Rating;
 use serde::{Deserialize, Serialize};
 
 use crate::{Method, Scores, Tally};

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use playlike_encoding::shakmaty::Move;
-use playlike_encoding::{Decision, Prediction, Predictor, Rating};
+use playlike_chess::shakmaty::Move;
+use playlike_chess::{Decision, Prediction, Predictor, Rating};
 use serde::Serialize;
 
 use crate::{Difference, Metrics, Phase, PlacedEmbedding, Scores, paired_difference};

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use playlike_encoding::Rating;
+use playlike_chess::Rating;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

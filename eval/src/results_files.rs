@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use playlike_encoding::output::write_output;
-use playlike_encoding::stored::{Format, StoredError};
+use playlike_core::output::write_output;
+use playlike_core::stored::{Format, StoredError};
 use serde::{Deserialize, Serialize};
 
 use crate::{PlacedEmbedding, PlayerScores, Results, rows_as_csv};

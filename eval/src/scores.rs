@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::iter::Sum;
 use std::ops::AddAssign;
 
-use playlike_encoding::{Decision, GameId, Prediction, Predictor};
+use playlike_chess::{Decision, GameId, Prediction, Predictor};
 use serde::{Deserialize, Serialize};
 
 use crate::{Calibration, Judgement, Phase, nullable};

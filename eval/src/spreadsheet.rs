@@ -2,8 +2,10 @@
 
 use std::io::{self, Write};
 
-use playlike_encoding::shakmaty::{EnPassantMode, Move, fen::Fen, uci::UciMove};
-use playlike_encoding::{Decision, Prediction};
+use playlike_chess::shakmaty::fen::Fen;
+use playlike_chess::shakmaty::uci::UciMove;
+use playlike_chess::shakmaty::{EnPassantMode, Move};
+use playlike_chess::{Decision, Prediction};
 use serde::Serialize;
 use serde_json::{Value, json};
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use playlike_encoding::Rating;
+use playlike_chess::Rating;
 use serde::{Deserialize, Serialize};
 
 use crate::bootstrap::Bootstrap;

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use playlike_encoding::{GameId, Rating};
+use playlike_chess::{GameId, Rating};
 use playlike_eval::{
     CompareError, EmbeddingKind, Findings, GridPoint, GridResults, Method, Phase, PlacedEmbedding, PlayerScores,
     Results, Scores, Tally, compare,

@@ -1,7 +1,8 @@
 //! The metrics, their intervals and the table, on cases with known answers.
 
-use playlike_encoding::shakmaty::{CastlingMode, Chess, Position, fen::Fen};
-use playlike_encoding::{Decision, GameId, Prediction, Predictor, Rating, Situation};
+use playlike_chess::shakmaty::fen::Fen;
+use playlike_chess::shakmaty::{CastlingMode, Chess, Position};
+use playlike_chess::{Decision, GameId, Prediction, Predictor, Rating, Situation};
 use playlike_eval::{
     Calibration, Category, Method, Phase, PlayerScores, Scores, Tally, paired_difference, rows, rows_as_csv,
 };

@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use burn::module::Module;
 use burn::tensor::{Device, Tensor};
 use lru::LruCache;
-use playlike_encoding::shakmaty::Position;
-use playlike_encoding::{Planes, Prediction, Predictor, Rating, Situation};
+use playlike_chess::shakmaty::Position;
+use playlike_chess::{Planes, Prediction, Predictor, Rating, Situation};
 use serde::{Deserialize, Serialize};
 
 use crate::inputs::{self, to_host};

@@ -8,8 +8,8 @@
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use playlike_encoding::shakmaty::{Bitboard, Chess, Move, Position};
-use playlike_encoding::{Decision, Prediction, Predictor, Situation};
+use playlike_chess::shakmaty::{Bitboard, Chess, Move, Position};
+use playlike_chess::{Decision, Prediction, Predictor, Situation};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 

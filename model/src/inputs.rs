@@ -1,8 +1,8 @@
 //! Between host values and tensors.
 
 use burn::tensor::{Device, Int, Tensor, TensorData};
-use playlike_encoding::Planes;
-use playlike_encoding::shakmaty::Bitboard;
+use playlike_chess::Planes;
+use playlike_chess::shakmaty::Bitboard;
 
 use crate::MoveFeatures;
 

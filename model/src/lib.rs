@@ -26,7 +26,7 @@ pub use error::ModelError;
 pub use files::{Model, Player, PlayerFile, Prototype, PrototypeShare, tensor_file};
 pub use frozen::{Embedding, Frozen};
 pub use habits::{Habits, Recall, WithHabits};
-pub use maia1::{Base, Maia1};
+pub use maia1::{Base, Maia1, maia1_folder};
 pub use matcher::Matcher;
 pub use network::{Features, Network, Outputs, Percepts};
 pub use pass::{Dropout, Pass, Precision};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use burn::tensor::{Device, Tensor};
-use playlike_encoding::{Facts, MoveIndex, Situation};
+use playlike_chess::{Facts, MoveIndex, Situation};
 
 use crate::inputs::{self, floats, row_numbers};
 use crate::maia1::Opinions;

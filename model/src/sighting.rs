@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use playlike_encoding::shakmaty::Position;
-use playlike_encoding::{Decision, Planes, Prediction, Situation};
+use playlike_chess::shakmaty::Position;
+use playlike_chess::{Decision, Planes, Prediction, Situation};
 
 use crate::inputs::to_host;
 use crate::{Frozen, Tokenisation};
@@ -86,7 +86,7 @@ impl Frozen {
         let channels = self.model().architecture().channels();
         let sighting = |decision: &Decision, squares: &[f32]| {
             let Situation { position, .. } = &decision.situation;
-            let [before, after] = playlike_encoding::mirrored_squares(decision.played, position.turn())
+            let [before, after] = playlike_chess::mirrored_squares(decision.played, position.turn())
                 .map(|square| squares[square as usize * channels..][..channels].into());
             Sighting::Features(MoveFeatures { before, after })
         };

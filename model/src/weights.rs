@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use burn::module::{Module, ModuleMapper, ModuleVisitor, Param, ParamId};
 use burn::tensor::{Shape, Tensor, TensorData};
-use playlike_encoding::stored::Checksum;
+use playlike_core::stored::Checksum;
 
 use crate::inputs::to_host;
 

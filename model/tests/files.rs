@@ -4,8 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use burn::tensor::Device;
-use playlike_encoding::shakmaty::{Chess, Position};
-use playlike_encoding::{Rating, Situation};
+use playlike_chess::shakmaty::{Chess, Position};
+use playlike_chess::{Rating, Situation};
 use playlike_model::{Embedding, Frozen, Matcher, Model, Player, PlayerFile, Prototype, Weights};
 use serde_json::json;
 use tempfile::tempdir;
@@ -72,7 +72,7 @@ fn a_player_opens_with_their_own_model_only() {
         rating: Rating(1234),
         positions: 800,
         prototypes: Vec::new(),
-        games: vec![playlike_encoding::GameId(u64::MAX)],
+        games: vec![playlike_chess::GameId(u64::MAX)],
     };
     let player = Player { about, embedding, habits: None };
     player.save(&path).unwrap();

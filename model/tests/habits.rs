@@ -1,9 +1,9 @@
 //! The memory of a player's moves.
 
 use burn::tensor::Device;
-use playlike_encoding::shakmaty::uci::UciMove;
-use playlike_encoding::shakmaty::{Chess, Move, Position};
-use playlike_encoding::{Decision, GameId, Prediction, Predictor, Rating, Situation};
+use playlike_chess::shakmaty::uci::UciMove;
+use playlike_chess::shakmaty::{Chess, Move, Position};
+use playlike_chess::{Decision, GameId, Prediction, Predictor, Rating, Situation};
 use playlike_model::{Embedding, Habits, Model, Player, PlayerFile, Recall, WithHabits};
 use serde_json::json;
 

@@ -4,9 +4,11 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use burn::tensor::Device;
-use flate2::{Compression, write::GzEncoder};
-use playlike_encoding::shakmaty::{Chess, Position, uci::UciMove};
-use playlike_encoding::{Predictor, Rating, Situation};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use playlike_chess::shakmaty::uci::UciMove;
+use playlike_chess::shakmaty::{Chess, Position};
+use playlike_chess::{Predictor, Rating, Situation};
 use playlike_model::Maia1;
 
 fn weights() -> PathBuf {

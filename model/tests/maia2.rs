@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use burn::tensor::Device;
-use playlike_encoding::shakmaty::{CastlingMode, Chess, Position, PositionError, fen::Fen, uci::UciMove};
-use playlike_encoding::{Planes, Predictor, Rating, SideInfo, Situation};
+use playlike_chess::shakmaty::fen::Fen;
+use playlike_chess::shakmaty::uci::UciMove;
+use playlike_chess::shakmaty::{CastlingMode, Chess, Position, PositionError};
+use playlike_chess::{Planes, Predictor, Rating, SideInfo, Situation};
 use playlike_model::inputs::{self, to_host};
 use playlike_model::{Architecture, Frozen, Model, Pass, Percepts, Size, map_parameters};
 use rand::{RngExt, SeedableRng};
@@ -57,7 +59,7 @@ fn all_three_heads_match() {
     {
         let position = position(row);
         for legal in position.legal_moves() {
-            let index = playlike_encoding::MoveIndex::encode(legal, position.turn()).index();
+            let index = playlike_chess::MoveIndex::encode(legal, position.turn()).index();
             assert_near(policy[index], &row["legal_logits"][UciMove::from_standard(legal).to_string()], row);
         }
         (0..13).for_each(|label| assert_near(side_info[label], &row["side_logits_first_13"][label], row));

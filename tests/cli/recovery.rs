@@ -5,7 +5,7 @@ use std::process::Stdio;
 use std::thread::sleep;
 use std::time::Instant;
 
-use playlike_data::seed::Seed;
+use playlike_core::seed::Seed;
 use rand::RngExt;
 
 use crate::workspace::{Workspace, wait_until};
@@ -136,7 +136,7 @@ fn a_run_records_its_games_and_notices_when_they_change() {
     workspace.write_config_for_files("files.toml");
     workspace.json("run files.toml --device cpu --threads 1");
     let record: serde_json::Value = serde_json::from_slice(&workspace.read("runs/files/run.json")).unwrap();
-    let checksum = playlike_encoding::stored::Checksum::of_file(&workspace.path("test.pgn")).unwrap();
+    let checksum = playlike_core::stored::Checksum::of_file(&workspace.path("test.pgn")).unwrap();
     assert_eq!(record["data"]["test"]["files"][0]["sha256"], checksum);
     assert!(
         record["seed"] == 1 && record["device"] == "cpu (1 threads)" && record["version"] == env!("CARGO_PKG_VERSION")

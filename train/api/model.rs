@@ -2,9 +2,9 @@ use std::fmt;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use playlike_data::progress::Silent;
+use playlike_chess::{Forecast, Rating};
+use playlike_core::progress::Silent;
 use playlike_data::{Games, Selection};
-use playlike_encoding::{Forecast, Rating};
 use playlike_model::Frozen;
 use playlike_train::TrainError;
 use playlike_train::config::Config;

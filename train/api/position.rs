@@ -1,4 +1,4 @@
-use playlike_encoding::{Line, Rating, Situation};
+use playlike_chess::{Line, Rating, Situation};
 
 use crate::Error;
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, value_parser};
-use playlike_data::progress::Progress;
+use playlike_core::progress::Progress;
 use playlike_regan::analysis::{Analysis, DEEPEST, Engine, Wishes};
 use playlike_regan::{Judge, ReganError};
 use playlike_train::config::Assignment;

@@ -1,7 +1,7 @@
 //! A position in the terminal: the board, and beside it a bar for each likely move.
 
-use playlike_encoding::shakmaty::{Chess, File, Piece, Position, Rank, Square};
-use playlike_encoding::{Candidate, Forecast};
+use playlike_chess::shakmaty::{Chess, File, Piece, Position, Rank, Square};
+use playlike_chess::{Candidate, Forecast};
 
 const BAR_WIDTH: usize = 20;
 const BOARD_WIDTH: usize = 22;

@@ -7,10 +7,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use clap::builder::{OsStringValueParser, TypedValueParser};
-use playlike_data::progress::Progress;
+use playlike_chess::Rating;
+use playlike_core::home;
+use playlike_core::progress::Progress;
 use playlike_data::{Filter, Games, History, Selection, Speed, TextEncoding};
-use playlike_encoding::Rating;
-use playlike_encoding::home;
 use playlike_fetch::{Account, Fetcher, Query, Settings};
 
 /// Enough for the 20,000 positions that `adapt` takes, and under a minute from Lichess.

@@ -20,8 +20,8 @@ use std::thread;
 use std::time::Duration;
 
 use clap::Parser;
+use playlike_core::progress::Silent;
 use playlike_data::DataError;
-use playlike_data::progress::Silent;
 use playlike_train::ranks::Ranks;
 use playlike_train::{TrainError, stop};
 

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use playlike_encoding::output::is_stdout;
+use playlike_core::output::is_stdout;
 use playlike_model::Model;
 use playlike_train::outputs::FileKind;
 

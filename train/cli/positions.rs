@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::builder::RangedI64ValueParser;
 use clap::{Args, value_parser};
+use playlike_chess::{Line, Rating, Situation};
 use playlike_data::List;
-use playlike_encoding::{Line, Rating, Situation};
 
 #[derive(Args)]
 pub struct PositionOptions {

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use comfy_table::{CellAlignment, Table, presets::ASCII_MARKDOWN};
+use comfy_table::presets::ASCII_MARKDOWN;
+use comfy_table::{CellAlignment, Table};
 use playlike_eval::{
     BASELINES, Category, GridResults, GridRow, Group, Interval, Method, Projection, Results, Row, Statistic,
 };

@@ -5,10 +5,10 @@ use std::io;
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use playlike_data::progress::{Progress, Unit};
+use playlike_chess::{Decision, GameId, Predictor};
+use playlike_core::output::OutputFile;
+use playlike_core::progress::{Progress, Unit};
 use playlike_data::{DataError, Games, History, Window};
-use playlike_encoding::output::OutputFile;
-use playlike_encoding::{Decision, GameId, Predictor};
 use playlike_eval::{Judgement, Metrics, PredictionSheet, Scores, Tally};
 use playlike_regan::{Judge, Trial};
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use playlike_encoding::output::{is_stream, write_output};
+use playlike_core::output::{is_stream, write_output};
 use playlike_model::{Model, Player};
 use serde_json::{Map, json};
 

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use playlike_data::progress::{Progress, Unit};
-use playlike_encoding::Decision;
+use playlike_chess::Decision;
+use playlike_core::progress::{Progress, Unit};
+use playlike_core::softmax;
 use playlike_eval::Scores;
 use playlike_model::{Frozen, Player, WithHabits};
 use serde::Serialize;
@@ -90,9 +91,10 @@ pub fn player_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, TrainError> {
 
 fn ranked(mut scored: Vec<(f64, String, Option<FromFile>)>) -> Vec<Suspect> {
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let highest = scored.first().map_or(0.0, |best| best.0);
-    let total: f64 = scored.iter().map(|(logit, ..)| (logit - highest).exp()).sum();
-    let suspect =
-        |(logit, name, file): (f64, _, _)| Suspect { name, probability: (logit - highest).exp() / total, file };
-    scored.into_iter().map(suspect).collect()
+    let probabilities = softmax(&Vec::from_iter(scored.iter().map(|&(logit, ..)| logit)));
+    scored
+        .into_iter()
+        .zip(probabilities)
+        .map(|((_, name, file), probability)| Suspect { name, probability, file })
+        .collect()
 }

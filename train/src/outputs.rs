@@ -4,7 +4,7 @@
 use std::io::Read;
 use std::path::Path;
 
-use playlike_encoding::output::{OutputFile, is_stream};
+use playlike_core::output::{OutputFile, is_stream};
 
 use crate::TrainError;
 

@@ -3,8 +3,8 @@
 use std::num::NonZeroUsize;
 use std::path::Path;
 
+use playlike_chess::Decision;
 use playlike_data::{DataError, History};
-use playlike_encoding::Decision;
 use playlike_model::{Player, PlayerFile};
 
 use crate::TrainError;

@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use playlike_encoding::{Prediction, Predictor, Rating, Situation};
+use playlike_chess::{Prediction, Predictor, Rating, Situation};
 use playlike_model::{Frozen, Maia1, Player, WithHabits};
 
 use crate::TrainError;

@@ -2,8 +2,8 @@
 
 use std::num::NonZeroUsize;
 
+use playlike_chess::Predictor;
 use playlike_data::{History, Window};
-use playlike_encoding::Predictor;
 use playlike_eval::{Contrast, EmbeddingKind, PhaseGain, PlacedEmbedding, Profile};
 use playlike_model::{Embedding, Frozen, Player, PrototypeShare, WithHabits};
 

@@ -3,7 +3,7 @@
 //! Every method that involves the others must be called by all of them, in the same order.
 
 use once_cell::sync::OnceCell;
-use playlike_data::Shard;
+use playlike_core::Shard;
 
 use crate::TrainError;
 

@@ -2,10 +2,10 @@
 //! gradients on a whole batch.
 
 use burn::tensor::{Device, Tensor};
+use playlike_chess::shakmaty::{Chess, Position};
+use playlike_chess::{Decision, GameId, Rating, Situation};
+use playlike_core::seed::Seed;
 use playlike_data::batches::Example;
-use playlike_data::seed::Seed;
-use playlike_encoding::shakmaty::{Chess, Position};
-use playlike_encoding::{Decision, GameId, Rating, Situation};
 use playlike_model::inputs::{self, floats, to_host};
 use playlike_model::ops::{Operation, Selection};
 use playlike_model::{Dropout, Network, Pass, Precision, ops};

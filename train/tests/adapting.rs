@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use burn::tensor::Device;
-use playlike_data::progress::Silent;
+use playlike_chess::{Decision, Rating};
+use playlike_core::progress::Silent;
 use playlike_data::{Games, History, Window};
-use playlike_encoding::{Decision, Rating};
 use playlike_eval::Scores;
 use playlike_model::{Embedding, Frozen, Model, Prototype, Weights};
 use playlike_train::config::{Config, Layers};

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use burn::tensor::Device;
-use playlike_data::progress::Silent;
+use playlike_core::progress::Silent;
 use playlike_data::{Filter, Games, Selection};
 use playlike_eval::{Scores, Tally};
 use playlike_model::Maia1;

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use burn::tensor::Device;
-use playlike_data::batches::{Batch, Cursor, Example};
-use playlike_data::seed::Seed;
-use playlike_encoding::{GameId, MoveIndex, Planes, Rating, Situation};
+use playlike_chess::{GameId, MoveIndex, Planes, Rating, Situation};
+use playlike_core::batches::{Batch, Cursor};
+use playlike_core::seed::Seed;
+use playlike_data::batches::Example;
 use playlike_model::inputs::to_host;
 use playlike_model::{Dropout, Model, Network, Pass, Weights};
 use playlike_train::TrainError;

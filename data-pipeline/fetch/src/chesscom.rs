@@ -5,10 +5,10 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use chrono::{Datelike, NaiveDate};
+use playlike_core::lock::holds_something;
+use playlike_core::progress::Unit;
+use playlike_core::stored::Format;
 use playlike_data::Speed;
-use playlike_data::progress::Unit;
-use playlike_encoding::stored::Format;
-use playlike_lock::holds_something;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 

@@ -3,9 +3,9 @@
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use playlike_data::progress::Unit;
-use playlike_encoding::stored::{Checksum, PendingFile};
-use playlike_lock::{Lock, holds_something};
+use playlike_core::lock::{Lock, holds_something};
+use playlike_core::progress::Unit;
+use playlike_core::stored::{Checksum, PendingFile};
 
 use crate::client::{Failure, body, header};
 use crate::partial::Partial;

@@ -5,8 +5,8 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use playlike_encoding::stored::{Checksum, Format, PendingFile};
-use playlike_lock::{Lock, hidden_beside, holds_something};
+use playlike_core::lock::{Lock, hidden_beside, holds_something};
+use playlike_core::stored::{Checksum, Format, PendingFile};
 use serde::{Deserialize, Serialize};
 
 use crate::{FetchError, lock};

@@ -18,8 +18,8 @@ mod weights;
 
 use std::path::{Path, PathBuf};
 
-use playlike_data::progress::Progress;
-use playlike_lock::Lock;
+use playlike_core::lock::Lock;
+use playlike_core::progress::Progress;
 
 pub use crate::account::{Account, Query, Service};
 use crate::client::Client;

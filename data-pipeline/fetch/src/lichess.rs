@@ -11,8 +11,8 @@ use std::io::{self, BufReader, Read, Write};
 use std::ops::Range;
 use std::path::Path;
 
+use playlike_core::progress::{Task, Unit};
 use playlike_data::Speed;
-use playlike_data::progress::{Task, Unit};
 
 use crate::account::SECONDS_A_DAY;
 use crate::client::{Failure, body, is_web_page};

@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use fs_err::{File, OpenOptions};
-use playlike_lock::{Lock, holds_something};
+use playlike_core::lock::{Lock, holds_something};
 
 use crate::FetchError;
 

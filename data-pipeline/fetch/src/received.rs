@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
-use playlike_lock::{Lock, holds_something};
+use playlike_core::lock::{Lock, holds_something};
 
 use crate::export::{Exported, games_of};
 use crate::partial::Partial;

@@ -2,9 +2,9 @@
 #![cfg_attr(fuzzing, no_main)]
 
 use libfuzzer_sys::fuzz_target;
+use playlike_chess::Rating;
 use playlike_data::Selection;
 use playlike_data::pgn::parse_games;
-use playlike_encoding::Rating;
 
 const GAME: &str = "[Event \"Club\"]\n[White \"Ann\"]\n[Black \"Bob\"]\n\n\
                     1. e4 e5 2. Nf3 Nc6 3. Bb5 a6 4. Ba4 Nf6 5. O-O Be7 6. Re1 b5 1-0\n\n";

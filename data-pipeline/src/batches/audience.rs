@@ -1,7 +1,7 @@
 //! Whose moves a stage may learn from. Every training path asks here, which is what keeps test
 //! players out of all of them.
 
-use playlike_encoding::RatingBin;
+use playlike_chess::RatingBin;
 use shakmaty::Color;
 
 use crate::players::Roster;

@@ -1,4 +1,4 @@
-use playlike_encoding::{Decision, GameId, MoveIndex, Planes, SideInfo, Situation};
+use playlike_chess::{Decision, GameId, MoveIndex, Planes, SideInfo, Situation};
 
 /// A position with all of its labels, kept as bits until it becomes a tensor.
 #[derive(Clone, Debug, PartialEq)]

@@ -13,38 +13,21 @@ use std::num::NonZeroUsize;
 use std::sync::mpsc::sync_channel;
 use std::{iter, panic, thread};
 
+use playlike_core::Shard;
+use playlike_core::batches::{Batch, Cursor};
+use playlike_core::seed::Seed;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
 pub use self::audience::{Audience, Movers, Split};
 pub use self::example::Example;
 use self::window::Window;
+use crate::DataError;
 use crate::dataset::{Block, Dataset};
-use crate::seed::Seed;
-use crate::{DataError, Shard};
 
 const BATCHES_AHEAD: usize = 2;
 /// A few seconds of reading.
 const GAMES_COUNTED: usize = 500_000;
-
-/// A place in an endless run of epochs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Cursor {
-    pub epoch: u64,
-    pub window: usize,
-    /// Examples of that window already handed out.
-    pub offset: usize,
-    /// Examples mixed in from a second stream.
-    #[serde(default)]
-    pub mixed_in: usize,
-}
-
-/// The examples of one step, and the place at which the next batch starts.
-#[derive(Clone, Debug)]
-pub struct Batch<T> {
-    pub examples: Vec<T>,
-    pub next: Cursor,
-}
 
 /// Maia-2's balancing: of every `chunk` games, at most `games_per_pair` for each unordered pair of
 /// rating bins.

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use playlike_encoding::RatingBin;
+use playlike_chess::RatingBin;
+use playlike_core::seed::Seed;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use shakmaty::{ByColor, Color};
@@ -10,7 +11,6 @@ use shakmaty::{ByColor, Color};
 use super::{Balance, Example, Split, Stream};
 use crate::dataset::Block;
 use crate::game::mover_at;
-use crate::seed::Seed;
 use crate::{DataError, Game};
 
 pub struct Window {

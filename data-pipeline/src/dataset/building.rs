@@ -8,8 +8,8 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 
 use arrow_array::UInt64Array;
-use playlike_encoding::GameId;
-use playlike_encoding::stored::Format;
+use playlike_chess::GameId;
+use playlike_core::stored::Format;
 use serde::{Deserialize, Serialize};
 
 use super::Dataset;

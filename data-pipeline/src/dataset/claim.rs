@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use playlike_lock::Lock;
+use playlike_core::lock::Lock;
 
 use super::Dataset;
 use super::manifest::{GAMES, PLAYERS, UNFINISHED};

@@ -3,12 +3,13 @@
 use std::mem;
 use std::sync::Arc;
 
+use arrow_array::cast::AsArray;
 use arrow_array::types::{Int32Type, UInt16Type};
 use arrow_array::{
     Array, ArrayRef, ArrowPrimitiveType, ListArray, PrimitiveArray, RecordBatch, StringArray, UInt16Array, UInt32Array,
-    UInt64Array, cast::AsArray,
+    UInt64Array,
 };
-use playlike_encoding::{GameId, MoveIndex, Rating};
+use playlike_chess::{GameId, MoveIndex, Rating};
 use shakmaty::{ByColor, Chess, Move, Outcome, Position};
 
 use super::Damage;

@@ -10,16 +10,15 @@ use arrow_array::{Array, ArrayRef, ListArray, RecordBatch, StringArray, UInt64Ar
 use parquet::basic::Encoding;
 use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
-use playlike_encoding::Rating;
+use playlike_chess::Rating;
 use rayon::prelude::*;
 use shakmaty::Color;
 
 use super::Damage;
 use super::checked::{CheckedWriter, Opened, Seal};
 use super::columns::{column, list};
-use crate::name_key;
 use crate::players::PlayerSummary;
-use crate::{Filter, Game};
+use crate::{Filter, Game, name_key};
 
 const PLAYERS_PER_ROW_GROUP: usize = 4096;
 

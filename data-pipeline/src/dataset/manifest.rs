@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use playlike_encoding::stored::{Format, StoredError};
+use playlike_core::stored::{Format, StoredError};
 use serde::{Deserialize, Serialize};
 
 use super::Dataset;

@@ -15,7 +15,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use playlike_encoding::stored::Checksum;
+use playlike_core::stored::Checksum;
 use rayon::prelude::*;
 
 pub(crate) use self::building::{Building, Interruption, Work};
@@ -23,11 +23,10 @@ pub(crate) use self::checked::CheckedFile;
 pub(crate) use self::index::{Entry, write_index};
 use self::manifest::{MANIFEST, Manifest, UNFINISHED};
 pub(crate) use self::merge::merge_indexes;
-use crate::name_key;
 use crate::people::People;
 use crate::pgn::SourceFile;
 use crate::players::{PlayerSummary, Suggestions};
-use crate::{DataError, Game, History, Rules, Summary};
+use crate::{DataError, Game, History, Rules, Summary, name_key};
 
 /// One Parquet row group: the unit in which games are read and shuffled.
 #[derive(Clone, Copy, Debug)]

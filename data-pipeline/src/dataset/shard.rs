@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
-use playlike_encoding::MoveIndex;
+use playlike_chess::MoveIndex;
 use rayon::prelude::*;
 use shakmaty::Color;
 

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::mem;
 
-use playlike_encoding::GameId;
+use playlike_chess::GameId;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::date::days_apart;

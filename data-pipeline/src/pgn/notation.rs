@@ -162,7 +162,8 @@ impl Written {
 
 #[cfg(test)]
 mod tests {
-    use shakmaty::{CastlingMode, fen::Fen};
+    use shakmaty::CastlingMode;
+    use shakmaty::fen::Fen;
 
     use super::*;
 

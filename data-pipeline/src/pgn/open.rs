@@ -3,9 +3,9 @@
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use playlike_encoding::stored::Checksum;
+use playlike_core::progress::{Progress, Task, Unit};
+use playlike_core::stored::Checksum;
 
-use crate::progress::{Progress, Task, Unit};
 use crate::source::is_stdin;
 
 /// `None` for a stream.

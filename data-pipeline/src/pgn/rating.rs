@@ -1,6 +1,6 @@
 //! The value of a rating's tag.
 
-use playlike_encoding::Rating;
+use playlike_chess::Rating;
 
 use super::date::number;
 

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use playlike_core::progress::{Progress, Task};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
@@ -15,7 +16,6 @@ use super::open::{self, Tallied};
 use super::parse::{Kept, Others, Parsed, Parser};
 use super::split::{GameText, take_games};
 use crate::census::Census;
-use crate::progress::{Progress, Task};
 use crate::summary::Doubt;
 use crate::{DataError, Game, Rules, SkipCause, Summary, TextEncoding};
 

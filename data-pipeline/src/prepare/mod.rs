@@ -6,12 +6,13 @@ use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use playlike_encoding::stored::Checksum;
+use playlike_core::Shard;
+use playlike_core::progress::{Progress, Task, Unit};
+use playlike_core::stored::Checksum;
 
 use crate::dataset::{Building, Dataset, Interruption, Work};
 use crate::pgn::{Bookmark, Reader, SourceFile, file_size, reading_task, require_games};
-use crate::progress::{Progress, Task, Unit};
-use crate::{DataError, Games, Selection, Shard, SkipCause, Summary};
+use crate::{DataError, Games, Selection, SkipCause, Summary};
 
 #[derive(Clone, Copy)]
 pub struct Preparation {

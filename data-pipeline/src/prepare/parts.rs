@@ -2,15 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use playlike_encoding::stored::Format;
+use playlike_core::Shard;
+use playlike_core::progress::{Progress, Unit};
+use playlike_core::stored::Format;
 use serde_json::{Value, json};
 
 use super::{Input, Preparation, Prepared, not_yet_read};
 use crate::dataset::{Building, Dataset};
 use crate::pgn::{Duplicates, Fingerprint, file_size, require_games};
-use crate::progress::{Progress, Unit};
 use crate::summary::Place;
-use crate::{DataError, Shard, SkipCause, Summary};
+use crate::{DataError, SkipCause, Summary};
 
 const PLAN: Format = Format { name: "playlike-shard-plan", version: 1 };
 

@@ -5,15 +5,15 @@ use std::fmt::Write as _;
 use std::io::{self, Read};
 use std::path::Path;
 
-use playlike_encoding::Rating;
-use playlike_encoding::stored::PendingFile;
+use playlike_chess::Rating;
+use playlike_core::seed::Seed;
+use playlike_core::stored::PendingFile;
 use rand::RngExt;
 use shakmaty::ByColor;
 
 use super::player::Player;
 use super::{Played, RATINGS, write_games};
 use crate::game::mover_at;
-use crate::seed::Seed;
 
 /// One player has one game in this many, and the others a single game each.
 const REGULARS_TURN: usize = 25;

@@ -9,8 +9,9 @@ use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use playlike_encoding::Rating;
-use playlike_encoding::stored::PendingFile;
+use playlike_chess::Rating;
+use playlike_core::seed::Seed;
+use playlike_core::stored::PendingFile;
 use rand::RngExt;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -19,7 +20,6 @@ use shakmaty::{ByColor, Chess, Color, KnownOutcome, Position};
 
 pub use self::archive::{begins_an_archive, write_archive};
 use self::player::Player;
-use crate::seed::Seed;
 
 /// Games are stopped here and given to whoever leads in material.
 const MAX_PLIES: usize = 90;

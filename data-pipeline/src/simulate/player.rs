@@ -1,12 +1,11 @@
 //! How a simulated player picks a move: a softmax over `skill × soundness + style · traits`.
 
-use playlike_encoding::Rating;
+use playlike_chess::Rating;
+use playlike_core::seed::Seed;
 use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 use shakmaty::{Chess, Color, KnownOutcome, Move, Position, Role};
-
-use crate::seed::Seed;
 
 const TRAITS: usize = 4;
 /// The spread of each taste across players, in logits. Far wider than among people, so that a

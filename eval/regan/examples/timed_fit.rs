@@ -5,8 +5,8 @@
 use std::error::Error;
 use std::time::Instant;
 
+use playlike_core::progress::Silent;
 use playlike_data::Games;
-use playlike_data::progress::Silent;
 use playlike_regan::analysis::{Analysis, Wishes};
 use playlike_regan::fit::Method;
 use playlike_regan::{Form, Selection};

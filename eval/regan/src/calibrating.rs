@@ -2,8 +2,8 @@
 
 use std::num::NonZeroU16;
 
-use playlike_data::progress::{Progress, Unit};
-use playlike_data::seed::Seed;
+use playlike_core::progress::{Progress, Unit};
+use playlike_core::seed::Seed;
 
 use crate::analysis::Analysis;
 use crate::calibration::Trend;

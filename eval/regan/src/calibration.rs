@@ -3,9 +3,9 @@
 use std::fmt;
 use std::path::Path;
 
+use playlike_core::output::write_output;
+use playlike_core::stored::Format;
 use playlike_data::{Site, Speed, read_text};
-use playlike_encoding::output::write_output;
-use playlike_encoding::stored::Format;
 use playlike_eval::Statistic;
 use serde::{Deserialize, Serialize};
 

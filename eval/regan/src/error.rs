@@ -1,8 +1,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use playlike_core::stored::StoredError;
 use playlike_data::DataError;
-use playlike_encoding::stored::StoredError;
 use playlike_uci::DriverError;
 
 #[derive(Debug, thiserror::Error)]

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use playlike_encoding::Decision;
-use playlike_encoding::shakmaty::{Chess, Position};
+use playlike_chess::Decision;
+use playlike_chess::shakmaty::{Chess, Position};
 use serde::{Deserialize, Serialize};
 
 use crate::Turn;

@@ -1,6 +1,6 @@
 //! The Intrinsic Performance Rating: the rating that some moves are worth, whatever their games' results.
 
-use playlike_data::seed::Seed;
+use playlike_core::seed::Seed;
 use playlike_eval::Statistic;
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use playlike_data::progress::Progress;
-use playlike_encoding::{Decision, GameId, Prediction};
+use playlike_chess::{Decision, GameId, Prediction};
+use playlike_core::progress::Progress;
 use playlike_eval::{Judgement, Statistic};
 
 use crate::analysis::Analysis;

@@ -1,7 +1,7 @@
 //! Regan's model as a [`Predictor`], for every position: the exclusions apply only to fitting.
 
-use playlike_encoding::shakmaty::Position;
-use playlike_encoding::{Decision, Prediction, Predictor, Situation};
+use playlike_chess::shakmaty::Position;
+use playlike_chess::{Decision, Prediction, Predictor, Situation};
 
 use crate::fit::Method;
 use crate::{Form, Judge, Parameters, ReganError};

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashMap};
 use std::num::{NonZeroU16, NonZeroUsize};
 use std::sync::Arc;
 
-use playlike_data::progress::Progress;
-use playlike_data::{Game, Games, History, Shard, Site};
-use playlike_encoding::shakmaty::Color;
-use playlike_encoding::{Decision, GameId};
+use playlike_chess::shakmaty::Color;
+use playlike_chess::{Decision, GameId};
+use playlike_core::Shard;
+use playlike_core::progress::Progress;
+use playlike_data::{Game, Games, History, Site};
 use rayon::prelude::*;
 use serde::Serialize;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use playlike_data::seed::Seed;
+use playlike_core::seed::Seed;
 use playlike_eval::Statistic;
 use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};

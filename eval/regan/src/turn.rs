@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::num::NonZeroU16;
 use std::sync::Arc;
 
+use playlike_chess::shakmaty::{Color, Move};
+use playlike_chess::{GameId, Rating};
 use playlike_data::{Game, name_key};
-use playlike_encoding::shakmaty::{Color, Move};
-use playlike_encoding::{GameId, Rating};
 use playlike_eval::Statistic;
 
 use crate::Values;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use playlike_encoding::Rating;
+use playlike_chess::Rating;
 use playlike_eval::{Projection, Statistic};
 use serde::Serialize;
 

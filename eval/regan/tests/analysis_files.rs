@@ -1,16 +1,15 @@
 //! The file of an analysis under contention, damage and age.
 #![cfg(unix)]
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Barrier;
-use std::thread;
+use std::{fs, thread};
 
-use playlike_data::Shard;
-use playlike_data::progress::Silent;
-use playlike_data::seed::Seed;
-use playlike_encoding::shakmaty::Position;
-use playlike_encoding::{Decision, GameId, Line, Rating};
+use playlike_chess::shakmaty::Position;
+use playlike_chess::{Decision, GameId, Line, Rating};
+use playlike_core::Shard;
+use playlike_core::progress::Silent;
+use playlike_core::seed::Seed;
 use playlike_regan::ReganError;
 use playlike_regan::analysis::{Analysis, Engine, Wishes};
 use rand::RngExt;

@@ -1,7 +1,7 @@
 //! Fits and projections on choices that were drawn from the model itself.
 
-use playlike_data::seed::Seed;
-use playlike_encoding::{GameId, Rating};
+use playlike_chess::{GameId, Rating};
+use playlike_core::seed::Seed;
 use playlike_eval::Statistic;
 use playlike_regan::fit::Method;
 use playlike_regan::{Form, Link, Parameters, Scaling, Sums, Turn, Values, Variant};

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use playlike_data::progress::Silent;
-use playlike_encoding::{Decision, GameId, Line, Rating};
+use playlike_chess::{Decision, GameId, Line, Rating};
+use playlike_core::progress::Silent;
 use playlike_eval::Statistic;
 use playlike_regan::analysis::{Analysis, Mode, Wishes};
 use playlike_regan::fit::Method;

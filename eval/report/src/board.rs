@@ -1,8 +1,8 @@
 //! A board diagram with arrows.
 
 use maud::{Markup, html};
-use playlike_encoding::mirrored_squares;
-use playlike_encoding::shakmaty::{Chess, Color, Move, Position, Square};
+use playlike_chess::mirrored_squares;
+use playlike_chess::shakmaty::{Chess, Color, Move, Position, Square};
 
 /// By role. Only the solid symbols can be filled with either colour.
 const SYMBOLS: [char; 6] = ['♟', '♞', '♝', '♜', '♛', '♚'];

@@ -1,8 +1,8 @@
 //! The page about one player.
 
 use maud::{Markup, html};
-use playlike_encoding::shakmaty::Position;
-use playlike_encoding::shakmaty::san::SanPlus;
+use playlike_chess::shakmaty::Position;
+use playlike_chess::shakmaty::san::SanPlus;
 use playlike_eval::{Contrast, PhaseGain, Profile};
 
 use crate::board::board;

@@ -1,6 +1,6 @@
 //! What a network of given sizes costs, and the limit on that.
 
-use playlike_encoding::{MoveIndex, SideInfo};
+use playlike_chess::{MoveIndex, SideInfo};
 
 use super::{Architecture, MatcherArchitecture, Tokenisation, TowerSizes, TransformerSizes};
 

@@ -4,8 +4,8 @@ mod cost;
 
 use std::num::NonZeroU16;
 
-use playlike_encoding::shakmaty::{Chess, Position};
-use playlike_encoding::{Facts, LeelaPlanes, MoveIndex, Planes};
+use playlike_chess::shakmaty::{Chess, Position};
+use playlike_chess::{Facts, LeelaPlanes, MoveIndex, Planes};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::cost::within_limit;

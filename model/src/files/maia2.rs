@@ -4,7 +4,7 @@ use std::path::Path;
 
 use burn::store::pytorch_reader::{DType, PytorchReader};
 use burn::tensor::Device;
-use playlike_encoding::stored::{Format, StoredError};
+use playlike_core::stored::{Format, StoredError};
 
 use crate::architecture::{TowerSizes, within_limit};
 use crate::{Architecture, Array, Model, Size, TransformerSizes, Weights};

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use burn::module::{Module, Param};
 use burn::tensor::{Device, Tensor};
-use playlike_encoding::output::write_output;
-use playlike_encoding::stored::{Checksum, Format};
-use playlike_encoding::{Rating, RatingBin};
+use playlike_chess::{Rating, RatingBin};
+use playlike_core::output::write_output;
+use playlike_core::stored::{Checksum, Format};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 

@@ -3,9 +3,9 @@
 use std::io;
 use std::path::Path;
 
-use playlike_encoding::output::write_output;
-use playlike_encoding::stored::{Checksum, Format};
-use playlike_encoding::{GameId, Rating};
+use playlike_chess::{GameId, Rating};
+use playlike_core::output::write_output;
+use playlike_core::stored::{Checksum, Format};
 use serde::{Deserialize, Serialize};
 
 use super::tensor_file;

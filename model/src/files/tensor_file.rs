@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::io::{self, Read};
 use std::path::Path;
 
-use playlike_encoding::stored::{Format, StoredError, write_whole};
+use playlike_core::stored::{Format, StoredError, write_whole};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::{Array, Weights};
 

@@ -7,14 +7,14 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use burn::tensor::{Device, Tensor};
 use lru::LruCache;
-use playlike_encoding::shakmaty::Position;
-use playlike_encoding::stored::Checksum;
-use playlike_encoding::{LeelaGame, Past, maia1_folder};
+use playlike_chess::shakmaty::Position;
+use playlike_chess::{LeelaGame, Past};
+use playlike_core::stored::Checksum;
 
 use super::boards::{self, LegalCells, Outlook, in_passes};
 use super::file::FORMAT;
 use super::network::LeelaNetwork;
-use super::{Maia1, Opinions, file_of};
+use super::{Maia1, Opinions, file_of, maia1_folder};
 use crate::architecture::Maia1Use;
 use crate::inputs::to_host;
 use crate::{ModelError, Weights};

@@ -2,8 +2,8 @@
 
 use burn::tensor::activation::log_softmax;
 use burn::tensor::{Device, Int, Tensor, TensorData};
-use playlike_encoding::shakmaty::Position;
-use playlike_encoding::{LeelaGame, LeelaPlanes, leela_policy_cell};
+use playlike_chess::shakmaty::Position;
+use playlike_chess::{LeelaGame, LeelaPlanes, leela_policy_cell};
 use rayon::prelude::*;
 
 use super::network::POLICY_PLANES;

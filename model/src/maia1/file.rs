@@ -4,7 +4,7 @@
 use std::io::Read;
 use std::path::Path;
 
-use playlike_encoding::stored::{Checksum, Format, StoredError};
+use playlike_core::stored::{Checksum, Format, StoredError};
 use prost::Message;
 
 pub const FORMAT: Format = Format { name: "Maia-1 .pb.gz", version: 1 };

@@ -7,12 +7,14 @@ mod file;
 mod network;
 mod opinions;
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use burn::tensor::Device;
-use playlike_encoding::shakmaty::{Chess, Position};
-use playlike_encoding::{LeelaGame, Prediction, Predictor, Rating, Situation, maia1_folder};
+use playlike_chess::shakmaty::{Chess, Position};
+use playlike_chess::{LeelaGame, Prediction, Predictor, Rating, Situation};
+use playlike_core::home;
 
 pub use self::base::Base;
 pub(crate) use self::boards::Outlook;
@@ -30,6 +32,11 @@ pub struct Maia1 {
     networks: Vec<(u16, LeelaNetwork)>,
     prepared: Option<Arc<Prepared>>,
     device: Device,
+}
+
+/// Where the nine networks are installed.
+pub fn maia1_folder() -> io::Result<PathBuf> {
+    Ok(home()?.join("maia1"))
 }
 
 fn file_of(band: u16, folder: &Path) -> PathBuf {

@@ -6,8 +6,8 @@ use burn::module::Param;
 use burn::nn::Linear;
 use burn::tensor::activation::relu;
 use burn::tensor::{Device, Tensor};
-use playlike_encoding::LeelaPlanes;
-use playlike_encoding::stored::StoredError;
+use playlike_chess::LeelaPlanes;
+use playlike_core::stored::StoredError;
 use prost::Message;
 
 use super::file::{self, Convolution, FORMAT, Layers, Numbers};

@@ -1,7 +1,7 @@
 //! What the Maia-1 networks think of a position's legal moves, and their blend by rating.
 //! Shapes: N networks, L legal moves.
 
-use playlike_encoding::Rating;
+use playlike_chess::Rating;
 
 use super::boards::Outlook;
 use crate::architecture::Maia1Use;
@@ -76,7 +76,6 @@ impl Opinions {
 }
 
 fn log_softmax(logits: &[f32]) -> Vec<f32> {
-    let highest = logits.iter().copied().fold(f32::MIN, f32::max);
-    let log_total = logits.iter().map(|logit| (logit - highest).exp()).sum::<f32>().ln();
-    logits.iter().map(|logit| logit - highest - log_total).collect()
+    let logs = playlike_core::log_softmax(&Vec::from_iter(logits.iter().copied().map(f64::from)));
+    logs.into_iter().map(|log| log as f32).collect()
 }

@@ -4,7 +4,7 @@ use burn::module::Module;
 use burn::nn::Linear;
 use burn::tensor::Tensor;
 use burn::tensor::activation::relu;
-use playlike_encoding::{MoveIndex, SideInfo};
+use playlike_chess::{MoveIndex, SideInfo};
 
 use crate::layers::Init;
 use crate::{Architecture, Pass, Tokenisation, ops};

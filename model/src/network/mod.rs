@@ -20,7 +20,7 @@ use std::sync::Arc;
 use burn::module::{Module, Param};
 use burn::nn::LayerNorm;
 use burn::tensor::{Device, Int, Tensor};
-use playlike_encoding::RatingBin;
+use playlike_chess::RatingBin;
 
 use self::from_to::FromTo;
 use self::heads::Heads;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use burn::tensor::{Device, Tensor};
-use playlike_encoding::{Facts, MoveIndex, Planes, Situation};
+use playlike_chess::{Facts, MoveIndex, Planes, Situation};
 use rayon::prelude::*;
 
 use super::Network;

@@ -3,8 +3,8 @@
 use std::io;
 
 use bytemuck::Pod;
-use playlike_encoding::shakmaty::{Move, Position};
-use playlike_encoding::{Facts, LeelaGame, LeelaPlanes, MoveIndex, Planes, Situation, leela_policy_cell};
+use playlike_chess::shakmaty::{Move, Position};
+use playlike_chess::{Facts, LeelaGame, LeelaPlanes, MoveIndex, Planes, Situation, leela_policy_cell};
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
 

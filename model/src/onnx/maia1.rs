@@ -1,6 +1,6 @@
 //! [`crate::Base`] and its opinions as a graph. Shapes: N networks, L legal moves, K moves looked ahead.
 
-use playlike_encoding::{Facts, LeelaPlanes};
+use playlike_chess::{Facts, LeelaPlanes};
 
 use super::RULED_OUT;
 use super::graph::Value;

@@ -6,8 +6,8 @@ mod maia1;
 mod network;
 mod proto;
 
-use playlike_encoding::MoveIndex;
-use playlike_encoding::shakmaty::Color;
+use playlike_chess::MoveIndex;
+use playlike_chess::shakmaty::Color;
 use prost::Message;
 use serde_json::{Map, Value, json};
 

@@ -1,8 +1,8 @@
 //! [`crate::Network`] as a graph. Shapes: L legal moves, padded.
 
-use playlike_encoding::shakmaty::Color;
-use playlike_encoding::shakmaty::uci::UciMove;
-use playlike_encoding::{Facts, MoveIndex};
+use playlike_chess::shakmaty::Color;
+use playlike_chess::shakmaty::uci::UciMove;
+use playlike_chess::{Facts, MoveIndex};
 
 use super::RULED_OUT;
 use super::graph::{Graph, Value};

@@ -6,8 +6,10 @@
 
 use core::ffi::c_char;
 
-use cubecl_core::{ir::nvidia::SmArch, prelude::KernelDefinition};
-use cubecl_runtime::{compiler::CompilationError, kernel::BufferIOAttr};
+use cubecl_core::ir::nvidia::SmArch;
+use cubecl_core::prelude::KernelDefinition;
+use cubecl_runtime::compiler::CompilationError;
+use cubecl_runtime::kernel::BufferIOAttr;
 
 const NEVER_SELECTED: &str = "playlike builds cubecl-cuda with `cpp`, which selects NVRTC";
 

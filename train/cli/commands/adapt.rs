@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
-use playlike_data::progress::{Progress, Unit};
+use playlike_core::output::names_a_folder;
+use playlike_core::progress::{Progress, Unit};
 use playlike_data::{List, TextEncoding, Window, name_key};
-use playlike_encoding::output::names_a_folder;
 use playlike_model::{Frozen, Habits, PlayerFile, PrototypeShare};
 use playlike_train::config::{Assignment, Config};
 use playlike_train::outputs::FileKind;

@@ -1,7 +1,7 @@
 use anyhow::Result;
 use clap::Args;
-use playlike_data::Shard;
-use playlike_data::progress::Progress;
+use playlike_core::Shard;
+use playlike_core::progress::Progress;
 use playlike_train::config::Layers;
 
 use super::Output;

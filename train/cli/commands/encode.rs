@@ -2,9 +2,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use playlike_encoding::Rating;
-use playlike_encoding::output::write_output;
-use playlike_encoding::shakmaty::Position;
+use playlike_chess::Rating;
+use playlike_chess::shakmaty::Position;
+use playlike_core::output::write_output;
 use playlike_train::export::playing_as;
 use playlike_train::outputs::FileKind;
 use serde_json::json;

@@ -1,13 +1,12 @@
-use playlike_data::name_key;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Args;
 use indicatif::HumanCount;
-use playlike_data::progress::Progress;
-use playlike_data::{DataError, Games, History};
-use playlike_encoding::Predictor;
+use playlike_chess::Predictor;
+use playlike_core::progress::Progress;
+use playlike_data::{DataError, Games, History, name_key};
 use playlike_eval::Judgement;
 use playlike_train::evaluate::Evaluation;
 use playlike_train::outputs::FileKind;

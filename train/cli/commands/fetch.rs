@@ -4,10 +4,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 use chrono::NaiveDate;
 use clap::{Args, Subcommand, ValueEnum};
+use playlike_core::home;
+use playlike_core::progress::Progress;
 use playlike_data::Speed;
-use playlike_data::progress::Progress;
-use playlike_encoding::{home, maia1_folder};
 use playlike_fetch::{Account, Fetcher, Maia2, Month, Query, Service, Settings};
+use playlike_model::maia1_folder;
 use serde_json::json;
 
 use super::Output;

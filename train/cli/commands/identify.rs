@@ -3,8 +3,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use playlike_core::progress::Progress;
 use playlike_data::Window;
-use playlike_data::progress::Progress;
 use playlike_model::Frozen;
 use playlike_train::config::Config;
 use playlike_train::identify::{Suspect, among_players, among_prototypes, player_files};

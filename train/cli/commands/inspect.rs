@@ -1,9 +1,9 @@
 use anyhow::Result;
 use clap::Args;
 use indicatif::HumanCount;
+use playlike_chess::RatingBin;
+use playlike_core::progress::Progress;
 use playlike_data::Overview;
-use playlike_data::progress::Progress;
-use playlike_encoding::RatingBin;
 use serde_json::{Value, json};
 
 use super::Output;

@@ -24,7 +24,7 @@ mod uci;
 
 use anyhow::Result;
 use clap::Subcommand;
-use playlike_data::progress::Progress;
+use playlike_core::progress::Progress;
 use serde::Serialize;
 
 #[derive(Subcommand)]

@@ -2,8 +2,8 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use playlike_encoding::shakmaty::Position;
-use playlike_encoding::{Forecast, Line, Situation};
+use playlike_chess::shakmaty::Position;
+use playlike_chess::{Forecast, Line, Situation};
 use playlike_train::playing::Mimic;
 use serde::Serialize;
 

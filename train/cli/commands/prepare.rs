@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use indicatif::HumanCount;
-use playlike_data::progress::Progress;
+use playlike_core::progress::Progress;
 use playlike_data::{Preparation, Prepared};
 
 use super::Output;

@@ -3,8 +3,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use playlike_data::progress::Progress;
-use playlike_encoding::output::write_output;
+use playlike_core::output::write_output;
+use playlike_core::progress::Progress;
 use playlike_model::{Frozen, PlayerFile};
 use playlike_report::profile_report;
 use playlike_train::config::Config;

@@ -1,8 +1,8 @@
 use anyhow::Result;
 use clap::Args;
 use indicatif::{HumanBytes, HumanCount};
-use playlike_data::Shard;
-use playlike_data::progress::Progress;
+use playlike_core::Shard;
+use playlike_core::progress::Progress;
 use playlike_train::Plan;
 
 use super::Output;

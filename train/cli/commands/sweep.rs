@@ -2,8 +2,8 @@ use std::path::Path;
 
 use anyhow::Result;
 use clap::Args;
-use playlike_data::Shard;
-use playlike_data::progress::Progress;
+use playlike_core::Shard;
+use playlike_core::progress::Progress;
 use playlike_eval::Results;
 use playlike_train::config::Layers;
 use playlike_train::{Grid, Run, TrainError};

@@ -3,7 +3,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use clap::Args;
-use playlike_encoding::{Line, Predictor};
+use playlike_chess::{Line, Predictor};
 use playlike_train::models::{AnyModel, DEFAULT, default_for};
 use playlike_train::playing::Mimic;
 use playlike_uci::{Files, Persona, serve};

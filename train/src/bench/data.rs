@@ -2,9 +2,9 @@
 
 use std::hint::black_box;
 
+use playlike_core::batches::Cursor;
+use playlike_core::progress::Silent;
 use playlike_data::Summary;
-use playlike_data::batches::Cursor;
-use playlike_data::progress::Silent;
 
 use super::{Bench, Step, Timing};
 use crate::TrainError;

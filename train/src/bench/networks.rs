@@ -3,10 +3,12 @@
 use std::collections::HashSet;
 use std::hint::black_box;
 
-use playlike_data::batches::Cursor;
-use playlike_data::seed::Seed;
-use playlike_encoding::shakmaty::{CastlingMode, EnPassantMode, fen::Fen, uci::UciMove};
-use playlike_encoding::{Decision, Planes, Predictor, Situation};
+use playlike_chess::shakmaty::fen::Fen;
+use playlike_chess::shakmaty::uci::UciMove;
+use playlike_chess::shakmaty::{CastlingMode, EnPassantMode};
+use playlike_chess::{Decision, Planes, Predictor, Situation};
+use playlike_core::batches::Cursor;
+use playlike_core::seed::Seed;
 use playlike_model::{Frozen, Model};
 use serde_json::json;
 

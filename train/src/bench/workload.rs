@@ -4,15 +4,17 @@ use std::cell::OnceCell;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
+use playlike_chess::Decision;
+use playlike_chess::shakmaty::EnPassantMode;
+use playlike_chess::shakmaty::fen::Fen;
+use playlike_chess::shakmaty::uci::UciMove;
+use playlike_core::progress::Silent;
+use playlike_core::seed::Seed;
+use playlike_core::stored::PendingFile;
 use playlike_data::batches::{Audience, Movers, Stream};
 use playlike_data::dataset::Dataset;
 use playlike_data::players::Roster;
-use playlike_data::progress::Silent;
-use playlike_data::seed::Seed;
 use playlike_data::{Filter, Games, Selection, Window, simulate};
-use playlike_encoding::Decision;
-use playlike_encoding::shakmaty::{EnPassantMode, fen::Fen, uci::UciMove};
-use playlike_encoding::stored::PendingFile;
 use tempfile::TempDir;
 
 use crate::TrainError;

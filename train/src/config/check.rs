@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
+use playlike_chess::Rating;
 use playlike_data::name_key;
-use playlike_encoding::Rating;
 use playlike_eval::Method;
 use playlike_model::{Architecture, Recall};
 use playlike_regan::analysis::DEEPEST;

@@ -9,9 +9,9 @@ mod sweep;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
+use playlike_chess::Rating;
 use playlike_data::simulate::Simulation;
 use playlike_data::{Filter, Selection, Speed, TextEncoding};
-use playlike_encoding::Rating;
 use playlike_model::{Architecture, Model, Precision};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};

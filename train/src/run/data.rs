@@ -5,13 +5,13 @@
 
 use std::path::{Path, PathBuf};
 
+use playlike_core::progress::Progress;
+use playlike_core::seed::Seed;
+use playlike_core::stored::Checksum;
 use playlike_data::Games;
 use playlike_data::dataset::Dataset;
 use playlike_data::players::Roster;
-use playlike_data::progress::Progress;
-use playlike_data::seed::Seed;
 use playlike_data::simulate::Simulation;
-use playlike_encoding::stored::Checksum;
 
 use crate::TrainError;
 use crate::config::{Config, Layers};

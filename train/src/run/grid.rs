@@ -5,9 +5,9 @@
 
 use std::path::{Path, PathBuf};
 
-use playlike_data::Shard;
-use playlike_data::progress::Progress;
-use playlike_encoding::output::write_output;
+use playlike_core::Shard;
+use playlike_core::output::write_output;
+use playlike_core::progress::Progress;
 use playlike_eval::{GridPoint, GridResults, REPORT_FILE, Results};
 use serde_json::json;
 use toml::Value;

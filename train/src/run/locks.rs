@@ -6,7 +6,7 @@ use std::fs::{File, TryLockError};
 use std::io;
 use std::path::Path;
 
-use playlike_data::Shard;
+use playlike_core::Shard;
 
 use crate::TrainError;
 use crate::ranks::Ranks;

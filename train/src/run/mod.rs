@@ -17,9 +17,9 @@ mod training;
 
 use std::path::{Path, PathBuf};
 
-use playlike_data::Shard;
-use playlike_data::progress::Progress;
-use playlike_data::seed::Seed;
+use playlike_core::Shard;
+use playlike_core::progress::Progress;
+use playlike_core::seed::Seed;
 use playlike_eval::{Findings, Results};
 use playlike_model::Frozen;
 

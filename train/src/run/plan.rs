@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use burn::tensor::Device;
-use playlike_data::progress::Progress;
+use playlike_core::progress::Progress;
 use playlike_data::{DataError, Games};
 use playlike_model::Model;
 use serde::Serialize;

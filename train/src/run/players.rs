@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
+use playlike_chess::Decision;
 use playlike_data::batches::{Audience, Movers};
 use playlike_data::dataset::Dataset;
 use playlike_data::players::{MostFrequent, Roster};
 use playlike_data::simulate::Simulation;
 use playlike_data::{History, PlayedAt, Window};
-use playlike_encoding::Decision;
 use playlike_model::Prototype;
 
 use super::Run;

@@ -1,7 +1,7 @@
 //! What a run folder says of the latest work done in it.
 
+use playlike_core::stored::{Format, write_whole};
 use playlike_data::dataset::Dataset;
-use playlike_encoding::stored::{Format, write_whole};
 use serde_json::{Map, json};
 
 use super::Run;

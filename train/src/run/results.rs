@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use playlike_encoding::output::write_output;
+use playlike_core::output::write_output;
 use playlike_eval::{Findings, Method, REPORT_FILE, Results};
 use playlike_model::{Maia1, Weights};
 use playlike_regan::Judge;

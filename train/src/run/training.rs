@@ -1,9 +1,9 @@
 //! The three stages that make a model: each one's objective, and the loop around it.
 
+use playlike_core::seed::Seed;
 use playlike_data::DataError;
 use playlike_data::batches::{Movers, Stream};
 use playlike_data::dataset::Dataset;
-use playlike_data::seed::Seed;
 use playlike_model::{Frozen, Matcher, Model, Prototype};
 use serde_json::Value;
 

@@ -1,15 +1,15 @@
 //! Adapting to an unseen player (Maia4All, section 3.3): where their embedding starts, and fitting
 //! it with the shared weights frozen or not.
 
-use crate::trainer::cross_entropy;
 use std::num::NonZeroUsize;
 
 use burn::module::Param;
 use nalgebra::DMatrix;
+use playlike_chess::{Decision, RatingBin};
+use playlike_core::batches::Cursor;
+use playlike_core::seed::Seed;
 use playlike_data::History;
-use playlike_data::batches::{Cursor, Example};
-use playlike_data::seed::Seed;
-use playlike_encoding::{Decision, RatingBin};
+use playlike_data::batches::Example;
 use playlike_model::inputs::{floats, to_host};
 use playlike_model::{
     Dropout, Embedding, Frozen, Habits, Model, PositionTable, Precision, Prototype, PrototypeShare, Weights,
@@ -18,7 +18,7 @@ use playlike_model::{
 use super::embedding_fit::{EmbeddingFit, Observation};
 use super::{Examples, Imitation, JointFit, prior};
 use crate::config::{AdaptConfig, AdaptOptimiser, Config, LossWeights, Optimisation, UnfrozenConfig};
-use crate::trainer::{Objective, Trainer};
+use crate::trainer::{Objective, Trainer, cross_entropy};
 use crate::{TrainError, memory};
 
 const MOST_NEWTON_STEPS: u64 = 50;

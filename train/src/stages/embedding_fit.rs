@@ -6,12 +6,11 @@ use std::num::NonZeroUsize;
 
 use burn::module::Param;
 use burn::tensor::Tensor;
-use playlike_data::batches::{Batch, Cursor};
-use playlike_data::seed::Seed;
+use playlike_core::batches::{Batch, Cursor, shuffled_batches};
+use playlike_core::seed::Seed;
 use playlike_model::ops::{self, Choice};
 use playlike_model::{Frozen, Network, Pass, Percepts, PositionTable};
 
-use super::shuffled_batches;
 use crate::TrainError;
 use crate::trainer::{Loss, Objective};
 
@@ -46,7 +45,7 @@ impl Objective for EmbeddingFit<'_> {
         size: NonZeroUsize,
         start: Cursor,
     ) -> impl Iterator<Item = Result<Batch<Observation>, TrainError>> {
-        shuffled_batches(&self.observations, size, start, self.seed)
+        shuffled_batches(&self.observations, size, start, self.seed).map(Ok)
     }
 
     fn loss(&self, embedding: &Self::Module, observations: &[Observation], pass: &Pass) -> Loss {

@@ -5,12 +5,12 @@ use std::num::NonZeroUsize;
 
 use burn::module::Module;
 use burn::tensor::{Device, Int, Tensor};
-use playlike_data::batches::{Batch, Cursor, Example, Stream};
-use playlike_data::seed::Seed;
+use playlike_core::batches::{Batch, Cursor, shuffled_batches};
+use playlike_core::seed::Seed;
+use playlike_data::batches::{Example, Stream};
 use playlike_model::ops::{self, Choice};
 use playlike_model::{Architecture, Dropout, Network, Pass, Percepts, inputs};
 
-use super::shuffled_batches;
 use crate::TrainError;
 use crate::config::LossWeights;
 use crate::trainer::{Loss, Objective};
@@ -92,7 +92,7 @@ impl Objective for Imitation {
             Examples::Mixed(streams, share) => {
                 Box::new(streams[0].batches_mixed_with(&streams[1], *share, size, start).map(|batch| Ok(batch?)))
             }
-            Examples::InMemory(examples, seed) => Box::new(shuffled_batches(examples, size, start, *seed)),
+            Examples::InMemory(examples, seed) => Box::new(shuffled_batches(examples, size, start, *seed).map(Ok)),
         };
         batches
     }

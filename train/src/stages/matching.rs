@@ -2,10 +2,12 @@
 
 use std::num::NonZeroUsize;
 
-use playlike_data::batches::{Audience, Batch, Cursor, Split};
-use playlike_data::progress::{Progress, Unit};
-use playlike_data::seed::Seed;
-use playlike_data::{History, Shard, Window};
+use playlike_core::Shard;
+use playlike_core::batches::{Batch, Cursor};
+use playlike_core::progress::{Progress, Unit};
+use playlike_core::seed::Seed;
+use playlike_data::batches::{Audience, Split};
+use playlike_data::{History, Window};
 use playlike_model::ops::{self, Choice};
 use playlike_model::{Dropout, Frozen, Matcher, MoveTable, Pass};
 use rand::RngExt;

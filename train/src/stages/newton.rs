@@ -153,7 +153,7 @@ fn single_precision(point: &DVector<f64>) -> Vec<f32> {
 
 #[cfg(test)]
 mod tests {
-    use playlike_data::seed::Seed;
+    use playlike_core::seed::Seed;
     use rand::RngExt;
 
     use super::*;

@@ -5,8 +5,8 @@ use std::io::{self, ErrorKind};
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
-use playlike_data::batches::Cursor;
-use playlike_encoding::stored::{Checksum, Format, PendingFile, StoredError};
+use playlike_core::batches::Cursor;
+use playlike_core::stored::{Checksum, Format, PendingFile, StoredError};
 use playlike_model::{Weights, tensor_file};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

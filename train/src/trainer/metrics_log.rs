@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use fs_err::{File, OpenOptions};
-use playlike_encoding::stored::write_whole;
+use playlike_core::stored::write_whole;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 

@@ -16,8 +16,8 @@ use std::num::NonZeroUsize;
 
 use burn::module::Module;
 use burn::tensor::{Device, Tensor};
-use playlike_data::batches::{Batch, Cursor};
-use playlike_data::seed::Seed;
+use playlike_core::batches::{Batch, Cursor};
+use playlike_core::seed::Seed;
 use playlike_model::{Pass, Precision, Weights, ops};
 
 pub(crate) use self::checkpoint::Checkpoints;

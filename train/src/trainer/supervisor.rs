@@ -6,8 +6,8 @@ use std::num::NonZeroU64;
 use std::path::Path;
 use std::time::Instant;
 
-use playlike_data::progress::{Progress, Task, Unit};
-use playlike_encoding::stored::Checksum;
+use playlike_core::progress::{Progress, Task, Unit};
+use playlike_core::stored::Checksum;
 use playlike_model::{Model, Weights};
 use serde_json::Value;
 

@@ -2,8 +2,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs, thread};
 
-use playlike_data::progress::Silent;
-use playlike_encoding::stored::Checksum;
+use playlike_core::progress::Silent;
+use playlike_core::stored::Checksum;
 use playlike_fetch::{FetchError, Fetcher, Maia2};
 use tempfile::tempdir;
 

@@ -2,8 +2,8 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use playlike_core::progress::Silent;
 use playlike_data::Speed;
-use playlike_data::progress::Silent;
 use playlike_fetch::{Account, FetchError, Fetcher, Query, Service, Settings};
 use tempfile::{TempDir, tempdir};
 

@@ -10,7 +10,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use playlike_data::progress::Silent;
+use playlike_core::progress::Silent;
 use playlike_fetch::{FetchError, Fetcher, Patience, Settings};
 
 use crate::server::Server;

@@ -18,6 +18,8 @@ use std::io::{self, BufReader, Read};
 use std::iter;
 use std::path::Path;
 
+use playlike_core::progress::Silent;
+
 use self::budget::Budget;
 pub use self::origin::Claim;
 use self::origin::Origin;
@@ -28,7 +30,6 @@ use super::lookahead::Lookahead;
 use super::open::{Tallied, file_size};
 use super::split::{GameText, take_games};
 use crate::passed_over::{PassedOver, Reason};
-use crate::progress::Silent;
 use crate::summary::{EarlyEnd, Truncated};
 use crate::text::decoded;
 use crate::{DataError, TextEncoding};

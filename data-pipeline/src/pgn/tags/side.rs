@@ -1,6 +1,6 @@
 //! What the tags say of one of the players.
 
-use playlike_encoding::Rating;
+use playlike_chess::Rating;
 
 use super::Tag;
 use crate::pgn::rating::parse_rating;

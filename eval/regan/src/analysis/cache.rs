@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use fs_err::{File, OpenOptions};
-use playlike_lock::{Lock, holds_something};
+use playlike_core::lock::{Lock, holds_something};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 

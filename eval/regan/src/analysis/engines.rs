@@ -3,13 +3,14 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 use std::time::Duration;
 
-use playlike_data::progress::Task;
-use playlike_encoding::shakmaty::Position;
-use playlike_encoding::shakmaty::uci::UciMove;
+use playlike_chess::shakmaty::Position;
+use playlike_chess::shakmaty::uci::UciMove;
+use playlike_core::progress::Task;
 use playlike_uci::{Driver, DriverError};
 
 use super::cache::Writer;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use playlike_encoding::stored::{Format, StoredError};
+use playlike_core::stored::{Format, StoredError};
 use serde::Deserialize;
 
 use super::seal::{Seal, sealed};

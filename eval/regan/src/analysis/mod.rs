@@ -12,12 +12,12 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use playlike_data::Shard;
-use playlike_data::progress::{Progress, Unit};
-use playlike_encoding::shakmaty::{Move, Position};
-use playlike_encoding::stored::PendingFile;
-use playlike_encoding::{Decision, Situation};
-use playlike_lock::{Lock, holds_something};
+use playlike_chess::shakmaty::{Move, Position};
+use playlike_chess::{Decision, Situation};
+use playlike_core::Shard;
+use playlike_core::lock::{Lock, holds_something};
+use playlike_core::progress::{Progress, Unit};
+use playlike_core::stored::PendingFile;
 use rayon::prelude::*;
 
 use self::cache::Cache;

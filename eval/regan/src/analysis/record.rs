@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use playlike_encoding::shakmaty::uci::UciMove;
-use playlike_encoding::shakmaty::{Chess, Move, Position};
+use playlike_chess::shakmaty::uci::UciMove;
+use playlike_chess::shakmaty::{Chess, Move, Position};
 use playlike_uci::{Ranking, Score};
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -115,7 +115,7 @@ impl Visitor<'_> for ScoreVisitor {
 
 #[cfg(test)]
 mod tests {
-    use playlike_encoding::Line;
+    use playlike_chess::Line;
 
     use super::*;
 

@@ -1,9 +1,9 @@
 //! What is asked of the engine for one position, and the key under which the answer is kept.
 
-use playlike_encoding::Situation;
-use playlike_encoding::shakmaty::fen::Fen;
-use playlike_encoding::shakmaty::uci::UciMove;
-use playlike_encoding::shakmaty::{Chess, EnPassantMode, Move, Position};
+use playlike_chess::Situation;
+use playlike_chess::shakmaty::fen::Fen;
+use playlike_chess::shakmaty::uci::UciMove;
+use playlike_chess::shakmaty::{Chess, EnPassantMode, Move, Position};
 
 use super::Mode;
 

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use playlike_data::progress::Progress;
-use playlike_encoding::GameId;
+use playlike_chess::GameId;
+use playlike_core::progress::Progress;
 use playlike_eval::Statistic;
 
 use super::figure::spelt;

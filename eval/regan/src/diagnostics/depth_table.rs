@@ -3,8 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use playlike_encoding::shakmaty::san::SanPlus;
-use playlike_encoding::shakmaty::{Chess, Color, Move};
+use playlike_chess::shakmaty::san::SanPlus;
+use playlike_chess::shakmaty::{Chess, Color, Move};
 
 use super::{Curve, Diagnostic, Estimate, Figure, Look, View};
 use crate::{ReganError, Turn};

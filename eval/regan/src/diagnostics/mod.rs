@@ -12,8 +12,8 @@ mod score_curve;
 
 use std::num::NonZeroU16;
 
+use playlike_core::seed::Seed;
 use playlike_data::players::Roster;
-use playlike_data::seed::Seed;
 use serde::Serialize;
 
 pub use self::biases::Reanalysis;

@@ -1,6 +1,6 @@
 //! Made-up results with known gains.
 
-use playlike_encoding::{GameId, Rating};
+use playlike_chess::{GameId, Rating};
 use playlike_eval::Method::{self, *};
 use playlike_eval::{EmbeddingKind, Findings, Phase, PlacedEmbedding, PlayerScores, Scores, Tally};
 

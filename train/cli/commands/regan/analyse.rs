@@ -1,6 +1,6 @@
 use anyhow::Result;
 use clap::Args;
-use playlike_data::progress::Progress;
+use playlike_core::progress::Progress;
 use playlike_regan::analysis::Analysis;
 use playlike_regan::{ReganError, Rule, Selection};
 use serde_json::json;

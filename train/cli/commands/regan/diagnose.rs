@@ -2,10 +2,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use playlike_core::output::write_output;
+use playlike_core::progress::Progress;
+use playlike_core::seed::Seed;
 use playlike_data::players::Roster;
-use playlike_data::progress::Progress;
-use playlike_data::seed::Seed;
-use playlike_encoding::output::write_output;
 use playlike_regan::analysis::Mode;
 use playlike_regan::diagnostics::{Place, Reanalysis, Study};
 use playlike_regan::{CAUTION, Calibration};

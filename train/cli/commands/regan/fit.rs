@@ -2,8 +2,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::{Args, value_parser};
-use playlike_data::progress::Progress;
-use playlike_data::seed::Seed;
+use playlike_core::progress::Progress;
+use playlike_core::seed::Seed;
 use playlike_eval::Statistic;
 use playlike_regan::fit::{self, Method};
 use playlike_regan::{Assessment, Band, CAUTION, Calibration, Form, Link, Parameters, Recipe, Spread, Turn, Variant};

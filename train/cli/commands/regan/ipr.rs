@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use playlike_data::progress::Progress;
+use playlike_core::progress::Progress;
 use playlike_regan::{CAUTION, Performance};
 use serde_json::json;
 

@@ -10,7 +10,7 @@ mod turns;
 
 use anyhow::Result;
 use clap::Subcommand;
-use playlike_data::progress::Progress;
+use playlike_core::progress::Progress;
 
 use super::Output;
 

@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use playlike_data::progress::Progress;
-use playlike_encoding::output::write_output;
+use playlike_core::output::write_output;
+use playlike_core::progress::Progress;
 use playlike_regan::analysis::{Analysis, Mode, Wishes};
 use playlike_regan::{CAUTION, Outlier, screen};
 use playlike_report::screening_report;

@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use playlike_data::progress::Progress;
-use playlike_encoding::Rating;
+use playlike_chess::Rating;
+use playlike_core::progress::Progress;
 use playlike_regan::{CAUTION, ZTest};
 use serde_json::json;
 

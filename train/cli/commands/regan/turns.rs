@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use playlike_data::progress::Progress;
+use playlike_core::progress::Progress;
 use playlike_data::{Games, Site};
 use playlike_regan::analysis::{Analysis, Mode, Wishes};
 use playlike_regan::{Calibration, Exclusions, Sample, Scaling, Selection};

@@ -1,6 +1,6 @@
 //! One player's test positions, on which every method is scored alike.
 
-use playlike_encoding::{Decision, Predictor};
+use playlike_chess::{Decision, Predictor};
 use playlike_eval::Scores;
 use playlike_regan::{Judge, Kept, Trial};
 

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
+use playlike_chess::Decision;
 use playlike_data::History;
-use playlike_encoding::Decision;
 use playlike_eval::{Method, Scores};
 use playlike_model::{Embedding, Frozen, Habits, WithHabits};
 

@@ -12,9 +12,10 @@ mod subject;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use playlike_data::progress::Unit;
-use playlike_data::{History, Shard, Window};
-use playlike_encoding::{Decision, Rating};
+use playlike_chess::{Decision, Rating};
+use playlike_core::Shard;
+use playlike_core::progress::Unit;
+use playlike_data::{History, Window};
 use playlike_eval::{EmbeddingKind, Method, PlacedEmbedding};
 use playlike_model::{Embedding, Frozen, Maia1};
 use playlike_regan::Judge;

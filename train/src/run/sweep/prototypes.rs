@@ -1,8 +1,8 @@
 //! The paper's Figure 3: prototypes on their validation games, which no stage learned from.
 
+use playlike_chess::Predictor;
 use playlike_data::Window;
 use playlike_data::batches::Split;
-use playlike_encoding::Predictor;
 use playlike_eval::{Method, PlayerScores, Scores};
 
 use super::{Run, Sweep};

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
 
-use playlike_encoding::Rating;
-use playlike_encoding::stored::{Format, StoredError};
+use playlike_chess::Rating;
+use playlike_core::stored::{Format, StoredError};
 use playlike_eval::PlayerScores;
 use playlike_model::Embedding;
 use serde::{Deserialize, Serialize};

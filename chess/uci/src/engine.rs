@@ -1,8 +1,8 @@
 //! The commands of the protocol.
 
-use playlike_encoding::shakmaty::uci::UciMove;
-use playlike_encoding::shakmaty::{Move, Position};
-use playlike_encoding::{Line, Prediction, Rating};
+use playlike_chess::shakmaty::uci::UciMove;
+use playlike_chess::shakmaty::{Move, Position};
+use playlike_chess::{Line, Prediction, Rating};
 
 use crate::choice::choose;
 use crate::options::Options;

@@ -1,5 +1,6 @@
 //! The one interface through which every model is queried and scored.
 
+use playlike_core::softmax;
 use shakmaty::Move;
 
 use crate::Situation;
@@ -22,11 +23,8 @@ impl Prediction {
     /// A softmax over the legal moves' logits. Equal logits keep their order.
     pub fn from_logits(mut moves: Vec<(Move, f64)>, score: f64) -> Self {
         moves.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let highest = moves.first().map_or(0.0, |best| best.1);
-        let total: f64 = moves.iter().map(|(_, logit)| (logit - highest).exp()).sum();
-        for (_, value) in &mut moves {
-            *value = (*value - highest).exp() / total;
-        }
+        let probabilities = softmax(&Vec::from_iter(moves.iter().map(|&(_, logit)| logit)));
+        moves.iter_mut().zip(probabilities).for_each(|((_, value), probability)| *value = probability);
         Self { moves, score }
     }
 

@@ -1,6 +1,6 @@
 //! Lines of a list of positions, as people and programs write them.
 
-use playlike_encoding::Line;
+use playlike_chess::Line;
 
 const ENDING: &str = "8/8/4k3/8/8/4K3/4P3/8 w - -";
 

@@ -1,6 +1,6 @@
 //! What an engine's `info` lines say of each move at each depth.
 
-use playlike_encoding::shakmaty::uci::UciMove;
+use playlike_chess::shakmaty::uci::UciMove;
 
 /// For the side to move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

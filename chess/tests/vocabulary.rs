@@ -1,9 +1,9 @@
 //! The encoding against the `maia2` package's, and its properties on random games.
 
-use playlike_encoding::shakmaty::{
-    CastlingMode, Chess, Color, EnPassantMode, Position, PositionError, Role, fen::Fen, uci::UciMove,
-};
-use playlike_encoding::{MoveIndex, Planes, Rating, SideInfo};
+use playlike_chess::shakmaty::fen::Fen;
+use playlike_chess::shakmaty::uci::UciMove;
+use playlike_chess::shakmaty::{CastlingMode, Chess, Color, EnPassantMode, Position, PositionError, Role};
+use playlike_chess::{MoveIndex, Planes, Rating, SideInfo};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
@@ -16,12 +16,12 @@ fn numbers(list: &Value) -> Vec<usize> {
 #[test]
 fn moves_are_numbered_as_in_maia2() {
     let ours: Vec<String> = MoveIndex::all().map(|index| index.uci(Color::White).to_string()).collect();
-    assert_eq!(ours, Vec::from_iter(include_str!("../../../tests/data/maia2/moves.txt").lines()));
+    assert_eq!(ours, Vec::from_iter(include_str!("../../tests/data/maia2/moves.txt").lines()));
 }
 
 #[test]
 fn planes_bins_and_labels_are_those_of_maia2() {
-    let rows: Vec<Value> = serde_json::from_str(include_str!("../../../tests/data/maia2/expected.json")).unwrap();
+    let rows: Vec<Value> = serde_json::from_str(include_str!("../../tests/data/maia2/expected.json")).unwrap();
     assert_eq!(rows.len(), 64);
     for (id, row) in rows.iter().enumerate() {
         let fen: Fen = row["fen"].as_str().unwrap().parse().unwrap();

@@ -74,7 +74,7 @@ impl Shard {
     }
 
     /// The items that this shard works on, and its share of each. Shards that outnumber the items divide them.
-    pub(crate) fn share_of(self, items: usize) -> (Range<usize>, Self) {
+    pub fn share_of(self, items: usize) -> (Range<usize>, Self) {
         let helpers_of = |item: usize| Self { index: item as u64, count: items as u64 }.range_of(self.count());
         match (0..items).find(|&item| helpers_of(item).contains(&self.index())).filter(|_| items < self.count()) {
             Some(item) => {

@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
-use shakmaty::{Bitboard, Chess, Color, File, Move, Position, Rank, Role, Square};
-use shakmaty::{attacks, uci::UciMove};
+use shakmaty::uci::UciMove;
+use shakmaty::{Bitboard, Chess, Color, File, Move, Position, Rank, Role, Square, attacks};
 
 /// A move's place among the policy head's outputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,6 +1,6 @@
 //! From probabilities to one move.
 
-use playlike_encoding::shakmaty::Move;
+use playlike_chess::shakmaty::Move;
 use rand::Rng;
 use rand::seq::IndexedRandom;
 

@@ -1,5 +1,5 @@
 //! The UCI protocol from both ends: [`Driver`] questions an engine, and [`serve`] makes one of any
-//! [`playlike_encoding::Predictor`].
+//! [`playlike_chess::Predictor`].
 
 mod choice;
 mod driver;
@@ -9,7 +9,7 @@ mod options;
 
 use std::io::{self, BufRead, Read, Write};
 
-use playlike_encoding::{Predictor, Rating};
+use playlike_chess::{Predictor, Rating};
 
 pub use crate::driver::{Driver, DriverError};
 use crate::engine::Engine;

@@ -96,7 +96,8 @@ fn search(position: &Chess, mut floor: i32, ceiling: i32, depth: u32, budget: &m
 
 #[cfg(test)]
 mod tests {
-    use shakmaty::{CastlingMode, fen::Fen};
+    use shakmaty::CastlingMode;
+    use shakmaty::fen::Fen;
 
     use super::*;
 

@@ -13,8 +13,3 @@ pub fn home() -> io::Result<PathBuf> {
         None => Ok(etcetera::choose_base_strategy().or(Err(io::Error::other(unknown)))?.cache_dir().join("playlike")),
     }
 }
-
-/// Where the nine Maia-1 networks are installed.
-pub fn maia1_folder() -> io::Result<PathBuf> {
-    Ok(home()?.join("maia1"))
-}

@@ -1,7 +1,9 @@
 //! What Maia-1 and the from-square by to-square policy are shown of a situation.
 
-use playlike_encoding::shakmaty::{CastlingMode, Chess, EnPassantMode, Move, Position, fen::Fen, uci::UciMove};
-use playlike_encoding::{Facts, LeelaGame, LeelaPlanes, Past, Rating, Situation, leela_policy_cell};
+use playlike_chess::shakmaty::fen::Fen;
+use playlike_chess::shakmaty::uci::UciMove;
+use playlike_chess::shakmaty::{CastlingMode, Chess, EnPassantMode, Move, Position};
+use playlike_chess::{Facts, LeelaGame, LeelaPlanes, Past, Rating, Situation, leela_policy_cell};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use playlike_encoding::Rating;
+use playlike_chess::Rating;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 

@@ -1,8 +1,8 @@
 //! Whole conversations with an engine whose probabilities are known.
 
-use playlike_encoding::shakmaty::Position;
-use playlike_encoding::shakmaty::uci::UciMove;
-use playlike_encoding::{Prediction, Predictor, Rating, Situation};
+use playlike_chess::shakmaty::Position;
+use playlike_chess::shakmaty::uci::UciMove;
+use playlike_chess::{Prediction, Predictor, Rating, Situation};
 use playlike_uci::{Files, Persona, serve};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};

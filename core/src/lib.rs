@@ -1,0 +1,15 @@
+//! What every part of playlike needs, whatever it learns: stored files, the home folder, seeds, progress and shards.
+
+pub mod batches;
+mod home;
+pub mod lock;
+pub mod output;
+pub mod progress;
+pub mod seed;
+mod shard;
+mod softmax;
+pub mod stored;
+
+pub use home::home;
+pub use shard::Shard;
+pub use softmax::{log_softmax, softmax};
