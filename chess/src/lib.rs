@@ -2,7 +2,7 @@
 
 mod decision;
 mod epd;
-mod facts;
+mod features;
 mod leela;
 mod moves;
 mod notation;
@@ -14,7 +14,7 @@ mod situation;
 mod tactics;
 
 pub use decision::{Decision, GameId};
-pub use facts::{Facts, MoveFacts};
+pub use features::{MoveFeatures, PositionFeatures};
 pub use leela::{LeelaGame, LeelaPlanes, leela_policy_cell};
 pub use moves::{MoveIndex, mirrored_squares};
 pub use notation::{Candidate, Forecast, Line, NotationError};

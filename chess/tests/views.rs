@@ -3,7 +3,7 @@
 use playlike_chess::shakmaty::fen::Fen;
 use playlike_chess::shakmaty::uci::UciMove;
 use playlike_chess::shakmaty::{CastlingMode, Chess, EnPassantMode, Move, Position};
-use playlike_chess::{Facts, LeelaGame, LeelaPlanes, Past, Rating, Situation, leela_policy_cell};
+use playlike_chess::{LeelaGame, LeelaPlanes, Past, PositionFeatures, Rating, Situation, leela_policy_cell};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -87,8 +87,8 @@ proptest! {
     #[test]
     fn facts_are_modest_numbers_and_each_legal_move_has_a_cell_of_its_own(choices in vec(any::<Index>(), 0..200)) {
         let situation = random_game(&choices);
-        let (facts, legal) = (Facts::of(&situation), situation.position.legal_moves());
-        prop_assert_eq!((facts.moves.len(), Facts::planes(&situation).len()), (legal.len(), Facts::PLANES));
+        let (facts, legal) = (PositionFeatures::of(&situation), situation.position.legal_moves());
+        prop_assert_eq!((facts.moves.len(), PositionFeatures::planes(&situation).len()), (legal.len(), PositionFeatures::PLANES));
         let mut values = facts.moves.iter().flat_map(|each| each.values).chain(facts.context);
         prop_assert!(values.all(|value| value.abs() < 8.0));
         let cells = legal.iter().map(|&each| leela_policy_cell(each, situation.position.turn()));
@@ -99,6 +99,6 @@ proptest! {
     fn both_colours_see_the_same_planes(choices in vec(any::<Index>(), 0..200)) {
         let position = random_game(&choices).position;
         let mirrored = position.to_setup(EnPassantMode::Legal).into_mirrored().position(CastlingMode::Standard);
-        prop_assert_eq!(Facts::planes(&after(position, "")), Facts::planes(&after(mirrored.unwrap(), "")));
+        prop_assert_eq!(PositionFeatures::planes(&after(position, "")), PositionFeatures::planes(&after(mirrored.unwrap(), "")));
     }
 }

@@ -33,7 +33,7 @@ pub use history::{History, Window};
 pub use list::List;
 pub use names::name_key;
 pub use overview::Overview;
-pub use prepare::{Preparation, Prepared};
+pub use prepare::{Preparation, PreparedDataset};
 pub use repair::Repair;
 pub use skip::SkipCause;
 pub use source::Games;

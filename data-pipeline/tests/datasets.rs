@@ -9,7 +9,7 @@ use playlike_core::Shard;
 use playlike_core::batches::Cursor;
 use playlike_core::progress::Silent;
 use playlike_core::seed::Seed;
-use playlike_data::batches::{Audience, Example, Movers, Stream};
+use playlike_data::batches::{Conditioning, Example, SplitFilter, Stream};
 use playlike_data::dataset::Dataset;
 use playlike_data::players::{MostFrequent, PlayerSummary, Roster};
 use playlike_data::simulate::Simulation;
@@ -51,16 +51,16 @@ fn all(games: &Games) -> Vec<Game> {
     all
 }
 
-fn stream(dataset: &Dataset, movers: Movers) -> Stream {
-    let audience = Audience {
-        movers,
+fn stream(dataset: &Dataset, conditioning: Conditioning) -> Stream {
+    let split_filter = SplitFilter {
+        conditioning,
         test_players: Roster::new([&TEST_PLAYER.to_uppercase()]),
         validation_share: 0.1,
         openings: false,
     };
     Stream {
         dataset: dataset.clone(),
-        audience,
+        split_filter,
         balance: None,
         shuffle_games: count(512),
         seed: Seed(1),
@@ -111,7 +111,7 @@ fn an_epoch_has_each_training_position_once_and_no_other() {
     let [validation, training]: [HashSet<_>; 2] =
         [validation, training].map(|games| games.iter().flat_map(scored).collect());
 
-    let stream = stream(&dataset, Movers::Population);
+    let stream = stream(&dataset, Conditioning::Population);
     let epochs: Vec<_> = stream
         .batches(count(training.len()), Cursor::default())
         .take(2)
@@ -126,7 +126,7 @@ fn an_epoch_has_each_training_position_once_and_no_other() {
 #[test]
 fn batches_go_on_alike_from_any_cursor_and_differ_by_seed() {
     let (_, dataset, _folder) = simulated();
-    let stream = stream(&dataset, Movers::Population);
+    let stream = stream(&dataset, Conditioning::Population);
     let batches: Vec<_> = stream.batches(count(9000), Cursor::default()).take(12).map(Result::unwrap).collect();
     assert_eq!(batches[11].next.epoch, 1);
     for pair in batches.windows(2) {
@@ -139,7 +139,7 @@ fn batches_go_on_alike_from_any_cursor_and_differ_by_seed() {
 #[test]
 fn the_parts_of_a_batch_are_the_batch() {
     let (_, dataset, _folder) = simulated();
-    let whole = stream(&dataset, Movers::Population);
+    let whole = stream(&dataset, Conditioning::Population);
     let from = |part| Stream { part, ..whole.clone() }.batches(count(9001), Cursor::default()).map(Result::unwrap);
     let mut parts = Vec::from_iter(Shard::new(0, 3).unwrap().all().map(from));
     for batch in from(Shard::default()).take(12) {
@@ -152,8 +152,9 @@ fn the_parts_of_a_batch_are_the_batch() {
 #[test]
 fn mixed_batches_hold_their_shares_and_go_on_alike_from_any_cursor() {
     let (_, dataset, _folder) = simulated();
-    let prototypes = Movers::Prototypes { roster: Roster::new([&PROTOTYPE.into()]), since: vec![PlayedAt::default()] };
-    let (own, other) = (stream(&dataset, prototypes), stream(&dataset, Movers::Population));
+    let prototypes =
+        Conditioning::Prototypes { roster: Roster::new([&PROTOTYPE.into()]), since: vec![PlayedAt::default()] };
+    let (own, other) = (stream(&dataset, prototypes), stream(&dataset, Conditioning::Population));
     let from = |start| own.batches_mixed_with(&other, 0.9, count(20_000), start).map(Result::unwrap);
     // Enough to take the second stream through several windows, and into its next epoch.
     let batches: Vec<_> = from(Cursor::default()).take(7).collect();
@@ -170,11 +171,12 @@ fn enrichment_sees_only_the_prototypes_own_recent_moves() {
     let own: HashSet<_> =
         recent.decisions(Window::First, usize::MAX).iter().map(|each| (each.game, each.ply)).collect();
     let roster = Roster::new([&"nobody".into(), &PROTOTYPE.into()]);
-    let stream = stream(&dataset, Movers::Prototypes { roster, since: vec![PlayedAt::default(), recent.start()] });
+    let stream =
+        stream(&dataset, Conditioning::Prototypes { roster, since: vec![PlayedAt::default(), recent.start()] });
     let examples = stream.batches(count(3000), Cursor::default()).next().unwrap().unwrap().examples;
     assert!(examples.iter().all(|example| example.slots == [12, 12] && own.contains(&(example.game, example.ply))));
 
-    let nobody = Movers::Prototypes { roster: Roster::default(), since: Vec::new() };
+    let nobody = Conditioning::Prototypes { roster: Roster::default(), since: Vec::new() };
     let starved = self::stream(&dataset, nobody).batches(count(1), Cursor::default()).next().unwrap();
     assert!(matches!(starved, Err(DataError::NothingToTrainOn(_))));
 }

@@ -7,7 +7,7 @@ use std::{env, fs};
 use playlike_chess::Rating;
 use playlike_core::progress::Silent;
 use playlike_core::seed::Seed;
-use playlike_data::batches::{Audience, Balance, Movers, Stream};
+use playlike_data::batches::{Balance, Conditioning, SplitFilter, Stream};
 use playlike_data::dataset::Dataset;
 use playlike_data::{DataError, Filter, Game, Games, Selection, SkipCause, Speed};
 use proptest::prelude::*;
@@ -300,8 +300,8 @@ fn the_maia2_filter_keeps_the_packages_positions_row_by_row() {
         let stream = Stream {
             part: Default::default(),
             dataset,
-            audience: Audience {
-                movers: Movers::Population,
+            split_filter: SplitFilter {
+                conditioning: Conditioning::Population,
                 test_players: Default::default(),
                 validation_share: 0.0,
                 openings: false,

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use playlike_core::Shard;
 use playlike_core::progress::Silent;
 use playlike_data::dataset::Dataset;
-use playlike_data::{DataError, Filter, Games, Overview, Preparation, Prepared, Selection};
+use playlike_data::{DataError, Filter, Games, Overview, Preparation, PreparedDataset, Selection};
 use tempfile::{TempDir, tempdir};
 use walkdir::WalkDir;
 
@@ -45,11 +45,11 @@ impl Folder {
     }
 
     /// In shards of 512 games.
-    fn prepare(&self, files: &[&str], out: &str, append: bool) -> Result<Prepared, DataError> {
+    fn prepare(&self, files: &[&str], out: &str, append: bool) -> Result<PreparedDataset, DataError> {
         self.prepare_as(Preparation { append, ..Preparation::default() }, files, out)
     }
 
-    fn prepare_as(&self, preparation: Preparation, files: &[&str], out: &str) -> Result<Prepared, DataError> {
+    fn prepare_as(&self, preparation: Preparation, files: &[&str], out: &str) -> Result<PreparedDataset, DataError> {
         let games = Games::open(&Vec::from_iter(files.iter().map(|file| self.path(file))), &Selection::default())?;
         Preparation { blocks_per_shard: NonZeroUsize::MIN, ..preparation }.run(&games, &self.path(out), &Silent)
     }
@@ -136,7 +136,7 @@ fn months_added_later_give_the_same_games_and_players_as_all_at_once() {
 
     folder.interrupt(&["february"], "added", true);
     assert_eq!(Dataset::open(&folder.path("added")).unwrap().checksum(), january.checksum());
-    let Prepared { dataset, added } = folder.prepare(&["january", "february"], "added", true).unwrap();
+    let PreparedDataset { dataset, added } = folder.prepare(&["january", "february"], "added", true).unwrap();
     assert_eq!((added.games_read, dataset.summary()), (1700, at_once.summary()));
     assert_eq!(dataset.history("regular1").unwrap().into_games(), at_once.history("REGULAR1").unwrap().into_games());
 
@@ -184,7 +184,7 @@ fn the_whole_of_a_truncated_archive_adds_only_the_rest() {
 
     folder.write("month.zst", &archive);
     let whole = folder.prepare(&["month.zst"], "whole", false).unwrap().added;
-    let Prepared { dataset, added } = folder.prepare(&["month.zst"], "dataset", true).unwrap();
+    let PreparedDataset { dataset, added } = folder.prepare(&["month.zst"], "dataset", true).unwrap();
     assert!(dataset.summary().games_kept == whole.games_kept && dataset.summary().notes().is_empty());
     assert!(part.games_read + added.games_read <= whole.games_read + 2, "only the cut game is read twice");
 }

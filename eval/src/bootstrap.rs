@@ -31,7 +31,7 @@ pub struct Intervals {
     pub perplexity: Interval,
 }
 
-/// One model's metrics less another's.
+/// One model's metrics minus another's.
 pub type Difference = Intervals;
 
 /// From each game's tallies under a model and under its baseline. `None` without games.

@@ -8,7 +8,7 @@ use crate::bootstrap::Bootstrap;
 use crate::player::shared_games;
 use crate::{Difference, Interval, Method, Results, Tally};
 
-/// `run` less `baseline`, on the test games that both scored.
+/// `run` minus `baseline`, on the test games that both scored.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Comparison {
     pub run: String,
@@ -45,7 +45,7 @@ struct Paired {
     games: Vec<[Tally; 2]>,
 }
 
-/// Each later run less the first, ordered by run, budget and method.
+/// Each later run minus the first, ordered by run, budget and method.
 pub fn compare(runs: &[(String, Results)]) -> Result<Vec<Comparison>, CompareError> {
     let [(baseline, first), _, ..] = runs else { return Err(CompareError::TooFewRuns) };
     if let Some((run, _)) = runs.iter().find(|(_, results)| results.scores.is_empty()) {

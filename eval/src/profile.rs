@@ -29,7 +29,7 @@ pub struct PhaseGain {
     pub phase: Option<Phase>,
     pub personal: Metrics,
     pub population: Metrics,
-    /// The first less the second.
+    /// The first minus the second.
     pub difference: Option<Difference>,
 }
 

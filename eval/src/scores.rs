@@ -18,7 +18,8 @@ pub struct Tally {
     pub hits: u64,
     /// The sum of `-ln p(move played)`.
     #[serde(deserialize_with = "nullable::number")]
-    pub surprise: f64,
+    #[serde(rename = "surprise")]
+    pub nll: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,13 +36,13 @@ impl Tally {
         Self {
             positions: 1,
             hits: (prediction.likeliest() == Some(decision.played)).into(),
-            surprise: -prediction.probability_of(decision.played).ln(),
+            nll: -prediction.probability_of(decision.played).ln(),
         }
     }
 
     pub fn metrics(self) -> Metrics {
         let count = self.positions as f64;
-        Metrics { positions: self.positions, top1: self.hits as f64 / count, perplexity: (self.surprise / count).exp() }
+        Metrics { positions: self.positions, top1: self.hits as f64 / count, perplexity: (self.nll / count).exp() }
     }
 }
 
@@ -49,7 +50,7 @@ impl AddAssign for Tally {
     fn add_assign(&mut self, other: Self) {
         self.positions += other.positions;
         self.hits += other.hits;
-        self.surprise += other.surprise;
+        self.nll += other.nll;
     }
 }
 

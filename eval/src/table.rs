@@ -57,7 +57,7 @@ pub struct Row {
     pub categories: BTreeMap<Category, Group>,
     #[serde(default)]
     pub phases: BTreeMap<Phase, Metrics>,
-    /// This row less each baseline, on the same positions.
+    /// This row minus each baseline, on the same positions.
     pub versus: BTreeMap<Method, Difference>,
     /// Over the players who have every budget, for curves across budgets.
     pub common: Option<Group>,

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 /// From each game's id, positions and hits. Every move has probability `1 / e`.
 fn player(name: &str, method: Method, games: &[(u64, u64, u64)]) -> PlayerScores {
-    let game = |&(id, positions, hits)| (GameId(id), Tally { positions, hits, surprise: positions as f64 });
+    let game = |&(id, positions, hits)| (GameId(id), Tally { positions, hits, nll: positions as f64 });
     let mut scores = Scores { games: games.iter().map(game).collect(), ..Scores::default() };
     scores.phases.insert(Phase::Endgame, scores.total());
     scores.calibration.record(0.3, true);
@@ -59,7 +59,7 @@ fn results_come_back_whole_and_their_json_leaves_the_bulk_out() {
 fn an_impossible_move_does_not_make_the_files_unreadable() {
     let mut findings = findings();
     let scores = findings.players[0].scores.values_mut().next().unwrap();
-    scores.games.values_mut().for_each(|game| game.surprise = f64::INFINITY);
+    scores.games.values_mut().for_each(|game| game.nll = f64::INFINITY);
     findings.embeddings[0].values[0] = f32::NAN;
     let folder = tempfile::tempdir().unwrap();
     Results::new(findings).save(folder.path()).unwrap();

@@ -49,7 +49,7 @@ fn intervals_cover_the_truth_about_95_times_in_100_and_cancel_what_games_share()
         // Games differ by up to 60 hits in 100; the model gains 2 on average.
         let game = |_| {
             let baseline = rng.random_range(20..80);
-            [baseline + rng.random_range(0..=4), baseline].map(|hits| Tally { positions: 100, hits, surprise: 150.0 })
+            [baseline + rng.random_range(0..=4), baseline].map(|hits| Tally { positions: 100, hits, nll: 150.0 })
         };
         let interval = paired_difference(&Vec::from_iter((0..40).map(game))).unwrap().top1;
         assert!(interval.high - interval.low < 0.012);
@@ -62,7 +62,7 @@ fn intervals_cover_the_truth_about_95_times_in_100_and_cancel_what_games_share()
 fn a_player_without_a_budget_is_left_out_of_its_rows_and_of_the_curves() {
     let player = |rating, budgets: &[usize], hits| {
         let scores = |hits| Scores {
-            games: [(GameId(1), Tally { positions: 10, hits, surprise: 10.0 })].into(),
+            games: [(GameId(1), Tally { positions: 10, hits, nll: 10.0 })].into(),
             ..Scores::default()
         };
         let cells = budgets.iter().flat_map(|&budget| {

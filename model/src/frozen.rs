@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::inputs::{self, to_host};
 use crate::network::Outputs;
-use crate::prepared::Prepared;
-use crate::{Features, Model, Network, Pass, Percepts, ops};
+use crate::packed_weights::PackedWeights;
+use crate::{ChessModel, EncodedBatch, Features, ForwardContext, Network, ops};
 
 /// A cache entry's key, links and allocation headers.
 const ENTRY_OVERHEAD_BYTES: usize = size_of::<Key>() + 96;
@@ -30,8 +30,8 @@ fn boards_per_pass(device: &Device) -> usize {
 pub struct Embedding(pub Vec<f32>);
 
 pub struct Frozen {
-    model: Model,
-    prepared: Option<Arc<Prepared>>,
+    model: ChessModel,
+    packed_weights: Option<Arc<PackedWeights>>,
     cache: Mutex<Cache>,
 }
 
@@ -49,25 +49,26 @@ enum Key {
 
 impl Frozen {
     /// The least recently used features are dropped to stay within `cache_bytes`.
-    pub fn new(mut model: Model, cache_bytes: usize) -> Self {
+    pub fn new(mut model: ChessModel, cache_bytes: usize) -> Self {
         model.network = model.network.valid();
         let architecture = model.architecture();
-        let menu = if architecture.reads_only_the_board() { 0 } else { architecture.facts_of_a_move() + 4 };
-        let floats = architecture.feature_width() + TYPICAL_LEGAL_MOVES * menu;
+        let legal_moves = if architecture.reads_only_the_board() { 0 } else { architecture.features_of_a_move() + 4 };
+        let floats = architecture.feature_width() + TYPICAL_LEGAL_MOVES * legal_moves;
         let capacity = NonZeroUsize::new(cache_bytes / (floats * size_of::<f32>() + ENTRY_OVERHEAD_BYTES));
         let recent = LruCache::sparse(capacity.unwrap_or(NonZeroUsize::MIN));
-        let prepared = Prepared::on(&model.network.device());
-        model.network = prepared.iter().fold(model.network, |network, prepared| prepared.take_weights(network));
-        Self { model, prepared, cache: Mutex::new(Cache { recent, computed: 0 }) }
+        let packed_weights = PackedWeights::on(&model.network.device());
+        model.network =
+            packed_weights.iter().fold(model.network, |network, packed_weights| packed_weights.take_weights(network));
+        Self { model, packed_weights, cache: Mutex::new(Cache { recent, computed: 0 }) }
     }
 
-    pub fn model(&self) -> &Model {
+    pub fn model(&self) -> &ChessModel {
         &self.model
     }
 
     /// Inference with this model's network, and with no other.
-    pub fn pass(&self) -> Pass {
-        Pass::frozen(self.prepared.clone())
+    pub fn context(&self) -> ForwardContext {
+        ForwardContext::frozen(self.packed_weights.clone())
     }
 
     /// The same network and cache, with a matcher beside them.
@@ -114,7 +115,7 @@ impl Frozen {
 
         let (mut computed, device) = (HashMap::new(), self.model.network.device());
         for keys in missing.chunks(boards_per_pass(&device)) {
-            let output = ops::chain(&device, || self.perceive(&inputs::padded(keys, &device)).scatter());
+            let output = ops::chain(&device, || self.encode(&inputs::padded(keys, &device)).scatter());
             let mut cache = self.cache();
             cache.computed += keys.len();
             for (&key, features) in keys.iter().zip(output) {
@@ -126,7 +127,7 @@ impl Frozen {
     }
 
     /// One network's keys are all of one kind.
-    fn perceive(&self, keys: &[&Key]) -> Percepts {
+    fn encode(&self, keys: &[&Key]) -> EncodedBatch {
         let (network, mut boards, mut situations) = (&self.model.network, Vec::new(), Vec::new());
         for key in keys {
             match key {
@@ -135,9 +136,11 @@ impl Frozen {
             }
         }
         if boards.is_empty() {
-            return network.perceive(&situations, &self.pass());
+            return network.encode(&situations, &self.context());
         }
-        Percepts::of_squares(network.features(inputs::planes(boards.into_iter(), &network.device()), &self.pass()))
+        EncodedBatch::of_squares(
+            network.features(inputs::planes(boards.into_iter(), &network.device()), &self.context()),
+        )
     }
 
     /// The population embedding of a rating's bin (Maia4All, equation 9).
@@ -151,7 +154,7 @@ impl Frozen {
     }
 
     /// Decides on a pass's worth of situations at a time. `read` gives something for each of them.
-    pub(crate) fn decide<T: Send>(
+    pub(crate) fn forward<T: Send>(
         &self,
         situations: &[&Situation],
         player: Option<&Embedding>,
@@ -160,8 +163,8 @@ impl Frozen {
         let (network, device) = (&self.model.network, self.model.network.device());
         let in_one_pass = |situations: &[&Situation]| {
             let padded = inputs::padded(situations, &device);
-            let percepts = Percepts::gather(self.features_of(padded.iter().copied()).iter(), &device);
-            read(situations, network.decide(&percepts, self.skill(&padded, player), &self.pass()))
+            let encoded = EncodedBatch::gather(self.features_of(padded.iter().copied()).iter(), &device);
+            read(situations, network.forward(&encoded, self.skill(&padded, player), &self.context()))
         };
         situations.chunks(boards_per_pass(&device)).flat_map(|part| ops::chain(&device, || in_one_pass(part))).collect()
     }
@@ -195,8 +198,9 @@ impl Predictor for PlayingAs<'_> {
             let moves = legal.into_iter().map(|(class, legal)| (legal, logits[class].into())).collect();
             Prediction::from_logits(moves, (f64::from(value) / 2.0 + 0.5).clamp(0.0, 1.0))
         };
-        self.frozen.decide(situations, self.player, |situations, outputs| {
-            let (values, [_, classes]) = (to_host(network.value(&outputs, &self.frozen.pass())), outputs.policy.dims());
+        self.frozen.forward(situations, self.player, |situations, outputs| {
+            let (values, [_, classes]) =
+                (to_host(network.value(&outputs, &self.frozen.context())), outputs.policy.dims());
             situations.iter().zip(to_host(outputs.policy).chunks(classes)).zip(values).map(prediction).collect()
         })
     }

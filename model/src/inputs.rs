@@ -4,7 +4,7 @@ use burn::tensor::{Device, Int, Tensor, TensorData};
 use playlike_chess::Planes;
 use playlike_chess::shakmaty::Bitboard;
 
-use crate::MoveFeatures;
+use crate::MoveVectors;
 
 /// Sent as a flat list, since a GPU would pad each row, and its kernels would then need a copy without the gaps.
 pub fn floats<const D: usize>(values: Vec<f32>, shape: [usize; D], device: &Device) -> Tensor<D> {
@@ -99,10 +99,10 @@ pub fn padded<T: Clone>(items: &[T], device: &Device) -> Vec<T> {
 }
 
 /// `[B, H, 2F]`: the features before each move, and how the move changed them.
-pub(crate) fn move_sets(sets: &[&[MoveFeatures]], device: &Device) -> Tensor<3> {
+pub(crate) fn move_sets(sets: &[&[MoveVectors]], device: &Device) -> Tensor<3> {
     let shape = [sets.len(), sets[0].len(), 2 * sets[0][0].before.len()];
     let mut values = Vec::with_capacity(shape.iter().product());
-    for MoveFeatures { before, after } in sets.iter().copied().flatten() {
+    for MoveVectors { before, after } in sets.iter().copied().flatten() {
         values.extend_from_slice(before);
         values.extend(after.iter().zip(&**before).map(|(after, before)| after - before));
     }

@@ -10,18 +10,18 @@ use rand_distr::StandardNormal;
 use crate::inputs::floats;
 use crate::ops::cpu::FoldedConv;
 use crate::ops::{self, Activation, NORM_EPSILON, Statistics};
-use crate::{Pass, map_parameters};
+use crate::{ForwardContext, map_parameters};
 
 const NORM_MOMENTUM: f64 = 0.1;
 
 /// Draws initial weights as PyTorch does. It draws on the host, so that a seed gives the same
 /// network on every device.
-pub struct Init<'a> {
+pub struct Initialiser<'a> {
     rng: ChaCha8Rng,
     device: &'a Device,
 }
 
-impl<'a> Init<'a> {
+impl<'a> Initialiser<'a> {
     pub fn new(seed: u64, device: &'a Device) -> Self {
         Self { rng: ChaCha8Rng::seed_from_u64(seed), device }
     }
@@ -85,16 +85,22 @@ pub struct ConvNorm {
 
 impl ConvNorm {
     /// `[B, 64, C in]` to `[B, 64, C out]`. `skip` is added between the norm and the activation.
-    pub fn forward(&self, x: Tensor<3>, skip: Option<Tensor<3>>, activation: Activation, pass: &Pass) -> Tensor<3> {
+    pub fn forward(
+        &self,
+        x: Tensor<3>,
+        skip: Option<Tensor<3>>,
+        activation: Activation,
+        ctx: &ForwardContext,
+    ) -> Tensor<3> {
         let running = Statistics { mean: self.running_mean.value(), variance: self.running_var.value() };
-        if let Some(prepared) = &pass.prepared {
+        if let Some(packed_weights) = &ctx.packed_weights {
             let fold = || FoldedConv::new(self.weight.val(), self.gamma.val(), self.beta.val(), running);
-            return prepared.convolutions.get(self.weight.id, fold).forward(x, skip, activation);
+            return packed_weights.convolutions.get(self.weight.id, fold).forward(x, skip, activation);
         }
-        let x = ops::conv3x3(x, self.weight.val(), pass);
-        let fixed = (!pass.batch_statistics).then(|| running.clone());
+        let x = ops::conv3x3(x, self.weight.val(), ctx);
+        let fixed = (!ctx.batch_statistics).then(|| running.clone());
         let (y, used) = ops::batch_norm(x, self.gamma.val(), self.beta.val(), fixed, skip, activation);
-        if pass.batch_statistics {
+        if ctx.batch_statistics {
             let Statistics { mean, variance } = ops::moving_average(running, used, &y, NORM_MOMENTUM);
             replace(&self.running_mean, mean);
             replace(&self.running_var, variance);

@@ -3,33 +3,33 @@
 //! Shapes in comments: B positions, C channels, T tokens, D token width, E embedding width.
 
 mod architecture;
+mod context;
 mod error;
 mod files;
 mod frozen;
-mod habits;
 pub mod inputs;
+mod knn_memory;
 mod layers;
+mod legal_moves;
 mod maia1;
 mod matcher;
-mod menu;
+mod matcher_input;
 mod network;
 mod onnx;
 pub mod ops;
-mod pass;
-mod prepared;
+mod packed_weights;
 mod resident;
-mod sighting;
 mod weights;
 
 pub use architecture::{Architecture, MatcherArchitecture, Size, Tokenisation, TransformerSizes};
+pub use context::{Dropout, ForwardContext, Precision};
 pub use error::ModelError;
-pub use files::{Model, Player, PlayerFile, Prototype, PrototypeShare, tensor_file};
+pub use files::{ChessModel, FittedPlayer, PlayerFile, Prototype, PrototypeShare, tensor_file};
 pub use frozen::{Embedding, Frozen};
-pub use habits::{Habits, Recall, WithHabits};
+pub use knn_memory::{KnnMemory, MemoryConfig, WithMemory};
 pub use maia1::{Base, Maia1, maia1_folder};
 pub use matcher::Matcher;
-pub use network::{Features, Network, Outputs, Percepts};
-pub use pass::{Dropout, Pass, Precision};
+pub use matcher_input::{MatcherInput, MoveVectors};
+pub use network::{EncodedBatch, Features, Network, Outputs};
 pub use resident::{MoveTable, PositionTable};
-pub use sighting::{MoveFeatures, Sighting};
 pub use weights::{Array, Weights, map_parameters, visit_parameters};

@@ -3,9 +3,9 @@
 
 use burn::tensor::{DType, Device, Tensor};
 
+use crate::context::cast;
 use crate::ops::{Implementation, Operation};
-use crate::pass::cast;
-use crate::{Features, Frozen, Percepts, Precision, Sighting, inputs};
+use crate::{EncodedBatch, Features, Frozen, MatcherInput, Precision, inputs};
 
 /// Whether `bytes` should stay on the device. If they could and do not fit, it says so.
 fn stays(what: &str, device: &Device, bytes: usize) -> bool {
@@ -38,7 +38,7 @@ pub struct PositionTable(Positions);
 
 enum Positions {
     OnHost(Vec<Features>, Device),
-    OnDevice(Box<Percepts>),
+    OnDevice(Box<EncodedBatch>),
 }
 
 impl PositionTable {
@@ -47,15 +47,15 @@ impl PositionTable {
         let floats = features.len() * Features::floats_when_gathered(&features, architecture, &device);
         Self(match !features.is_empty() && stays("these positions' features", &device, size_of::<f32>() * floats) {
             true => Positions::OnDevice(outside_pools(&device, || {
-                Percepts::gather(features.iter(), &device).with_menus_on_device(architecture).into()
+                EncodedBatch::gather(features.iter(), &device).with_moves_on_device(architecture).into()
             })),
             false => Positions::OnHost(features, device),
         })
     }
 
-    pub fn gather(&self, rows: &[usize]) -> Percepts {
+    pub fn gather(&self, rows: &[usize]) -> EncodedBatch {
         match &self.0 {
-            Positions::OnHost(features, device) => Percepts::gather(rows.iter().map(|&row| &features[row]), device),
+            Positions::OnHost(features, device) => EncodedBatch::gather(rows.iter().map(|&row| &features[row]), device),
             Positions::OnDevice(all) => all.select(rows),
         }
     }
@@ -64,7 +64,7 @@ impl PositionTable {
 /// What the matcher is shown of some moves.
 pub struct MoveTable<'a> {
     frozen: &'a Frozen,
-    sightings: Vec<Sighting>,
+    matcher_inputs: Vec<MatcherInput>,
     /// `[moves, 2F]`.
     on_device: Option<Tensor<2>>,
 }
@@ -76,30 +76,35 @@ impl<'a> MoveTable<'a> {
     /// Otherwise the first epoch's steps would each wait for the tower, on whichever moves they were first to draw.
     ///
     /// A GPU keeps them in `precision`, which is how the matcher's first layer takes them.
-    pub fn new(frozen: &'a Frozen, sightings: Vec<Sighting>, precision: Precision, advance: impl Fn(usize)) -> Self {
+    pub fn new(
+        frozen: &'a Frozen,
+        matcher_inputs: Vec<MatcherInput>,
+        precision: Precision,
+        advance: impl Fn(usize),
+    ) -> Self {
         let (device, dtype) = (frozen.model().network.device(), precision.dtype());
-        let shape @ [moves, width] = [sightings.len(), 2 * frozen.model().architecture().move_feature_width()];
+        let shape @ [moves, width] = [matcher_inputs.len(), 2 * frozen.model().architecture().move_feature_width()];
         let stays = moves > 0 && stays("the matcher's inputs", &device, moves * width * dtype.size());
         let mut on_device = stays.then(|| outside_pools(&device, || Tensor::empty(shape, (&device, dtype))));
 
-        let boards = 2 * sightings.iter().filter(|each| matches!(each, Sighting::Boards(_))).count();
+        let boards = 2 * matcher_inputs.iter().filter(|each| matches!(each, MatcherInput::Boards(_))).count();
         if !stays && boards > frozen.capacity() {
             tracing::warn!(
                 "matcher: {boards} positions, and the cache holds {}, so the tower will repeat its work; \
                  raise `cache_mib`, or lower `matcher.positions`",
                 frozen.capacity()
             );
-            return Self { frozen, sightings, on_device };
+            return Self { frozen, matcher_inputs, on_device };
         }
-        for (first, part) in (0..).step_by(Self::MOVES_AT_ONCE).zip(sightings.chunks(Self::MOVES_AT_ONCE)) {
-            let features = frozen.move_features(part);
+        for (first, part) in (0..).step_by(Self::MOVES_AT_ONCE).zip(matcher_inputs.chunks(Self::MOVES_AT_ONCE)) {
+            let features = frozen.move_vectors(part);
             on_device = on_device.map(|table| {
                 let rows = cast(inputs::move_sets(&[&features], &device), dtype).squeeze_dim(0);
                 table.slice_assign([first..first + part.len(), 0..width], rows)
             });
             advance(part.len());
         }
-        Self { frozen, sightings, on_device }
+        Self { frozen, matcher_inputs, on_device }
     }
 
     /// `[B, H, 2F]`, for B sets of H rows each.
@@ -109,7 +114,8 @@ impl<'a> MoveTable<'a> {
             let moves = table.clone().select(0, inputs::row_numbers(&rows, &device));
             return moves.reshape([sets.len(), sets[0].len(), table.dims()[1]]);
         }
-        let features = self.frozen.move_features(&Vec::from_iter(rows.iter().map(|&row| self.sightings[row].clone())));
+        let features =
+            self.frozen.move_vectors(&Vec::from_iter(rows.iter().map(|&row| self.matcher_inputs[row].clone())));
         inputs::move_sets(&Vec::from_iter(features.chunks(sets[0].len())), &device)
     }
 }

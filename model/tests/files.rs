@@ -6,30 +6,30 @@ use std::path::Path;
 use burn::tensor::Device;
 use playlike_chess::shakmaty::{Chess, Position};
 use playlike_chess::{Rating, Situation};
-use playlike_model::{Embedding, Frozen, Matcher, Model, Player, PlayerFile, Prototype, Weights};
+use playlike_model::{ChessModel, Embedding, FittedPlayer, Frozen, Matcher, PlayerFile, Prototype, Weights};
 use serde_json::json;
 use tempfile::tempdir;
 
-fn model(seed: u64) -> Model {
+fn model(seed: u64) -> ChessModel {
     let transformer = json!({ "width": 8, "blocks": 1, "heads": 2, "head_width": 4 });
     let sizes = json!({ "embedding": 3, "tower": { "channels": 4, "blocks": 1 }, "transformer": transformer });
     let prototype =
         |name: &str| (Prototype { name: name.into(), rating: Rating(1500) }, Embedding(vec![name.len() as f32; 3]));
-    let model = Model::random(&serde_json::from_value(sizes).unwrap(), seed, &Device::flex()).unwrap();
+    let model = ChessModel::random(&serde_json::from_value(sizes).unwrap(), seed, &Device::flex()).unwrap();
     let matcher = serde_json::from_value(json!({ "moves": 4, "transformer": transformer })).unwrap();
     let matcher = Some(Matcher::new(&matcher, 512, 2, seed, &Device::flex()));
-    Model { matcher, ..model.with_prototypes(vec![prototype("Ann"), prototype("Björn")]) }
+    ChessModel { matcher, ..model.with_prototypes(vec![prototype("Ann"), prototype("Björn")]) }
 }
 
 fn error_of(folder: &Path) -> String {
-    Model::load(folder, &Device::flex()).unwrap_err().to_string()
+    ChessModel::load(folder, &Device::flex()).unwrap_err().to_string()
 }
 
 #[test]
 fn a_model_comes_back_as_it_was_saved() {
     let (folder, saved) = (tempdir().unwrap(), model(1));
     saved.save(folder.path()).unwrap();
-    let loaded = Model::load(folder.path(), &Device::flex()).unwrap();
+    let loaded = ChessModel::load(folder.path(), &Device::flex()).unwrap();
     assert_eq!(Weights::of(&loaded.network), Weights::of(&saved.network));
     assert_eq!(Weights::of(loaded.matcher.as_ref().unwrap()), Weights::of(saved.matcher.as_ref().unwrap()));
     assert_eq!((loaded.architecture(), &loaded.prototypes), (saved.architecture(), &saved.prototypes));
@@ -74,10 +74,10 @@ fn a_player_opens_with_their_own_model_only() {
         prototypes: Vec::new(),
         games: vec![playlike_chess::GameId(u64::MAX)],
     };
-    let player = Player { about, embedding, habits: None };
+    let player = FittedPlayer { about, embedding, memory: None };
     player.save(&path).unwrap();
-    assert_eq!(Player::load(&path, &Model { matcher: None, ..model(1) }).unwrap(), player);
-    assert!(Player::load(&path, &model(2)).unwrap_err().to_string().contains("another model"));
+    assert_eq!(FittedPlayer::load(&path, &ChessModel { matcher: None, ..model(1) }).unwrap(), player);
+    assert!(FittedPlayer::load(&path, &model(2)).unwrap_err().to_string().contains("another model"));
 
     let whole = fs::read(&path).unwrap();
     model(1).save(folder.path()).unwrap();
@@ -90,7 +90,7 @@ fn a_player_opens_with_their_own_model_only() {
     ];
     for (bytes, message) in cases {
         fs::write(&path, bytes).unwrap();
-        let error = Player::load(&path, &model(1)).unwrap_err().to_string();
+        let error = FittedPlayer::load(&path, &model(1)).unwrap_err().to_string();
         assert!(error.contains("me.safetensors is not a playlike-player file") && error.contains(message), "{error}");
     }
 }

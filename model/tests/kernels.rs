@@ -3,7 +3,7 @@
 
 use burn::tensor::{Device, Tensor};
 use playlike_model::inputs::{floats, indices, to_host};
-use playlike_model::ops::{Activation, AdamStep, Choice, DropMask, Moments, Statistics, cpu, stock};
+use playlike_model::ops::{Activation, AdamStep, DropMask, Moments, Statistics, Target, cpu, stock};
 use rand::seq::{IndexedRandom, index};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -301,16 +301,16 @@ fn cross_entropies() {
     let mut rng = ChaCha8Rng::seed_from_u64(1);
     let subsets: Vec<Vec<usize>> = (0..rows).map(|row| index::sample(&mut rng, classes, 1 + row).into_vec()).collect();
     for masked in [false, true] {
-        let choice = |among: &Vec<usize>| Choice {
+        let target = |among: &Vec<usize>| Target {
             chosen: *among.choose(&mut rng).unwrap(),
             among: masked.then(|| among.clone()),
         };
-        let choices: Vec<Choice> = subsets.iter().map(choice).collect();
+        let targets: Vec<Target> = subsets.iter().map(target).collect();
         assert_agree!(masked, |ops, new| {
-            let (loss, hits) = ops::cross_entropy(new.tracked([rows, classes]) * 10.0, &choices);
+            let (loss, hits) = ops::cross_entropy(new.tracked([rows, classes]) * 10.0, &targets);
             Tensor::cat(vec![loss, hits], 0)
         });
-        assert_agree!(masked, |ops, new| ops::surprisals(new.tracked([rows, classes]) * 10.0, &choices));
+        assert_agree!(masked, |ops, new| ops::negative_log_likelihoods(new.tracked([rows, classes]) * 10.0, &targets));
     }
     assert_agree!("binary", |ops, new| ops::binary_cross_entropy(new.tracked([rows, classes]) * 5.0, &subsets));
 }

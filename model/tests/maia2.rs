@@ -8,15 +8,15 @@ use playlike_chess::shakmaty::uci::UciMove;
 use playlike_chess::shakmaty::{CastlingMode, Chess, Position, PositionError};
 use playlike_chess::{Planes, Predictor, Rating, SideInfo, Situation};
 use playlike_model::inputs::{self, to_host};
-use playlike_model::{Architecture, Frozen, Model, Pass, Percepts, Size, map_parameters};
+use playlike_model::{Architecture, ChessModel, EncodedBatch, ForwardContext, Frozen, Size, map_parameters};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::Value;
 
 const TOLERANCE: f64 = 2e-5;
 
-fn golden_model() -> Model {
-    Model::load(Path::new("../tests/data/maia2/model.pt"), &Device::flex()).unwrap()
+fn golden_model() -> ChessModel {
+    ChessModel::load(Path::new("../tests/data/maia2/model.pt"), &Device::flex()).unwrap()
 }
 
 fn golden_rows() -> Vec<Value> {
@@ -37,7 +37,8 @@ fn assert_near(ours: impl Into<f64>, theirs: &Value, row: &Value) {
 
 #[test]
 fn all_three_heads_match() {
-    let (network, rows, device, pass) = (golden_model().network, golden_rows(), Device::flex(), Pass::inference());
+    let (network, rows, device, ctx) =
+        (golden_model().network, golden_rows(), Device::flex(), ForwardContext::inference());
     let planes = |row: &Value| {
         let mut planes = Planes([0; Planes::COUNT]);
         for cell in row["input_cells"].as_array().unwrap().iter().map(|cell| cell.as_u64().unwrap()) {
@@ -47,12 +48,12 @@ fn all_three_heads_match() {
     };
     let boards: Vec<Planes> = rows.iter().map(planes).collect();
     let bins = rows.iter().map(|row| ["bin_self", "bin_oppo"].map(|key| row[key].as_u64().unwrap() as usize));
-    let features = network.features(inputs::planes(boards.iter(), &device), &pass);
+    let features = network.features(inputs::planes(boards.iter(), &device), &ctx);
     let skill = network.skill_of_rows(inputs::indices(bins, &device));
-    let outputs = network.decide(&Percepts::of_squares(features), skill, &pass);
-    let values = to_host(network.value(&outputs, &pass));
+    let outputs = network.forward(&EncodedBatch::of_squares(features), skill, &ctx);
+    let values = to_host(network.value(&outputs, &ctx));
     let (policy, side_info) =
-        (to_host(outputs.policy), to_host(network.heads.side_info(outputs.summary, &pass).unwrap()));
+        (to_host(outputs.policy), to_host(network.heads.side_info(outputs.summary, &ctx).unwrap()));
 
     for (((row, policy), side_info), value) in
         rows.iter().zip(policy.chunks(1880)).zip(side_info.chunks(SideInfo::COUNT)).zip(values)
@@ -97,7 +98,7 @@ fn predictions_match_in_order_and_probability() {
 fn parameter_counts_are_those_of_the_released_and_the_papers_size() {
     let mut architecture = Architecture::default();
     let count = |architecture: &Architecture| {
-        Model::parameters(&Model::random(architecture, 0, &Device::flex()).unwrap().network)
+        ChessModel::parameters(&ChessModel::random(architecture, 0, &Device::flex()).unwrap().network)
     };
     assert_eq!(count(&architecture), 23_297_486);
     architecture.tower.blocks = Size::new(12).unwrap();
@@ -108,7 +109,7 @@ fn parameter_counts_are_those_of_the_released_and_the_papers_size() {
 #[ignore = "needs PLAYLIKE_REFERENCE_DATA"]
 fn a_checkpoint_from_several_gpus_loads_alike() {
     let reference = PathBuf::from(std::env::var_os("PLAYLIKE_REFERENCE_DATA").expect("PLAYLIKE_REFERENCE_DATA"));
-    let legacy = Model::load(&reference.join("golden/maia2/model_legacy.pt"), &Device::flex()).unwrap();
+    let legacy = ChessModel::load(&reference.join("golden/maia2/model_legacy.pt"), &Device::flex()).unwrap();
     assert_eq!(legacy.checksum(), golden_model().checksum());
 }
 
@@ -121,7 +122,7 @@ fn a_frozen_network_gives_what_the_plain_one_does_whatever_the_batch() {
         "transformer": { "width": 230, "blocks": 2, "heads": 2, "head_width": 9 },
     });
     let (device, mut rng) = (Device::flex(), ChaCha8Rng::seed_from_u64(0));
-    let mut model = Model::random(&serde_json::from_value(sizes).unwrap(), 0, &device).unwrap();
+    let mut model = ChessModel::random(&serde_json::from_value(sizes).unwrap(), 0, &device).unwrap();
     // Untrained norms change nothing, and would hide a mistake in folding them.
     model.network = map_parameters(model.network, |_, parameter| {
         let [length] = parameter.flat.dims();
@@ -130,15 +131,15 @@ fn a_frozen_network_gives_what_the_plain_one_does_whatever_the_batch() {
     });
     let frozen = Frozen::new(model, 0);
     let (network, boards) = (&frozen.model().network, golden_rows().iter().map(position).collect::<Vec<_>>());
-    let logits = |count: usize, pass: &Pass| {
+    let logits = |count: usize, ctx: &ForwardContext| {
         let planes: Vec<Planes> = boards[..count].iter().map(Planes::new).collect();
-        let features = network.features(inputs::planes(planes.iter(), &device), pass);
+        let features = network.features(inputs::planes(planes.iter(), &device), ctx);
         let skill = network.skill_of_rows(inputs::indices([[3, 7]].into_iter(), &device));
-        to_host(network.decide(&Percepts::of_squares(features), skill, pass).policy)
+        to_host(network.forward(&EncodedBatch::of_squares(features), skill, ctx).policy)
     };
-    let (plain, fast) = (logits(64, &Pass::inference()), logits(64, &frozen.pass()));
+    let (plain, fast) = (logits(64, &ForwardContext::inference()), logits(64, &frozen.context()));
     assert!(plain != fast && plain.iter().zip(&fast).all(|(a, b)| f64::from(a - b).abs() < TOLERANCE));
     for count in [1, 2, 3] {
-        assert!(logits(count, &frozen.pass()) == fast[..count * 1880], "{count} positions");
+        assert!(logits(count, &frozen.context()) == fast[..count * 1880], "{count} positions");
     }
 }

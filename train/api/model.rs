@@ -26,7 +26,7 @@ pub struct Model {
 
 /// What a [`Model`] has learned of one person. It works with that model only.
 #[derive(Clone, Debug)]
-pub struct Player(playlike_model::Player);
+pub struct Player(playlike_model::FittedPlayer);
 
 /// Settings for [`Model::adapt`]. Start from the default, and change its fields.
 #[derive(Clone, Debug, Default)]

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Result, ensure};
 use clap::Args;
 use playlike_core::output::is_stdout;
-use playlike_model::Model;
+use playlike_model::ChessModel;
 use playlike_train::outputs::FileKind;
 
 static IS_STDOUT_TAKEN: AtomicBool = AtomicBool::new(false);
@@ -41,7 +41,7 @@ impl ForceOption {
 fn require_apart<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
     let Ok(target) = output.canonicalize() else { return Ok(()) };
     let is_read = |input: &PathBuf| {
-        let holds_it = Model::owns(&target) && input.canonicalize().is_ok_and(|input| target.starts_with(input));
+        let holds_it = ChessModel::owns(&target) && input.canonicalize().is_ok_and(|input| target.starts_with(input));
         holds_it || target.is_file() && input.is_file() && same_file::is_same_file(input, &target).unwrap_or(false)
     };
     ensure!(

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::Args;
 use playlike_train::models::{self, AnyModel};
-use playlike_train::playing::Mimic;
+use playlike_train::playing::PlayerPolicy;
 
 use crate::options::DeviceOption;
 
@@ -48,7 +48,7 @@ impl PlayingOptions {
         self.model.load_for(self.player_file.as_deref())
     }
 
-    pub fn load(&self) -> Result<Mimic> {
-        Ok(Mimic::new(self.load_model()?, self.player_file.as_deref())?)
+    pub fn load(&self) -> Result<PlayerPolicy> {
+        Ok(PlayerPolicy::new(self.load_model()?, self.player_file.as_deref())?)
     }
 }

@@ -81,7 +81,7 @@ fn differences(rows: &[Row]) -> String {
             .filter(|&plain| baseline == Method::OtherPlayer && rows.iter().any(|row| row.method == plain));
         for row in rows.iter().filter(|row| Some(row.method) == like_for_like.or(shown)) {
             lines.extend(row.versus.get(&baseline).map(|difference| {
-                let pair = format!("{} less {baseline}", row.method);
+                let pair = format!("{} minus {baseline}", row.method);
                 vec![
                     pair,
                     row.budget.to_string(),

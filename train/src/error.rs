@@ -18,7 +18,7 @@ pub enum TrainError {
     #[error(transparent)]
     Data(#[from] DataError),
     #[error(transparent)]
-    Model(#[from] ModelError),
+    ChessModel(#[from] ModelError),
     #[error(transparent)]
     Regan(#[from] ReganError),
     /// `place` is a file and line, or the `--set` that gave the value.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use playlike_core::output::{is_stream, write_output};
-use playlike_model::{Model, Player};
+use playlike_model::{ChessModel, FittedPlayer};
 use serde_json::{Map, json};
 
 use crate::TrainError;
@@ -18,10 +18,13 @@ pub enum Format {
 }
 
 /// `model`, or with a player file, `model` as that player at every rating.
-pub fn playing_as(model: Model, player_file: Option<&Path>) -> Result<(Model, Option<Player>), TrainError> {
+pub fn playing_as(
+    model: ChessModel,
+    player_file: Option<&Path>,
+) -> Result<(ChessModel, Option<FittedPlayer>), TrainError> {
     let Some(path) = player_file else { return Ok((model, None)) };
     let player = load_player(path, &model)?;
-    if player.habits.is_some() {
+    if player.memory.is_some() {
         tracing::warn!("an export holds a player's embedding, and not their memory of moves, which only playlike uses");
     }
     Ok((model.at_every_rating(&player.embedding), Some(player)))
@@ -45,10 +48,10 @@ impl Format {
     }
 }
 
-pub fn export(model: Model, player_file: Option<&Path>, format: Format, out: &Path) -> Result<(), TrainError> {
+pub fn export(model: ChessModel, player_file: Option<&Path>, format: Format, out: &Path) -> Result<(), TrainError> {
     let mut about = Map::from_iter([("source_checksum".into(), json!(model.checksum()))]);
     let (mut model, player) = playing_as(model, player_file)?;
-    if let Some(Player { about: player, .. }) = player {
+    if let Some(FittedPlayer { about: player, .. }) = player {
         about.extend([("player".into(), json!(player.name)), ("player_rating".into(), json!(player.rating))]);
     }
     match format {

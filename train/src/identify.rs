@@ -7,14 +7,14 @@ use playlike_chess::Decision;
 use playlike_core::progress::{Progress, Unit};
 use playlike_core::softmax;
 use playlike_eval::Scores;
-use playlike_model::{Frozen, Player, WithHabits};
+use playlike_model::{FittedPlayer, Frozen, WithMemory};
 use serde::Serialize;
 
 use crate::TrainError;
 use crate::models::load_player;
 
 #[derive(Debug, Serialize)]
-pub struct Suspect {
+pub struct Match {
     pub name: String,
     /// If the player is among the candidates at all, and each was equally likely beforehand.
     pub probability: f64,
@@ -34,9 +34,9 @@ pub struct FromFile {
 }
 
 /// Likeliest first, by the matcher.
-pub fn among_prototypes(frozen: &Frozen, decisions: &[Decision]) -> Result<Vec<Suspect>, TrainError> {
+pub fn among_prototypes(frozen: &Frozen, decisions: &[Decision]) -> Result<Vec<Match>, TrainError> {
     let matcher = frozen.model().matcher.as_ref().ok_or(TrainError::NoCandidates)?;
-    let logits = matcher.logits(&frozen.move_features(&frozen.sightings(decisions)));
+    let logits = matcher.logits(&frozen.move_vectors(&frozen.matcher_inputs(decisions)));
     let names = frozen.model().prototypes.iter().map(|prototype| prototype.name.clone());
     Ok(ranked(names.zip(logits).map(|(name, logit)| (logit.into(), name, None)).collect()))
 }
@@ -47,14 +47,14 @@ pub fn among_players(
     paths: &[PathBuf],
     [openings, decisions]: [&[Decision]; 2],
     progress: &dyn Progress,
-) -> Result<Vec<Suspect>, TrainError> {
+) -> Result<Vec<Match>, TrainError> {
     let (files, games) = (player_files(paths)?, HashSet::<_>::from_iter(decisions.iter().map(|each| each.game)));
     let task = progress.start("identifying", Unit::Items("candidates"), 0, Some(files.len() as u64));
     let weigh = |path: &PathBuf| {
-        let Player { about, embedding, habits } = load_player(path, frozen.model())?;
-        let predictor = WithHabits(frozen.predictor(Some(&embedding)), habits.as_ref());
+        let FittedPlayer { about, embedding, memory } = load_player(path, frozen.model())?;
+        let predictor = WithMemory(frozen.predictor(Some(&embedding)), memory.as_ref());
         let [opening_log_likelihood, log_likelihood] =
-            [openings, decisions].map(|part| 0.0 - Scores::of(&predictor, part).total().surprise);
+            [openings, decisions].map(|part| 0.0 - Scores::of(&predictor, part).total().nll);
         let shared_games = about.games.iter().filter(|game| games.contains(game)).count();
         let file =
             FromFile { path: path.to_string_lossy().into(), log_likelihood, opening_log_likelihood, shared_games };
@@ -89,12 +89,12 @@ pub fn player_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, TrainError> {
     Ok(files)
 }
 
-fn ranked(mut scored: Vec<(f64, String, Option<FromFile>)>) -> Vec<Suspect> {
+fn ranked(mut scored: Vec<(f64, String, Option<FromFile>)>) -> Vec<Match> {
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
     let probabilities = softmax(&Vec::from_iter(scored.iter().map(|&(logit, ..)| logit)));
     scored
         .into_iter()
         .zip(probabilities)
-        .map(|((_, name, file), probability)| Suspect { name, probability, file })
+        .map(|((_, name, file), probability)| Match { name, probability, file })
         .collect()
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use burn::tensor::Device;
-use playlike_model::{Maia1, Model, ModelError, Player, PlayerFile};
+use playlike_model::{ChessModel, FittedPlayer, Maia1, ModelError, PlayerFile};
 
 use crate::TrainError;
 
@@ -11,7 +11,7 @@ pub const DEFAULT: &str = "starter";
 
 struct BuiltIn {
     name: &'static str,
-    /// As [`Model::checksum`] gives it. It is written here so that it is known without Maia-1 being installed.
+    /// As [`ChessModel::checksum`] gives it. It is written here so that it is known without Maia-1 being installed.
     checksum: &'static str,
     config: &'static [u8],
     weights: &'static [u8],
@@ -44,9 +44,9 @@ pub fn default_for(player_file: Option<&Path>) -> Result<&'static str, TrainErro
     Ok(player.and_then(|player| built_in_name(&player.model)).unwrap_or(DEFAULT))
 }
 
-/// As [`Player::load`]. If the file needs a built-in model, the error names it.
-pub fn load_player(path: &Path, model: &Model) -> Result<Player, TrainError> {
-    Player::load(path, model).map_err(|mut error| {
+/// As [`FittedPlayer::load`]. If the file needs a built-in model, the error names it.
+pub fn load_player(path: &Path, model: &ChessModel) -> Result<FittedPlayer, TrainError> {
+    FittedPlayer::load(path, model).map_err(|mut error| {
         if let ModelError::OtherModel { needed, fitted_to, .. } = &mut error
             && let Some(name) = built_in_name(fitted_to)
         {
@@ -57,7 +57,7 @@ pub fn load_player(path: &Path, model: &Model) -> Result<Player, TrainError> {
 }
 
 pub enum AnyModel {
-    Network(Box<Model>),
+    Network(Box<ChessModel>),
     Maia1(Maia1),
 }
 
@@ -66,17 +66,17 @@ impl AnyModel {
     pub fn load(given: &Path, device: &Device) -> Result<Self, TrainError> {
         let name = given.to_str().unwrap_or_default().to_lowercase();
         if let Some(BuiltIn { config, weights, .. }) = BUILT_IN.iter().find(|model| model.name == name) {
-            return Ok(Self::Network(Model::from_bytes(given, config, weights, device)?.into()));
+            return Ok(Self::Network(ChessModel::from_bytes(given, config, weights, device)?.into()));
         }
         Ok(match &*name {
             "maia1" => Self::Maia1(Maia1::installed(device)?),
             _ if Maia1::is_at(given) => Self::Maia1(Maia1::load(given, device)?),
-            _ => Self::Network(Model::load(given, device)?.into()),
+            _ => Self::Network(ChessModel::load(given, device)?.into()),
         })
     }
 
     /// For the uses that need embeddings.
-    pub fn into_network(self) -> Result<Model, TrainError> {
+    pub fn into_network(self) -> Result<ChessModel, TrainError> {
         match self {
             Self::Network(model) => Ok(*model),
             Self::Maia1(_) => Err(TrainError::NoEmbeddings),
@@ -84,11 +84,11 @@ impl AnyModel {
     }
 }
 
-pub(crate) fn load_network(given: &Path, device: &Device) -> Result<Model, TrainError> {
+pub(crate) fn load_network(given: &Path, device: &Device) -> Result<ChessModel, TrainError> {
     AnyModel::load(given, device)?.into_network()
 }
 
 /// For reading and writing, where nothing is computed.
-pub fn load_on_cpu(given: &Path) -> Result<Model, TrainError> {
+pub fn load_on_cpu(given: &Path) -> Result<ChessModel, TrainError> {
     load_network(given, &Device::flex())
 }

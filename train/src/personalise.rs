@@ -5,11 +5,11 @@ use std::path::Path;
 
 use playlike_chess::Decision;
 use playlike_data::{DataError, History};
-use playlike_model::{Player, PlayerFile};
+use playlike_model::{FittedPlayer, PlayerFile};
 
 use crate::TrainError;
 use crate::models::built_in_name;
-use crate::stages::{Adapter, Prior, Start};
+use crate::stages::{Adapter, Init, Prior};
 
 /// The paper's largest low-resource budget.
 const DEFAULT_POSITIONS: usize = 20_000;
@@ -17,14 +17,14 @@ const DEFAULT_POSITIONS: usize = 20_000;
 const LARGEST_GROUP: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Init {
+pub enum InitKind {
     Prototype,
     Strength,
 }
 
 pub struct Personaliser<'a> {
     adapter: Adapter<'a>,
-    init: Init,
+    init: InitKind,
     prior: Prior,
     model_checksum: String,
     model_path: Option<String>,
@@ -32,15 +32,15 @@ pub struct Personaliser<'a> {
 
 impl<'a> Personaliser<'a> {
     /// Without `init`, the start is the prototypes' if the model has a matcher.
-    pub fn new(adapter: Adapter<'a>, init: Option<Init>) -> Result<Self, TrainError> {
+    pub fn new(adapter: Adapter<'a>, init: Option<InitKind>) -> Result<Self, TrainError> {
         let model = adapter.frozen.model();
         let init = match (init, &model.matcher) {
-            (Some(Init::Prototype), None) => return Err(TrainError::NoMatcher),
+            (Some(InitKind::Prototype), None) => return Err(TrainError::NoMatcher),
             (Some(init), _) => init,
-            (None, Some(_)) => Init::Prototype,
+            (None, Some(_)) => InitKind::Prototype,
             (None, None) => {
                 tracing::info!("this model has no prototype matcher, so embeddings start from the rating");
-                Init::Strength
+                InitKind::Strength
             }
         };
         let has_prior = adapter.config.learned_prior.enabled && !model.prototypes.is_empty();
@@ -71,14 +71,18 @@ impl<'a> Personaliser<'a> {
     }
 
     /// Each history must have passed [`Self::hold_out`].
-    pub fn adapt(&self, histories: &[History], positions: Option<NonZeroUsize>) -> Result<Vec<Player>, TrainError> {
+    pub fn adapt(
+        &self,
+        histories: &[History],
+        positions: Option<NonZeroUsize>,
+    ) -> Result<Vec<FittedPlayer>, TrainError> {
         let begun: Vec<_> = histories.iter().map(|history| self.begin(history, positions)).collect::<Result<_, _>>()?;
         let players: Vec<_> = begun.iter().map(|(_, start, decisions)| (start, decisions.as_slice())).collect();
         let fitted = self.adapter.fit_all(&players, self.prior)?;
         let finish = |(((about, _, decisions), embedding), history): (((_, _, Vec<_>), _), _)| {
-            let habits =
-                self.adapter.config.memory.enabled.then(|| self.adapter.habits(&embedding, history, &decisions));
-            Player { about, embedding, habits }
+            let memory =
+                self.adapter.config.memory.enabled.then(|| self.adapter.memory(&embedding, history, &decisions));
+            FittedPlayer { about, embedding, memory }
         };
         Ok(begun.into_iter().zip(fitted).zip(histories).map(finish).collect())
     }
@@ -88,15 +92,15 @@ impl<'a> Personaliser<'a> {
         &self,
         history: &History,
         positions: Option<NonZeroUsize>,
-    ) -> Result<(PlayerFile, Start, Vec<Decision>), TrainError> {
+    ) -> Result<(PlayerFile, Init, Vec<Decision>), TrainError> {
         let decisions =
             history.decisions(self.adapter.config.window, positions.map_or(DEFAULT_POSITIONS, NonZeroUsize::get));
         if let Some(asked) = positions.filter(|asked| asked.get() > decisions.len()) {
             tracing::warn!("{:?} has only {} of the {asked} positions asked for", history.name(), decisions.len());
         }
         let start = match self.init {
-            Init::Prototype => self.adapter.prototype_start(&decisions)?,
-            Init::Strength => self.adapter.strength_start(&decisions),
+            InitKind::Prototype => self.adapter.prototype_start(&decisions)?,
+            InitKind::Strength => self.adapter.strength_start(&decisions),
         };
         let mut games: Vec<_> = decisions.iter().map(|decision| decision.game).collect();
         games.dedup();

@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use playlike_chess::{Prediction, Predictor, Rating, Situation};
-use playlike_model::{Frozen, Maia1, Player, WithHabits};
+use playlike_model::{FittedPlayer, Frozen, Maia1, WithMemory};
 
 use crate::TrainError;
 use crate::models::{AnyModel, load_player};
@@ -30,28 +30,28 @@ impl ReadyModel {
         }
     }
 
-    pub fn load_player(&self, path: &Path) -> Result<Player, TrainError> {
+    pub fn load_player(&self, path: &Path) -> Result<FittedPlayer, TrainError> {
         load_player(path, self.frozen()?.model())
     }
 
     /// `player` must belong to this model.
-    pub fn predict_as(&self, player: Option<&Player>, situations: &[&Situation]) -> Vec<Prediction> {
+    pub fn predict_as(&self, player: Option<&FittedPlayer>, situations: &[&Situation]) -> Vec<Prediction> {
         match self {
             Self::Network(frozen) => {
                 let network = frozen.predictor(player.map(|player| &player.embedding));
-                WithHabits(network, player.and_then(|player| player.habits.as_ref())).predict(situations)
+                WithMemory(network, player.and_then(|player| player.memory.as_ref())).predict(situations)
             }
             Self::Maia1(maia1) => maia1.predict(situations),
         }
     }
 }
 
-pub struct Mimic {
+pub struct PlayerPolicy {
     pub model: ReadyModel,
-    pub player: Option<Player>,
+    pub player: Option<FittedPlayer>,
 }
 
-impl Mimic {
+impl PlayerPolicy {
     pub fn new(model: AnyModel, player_file: Option<&Path>) -> Result<Self, TrainError> {
         // Positions seldom repeat within one pass, so nothing is cached.
         let model = ReadyModel::new(model, 0);
@@ -64,7 +64,7 @@ impl Mimic {
     }
 }
 
-impl Predictor for Mimic {
+impl Predictor for PlayerPolicy {
     fn predict(&self, situations: &[&Situation]) -> Vec<Prediction> {
         self.model.predict_as(self.player.as_ref(), situations)
     }

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use playlike_chess::Predictor;
 use playlike_data::{History, Window};
 use playlike_eval::{Contrast, EmbeddingKind, PhaseGain, PlacedEmbedding, Profile};
-use playlike_model::{Embedding, Frozen, Player, PrototypeShare, WithHabits};
+use playlike_model::{Embedding, FittedPlayer, Frozen, PrototypeShare, WithMemory};
 
 use crate::TrainError;
 use crate::config::Config;
@@ -23,11 +23,11 @@ pub fn profile(
     let held_out = (history.positions() / 4).clamp(1, MOST_HELD_OUT);
     let latest = history.clone().split_off_last(held_out);
     Personaliser::hold_out(&mut history, held_out)?;
-    let Player { about, embedding, habits } =
+    let FittedPlayer { about, embedding, memory } =
         Personaliser::new(Adapter::new(frozen, config), None)?.adapt(&[history], positions)?.swap_remove(0);
 
     let (personal, population) =
-        (WithHabits(frozen.predictor(Some(&embedding)), habits.as_ref()), frozen.predictor(None));
+        (WithMemory(frozen.predictor(Some(&embedding)), memory.as_ref()), frozen.predictor(None));
     let (predictors, later): ([&dyn Predictor; 2], _) =
         ([&personal, &population], latest.decisions(Window::Recent, usize::MAX));
     let model = frozen.model();

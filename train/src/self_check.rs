@@ -8,7 +8,7 @@ use playlike_core::seed::Seed;
 use playlike_data::batches::Example;
 use playlike_model::inputs::{self, floats, to_host};
 use playlike_model::ops::{Operation, Selection};
-use playlike_model::{Dropout, Network, Pass, Precision, ops};
+use playlike_model::{Dropout, ForwardContext, Network, Precision, ops};
 use rand::seq::IndexedRandom;
 use serde::Serialize;
 
@@ -58,7 +58,7 @@ pub fn self_check(compute: &Compute, assignments: &[Assignment]) -> Result<SelfC
     let mut found = Figures::on(&compute.device, config.precision, &config)?;
     let mut expected = Figures::on(&Device::flex(), Precision::F32, &config)?;
     // Puts the CPU's vector kernels to the test as well, which would otherwise only meet themselves.
-    found.outputs.push(convolution(|x, weight| ops::conv3x3(x, weight, &Pass::inference()), &compute.device));
+    found.outputs.push(convolution(|x, weight| ops::conv3x3(x, weight, &ForwardContext::inference()), &compute.device));
     expected.outputs.push(convolution(ops::stock::conv3x3, &Device::flex()));
 
     let outputs = largest_difference(&found.outputs, &expected.outputs);
@@ -81,11 +81,11 @@ impl Figures {
             let in_memory = Examples::InMemory(examples.clone(), Seed(0));
             let objective = Imitation::new(in_memory, config.population.loss, Dropout::default());
             let network = Network::new(&architecture, 0, device)?;
-            let pass = Pass::inference().with_precision(precision);
-            let heads = heads(&network, &examples[..settings.examples_at_once(1)], &pass);
+            let ctx = ForwardContext::inference().with_precision(precision);
+            let heads = heads(&network, &examples[..settings.examples_at_once(1)], &ctx);
             let trainer = Trainer::new(&objective, network, settings, Seed(0))?.in_precision(precision);
-            let (gradients, readings) = trainer.gradients(&examples);
-            let losses = readings.read().into_iter().filter(|&(name, _)| name != "top1");
+            let (gradients, metrics) = trainer.gradients(&examples);
+            let losses = metrics.read().into_iter().filter(|&(name, _)| name != "top1");
             Ok(Self {
                 outputs: losses.map(|(_, loss)| vec![loss as f32]).chain(heads).collect(),
                 gradients: gradients.0.into_values().map(to_host).collect(),
@@ -94,17 +94,17 @@ impl Figures {
     }
 }
 
-fn heads(network: &Network, examples: &[Example], pass: &Pass) -> Vec<Vec<f32>> {
+fn heads(network: &Network, examples: &[Example], ctx: &ForwardContext) -> Vec<Vec<f32>> {
     let (architecture, situations) =
         (network.architecture(), Vec::from_iter(examples.iter().map(|each| &each.situation)));
     let bins = inputs::indices(examples.iter().map(|each| each.slots.map(|bin| bin as usize)), &network.device());
-    let outputs = network.decide(&network.perceive(&situations, pass), network.skill_of_rows(bins), pass);
+    let outputs = network.forward(&network.encode(&situations, ctx), network.skill_of_rows(bins), ctx);
     // Only the legal moves' logits, since devices leave room for different numbers of moves.
     let (logits, [_, classes]) = (to_host(outputs.policy.clone()), outputs.policy.dims());
     let rows = logits.chunks(classes).zip(situations);
     let legal = rows.flat_map(|(row, each)| architecture.classes(&each.position).into_iter().map(|class| row[class]));
-    let side_info = network.heads.side_info(outputs.summary.clone(), pass).map(to_host);
-    [legal.collect(), to_host(network.value(&outputs, pass))].into_iter().chain(side_info).collect()
+    let side_info = network.heads.side_info(outputs.summary.clone(), ctx).map(to_host);
+    [legal.collect(), to_host(network.value(&outputs, ctx))].into_iter().chain(side_info).collect()
 }
 
 fn largest_difference(found: &[Vec<f32>], expected: &[Vec<f32>]) -> f64 {

@@ -7,16 +7,16 @@ use playlike_chess::{Decision, Rating};
 use playlike_core::progress::Silent;
 use playlike_data::{Games, History, Window};
 use playlike_eval::Scores;
-use playlike_model::{Embedding, Frozen, Model, Prototype, Weights};
+use playlike_model::{ChessModel, Embedding, Frozen, Prototype, Weights};
 use playlike_train::config::{Config, Layers};
-use playlike_train::stages::{Adapter, Prior, Start};
+use playlike_train::stages::{Adapter, Init, Prior};
 
 fn config(text: &str) -> Config {
     Config::resolve(&Layers::new("test", text.into(), &[])).unwrap()
 }
 
 fn setting() -> (Frozen, Config, Vec<Decision>) {
-    let model = Model::load(Path::new("../tests/data/maia2/model.pt"), &Device::flex()).unwrap();
+    let model = ChessModel::load(Path::new("../tests/data/maia2/model.pt"), &Device::flex()).unwrap();
     let config = config("adapt.steps = 10\nunfrozen.steps = 3");
     let games = Games::open(&["../tests/data/awkward/clean.pgn".into()], &Default::default()).unwrap();
     let history: History = games.histories(&["white1".into()], &Silent).unwrap().remove(0);
@@ -61,7 +61,7 @@ fn players_who_share_batches_get_what_each_would_alone() {
     let (frozen, _, decisions) = setting();
     let config = config("[adapt]\nprior = 0.01\nmicro_batch_size = 4");
     let adapter = Adapter::new(&frozen, &config);
-    let starts = Vec::from_iter(frozen.model().rating_embeddings().into_iter().map(Start::from));
+    let starts = Vec::from_iter(frozen.model().rating_embeddings().into_iter().map(Init::from));
     let players = [(&starts[0], &decisions[..3]), (&starts[5], &decisions[3..]), (&starts[9], &decisions[..])];
     let alone = players.map(|(start, decisions)| adapter.fit(start, decisions, Prior::Plain).unwrap());
     assert_eq!(adapter.fit_all(&players, Prior::Plain).unwrap(), alone);

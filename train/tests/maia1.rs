@@ -28,6 +28,6 @@ fn every_hit_and_surprisal_is_the_golden_one() {
     for ((decision, prediction), line) in Scores::predictions(&maia1, &decisions).zip(golden.lines().skip(1)) {
         let (cells, found) = (Vec::from_iter(line.split('\t')), Tally::of(decision, &prediction));
         assert_eq!([decision.ply.to_string(), found.hits.to_string()], [cells[1], cells[5]], "{line}");
-        assert!((found.surprise - cells[6].parse::<f64>().unwrap()).abs() < 1e-4, "{line}: {found:?}");
+        assert!((found.nll - cells[6].parse::<f64>().unwrap()).abs() < 1e-4, "{line}: {found:?}");
     }
 }

@@ -8,15 +8,15 @@ use playlike_core::batches::{Batch, Cursor};
 use playlike_core::seed::Seed;
 use playlike_data::batches::Example;
 use playlike_model::inputs::to_host;
-use playlike_model::{Dropout, Model, Network, Pass, Weights};
+use playlike_model::{ChessModel, Dropout, ForwardContext, Network, Weights};
 use playlike_train::TrainError;
 use playlike_train::config::{LossWeights, Optimisation, Schedule};
 use playlike_train::stages::{Examples, Imitation};
-use playlike_train::trainer::{Gradients, Loss, Objective, Readings, Trainer, clipping_factor};
+use playlike_train::trainer::{Gradients, Loss, Objective, StepMetrics, Trainer, clipping_factor};
 use serde_json::Value;
 
 fn golden_network() -> Network {
-    Model::load(Path::new("../tests/data/maia2/model.pt"), &Device::flex()).unwrap().network
+    ChessModel::load(Path::new("../tests/data/maia2/model.pt"), &Device::flex()).unwrap().network
 }
 
 fn golden_examples() -> Vec<Example> {
@@ -66,12 +66,12 @@ impl Objective for WithBatchStatistics {
         self.0.batches(size, start)
     }
 
-    fn loss(&self, network: &Network, examples: &[Example], pass: &Pass) -> Loss {
-        self.0.loss(network, examples, pass)
+    fn loss(&self, network: &Network, examples: &[Example], ctx: &ForwardContext) -> Loss {
+        self.0.loss(network, examples, ctx)
     }
 
-    fn pass(&self, seed: Seed) -> Pass {
-        Pass::training(Dropout::default(), seed.0)
+    fn context(&self, seed: Seed) -> ForwardContext {
+        ForwardContext::training(Dropout::default(), seed.0)
     }
 }
 
@@ -89,8 +89,8 @@ fn maia2_settings() -> Optimisation {
     }
 }
 
-fn reading(readings: &Readings, name: &str) -> f64 {
-    readings.read().into_iter().find(|&(each, _)| each == name).unwrap().1
+fn reading(metrics: &StepMetrics, name: &str) -> f64 {
+    metrics.read().into_iter().find(|&(each, _)| each == name).unwrap().1
 }
 
 fn norm(values: &[f32]) -> f64 {
@@ -106,9 +106,9 @@ fn losses_gradients_statistics_and_one_step_are_pytorchs() {
     let golden: Value = serde_json::from_str(include_str!("../../tests/data/maia2/train_step.json")).unwrap();
     let (objective, examples) = (WithBatchStatistics(imitation()), golden_examples());
     let trainer = || Trainer::new(&objective, golden_network(), maia2_settings(), Seed(0)).unwrap();
-    let assert_losses = |readings: &Readings, key: &str, tolerance: f64| {
+    let assert_losses = |metrics: &StepMetrics, key: &str, tolerance: f64| {
         for (name, expected) in golden[key].as_object().unwrap() {
-            let ours = reading(readings, name);
+            let ours = reading(metrics, name);
             assert!((ours - expected.as_f64().unwrap()).abs() < tolerance, "{key}, {name}: {ours} against {expected}");
         }
     };
@@ -116,7 +116,7 @@ fn losses_gradients_statistics_and_one_step_are_pytorchs() {
     let (gradients, _) = trainer().gradients(&examples);
     assert_eq!(gradients.0.len(), 66);
     for (name, expected) in golden["grad_l2"].as_object().unwrap() {
-        let ours = norm(&to_host(gradients.0[&Model::name_of_maia2_tensor(name)].clone()));
+        let ours = norm(&to_host(gradients.0[&ChessModel::name_of_maia2_tensor(name)].clone()));
         assert!((ours / expected.as_f64().unwrap() - 1.0).abs() < 1e-4, "{name}: {ours} against {expected}");
     }
 
@@ -137,9 +137,9 @@ fn micro_batches_add_up_to_the_whole_batch() {
     let objective = imitation();
     let [(whole, whole_loss), (parts, parts_loss)] = [64, 23].map(|size: usize| {
         let settings = Optimisation { micro_batch_size: size.try_into().unwrap(), ..maia2_settings() };
-        let (gradients, readings) =
+        let (gradients, metrics) =
             Trainer::new(&objective, golden_network(), settings, Seed(0)).unwrap().gradients(&golden_examples());
-        (joined(&gradients), reading(&readings, "loss"))
+        (joined(&gradients), reading(&metrics, "loss"))
     });
     let difference: Vec<f32> = whole.iter().zip(&parts).map(|(a, b)| a - b).collect();
     assert!(norm(&difference) < 1e-5 * norm(&whole));

@@ -5,8 +5,8 @@
 //! replayed from its game when its batch is made. The order follows from the seed alone, so a
 //! [`Cursor`] of a few numbers is enough to go on from the middle of an epoch.
 
-mod audience;
 mod example;
+mod split_filter;
 mod window;
 
 use std::num::NonZeroUsize;
@@ -19,8 +19,8 @@ use playlike_core::seed::Seed;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
-pub use self::audience::{Audience, Movers, Split};
 pub use self::example::Example;
+pub use self::split_filter::{Conditioning, Split, SplitFilter};
 use self::window::Window;
 use crate::DataError;
 use crate::dataset::{Block, Dataset};
@@ -41,7 +41,7 @@ pub struct Balance {
 #[derive(Clone)]
 pub struct Stream {
     pub dataset: Dataset,
-    pub audience: Audience,
+    pub split_filter: SplitFilter,
     pub balance: Option<Balance>,
     /// The size of a window, which bounds both memory and how far apart neighbours are mixed.
     pub shuffle_games: NonZeroUsize,
@@ -129,7 +129,7 @@ impl Stream {
         let fixed = Self { seed: Seed(0), balance: None, ..self.clone() };
         let mut examples = Vec::new();
         for blocks in fixed.shuffled_blocks(0).chunks(self.blocks_per_window()) {
-            if examples.len() == positions || self.audience.validation_share == 0.0 {
+            if examples.len() == positions || self.split_filter.validation_share == 0.0 {
                 break;
             }
             let window = Window::load(&fixed, blocks, Split::Validation, fixed.seed)?;

@@ -22,19 +22,19 @@ pub struct Window {
 
 impl Window {
     pub fn load(stream: &Stream, blocks: &[Block], split: Split, seed: Seed) -> Result<Self, DataError> {
-        let Stream { dataset, audience, balance, .. } = stream;
+        let Stream { dataset, split_filter, balance, .. } = stream;
         let mut window = Self { games: Vec::new(), order: Vec::new(), games_read: 0 };
         let mut quota = balance.map(Quota::new);
-        let openings = audience.openings && split == Split::Training;
+        let openings = split_filter.openings && split == Split::Training;
         // A few blocks at a time, so that the games that are dropped never pile up.
         for blocks in blocks.chunks(rayon::current_num_threads()) {
             let read: Result<Vec<_>, _> = blocks.par_iter().map(|&block| dataset.read_block(block)).collect();
             for mut game in read?.into_iter().flatten() {
                 window.games_read += 1;
-                if !audience.admits(&game, split) || quota.as_mut().is_some_and(|quota| !quota.take(&game)) {
+                if !split_filter.admits(&game, split) || quota.as_mut().is_some_and(|quota| !quota.take(&game)) {
                     continue;
                 }
-                let slots = ByColor::new_with(|side| audience.slots(&game, side));
+                let slots = ByColor::new_with(|side| split_filter.slots(&game, side));
                 let plies = dataset.rules().filter.training_plies(&game, None, openings);
                 let number = window.games.len() as u32;
                 window

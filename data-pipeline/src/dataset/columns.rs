@@ -67,7 +67,7 @@ pub fn read(batch: &RecordBatch, rows: impl Iterator<Item = usize>) -> Result<Ve
     Ok(games)
 }
 
-/// Each clock less the same side's last. These are small and alike, and take half the room of the clocks.
+/// Each clock minus the same side's last. These are small and alike, and take half the room of the clocks.
 fn changes(clocks: &[Option<Clock>]) -> impl Iterator<Item = Option<i32>> {
     let mut last = [0; 2];
     let change = move |(ply, clock): (usize, &Option<Clock>)| {

@@ -30,7 +30,7 @@ impl Default for Preparation {
     }
 }
 
-pub struct Prepared {
+pub struct PreparedDataset {
     pub dataset: Dataset,
     /// Of the games that it did not have before.
     pub added: Summary,
@@ -52,7 +52,7 @@ impl Games {
 }
 
 impl Preparation {
-    pub fn run(self, games: &Games, folder: &Path, progress: &dyn Progress) -> Result<Prepared, DataError> {
+    pub fn run(self, games: &Games, folder: &Path, progress: &dyn Progress) -> Result<PreparedDataset, DataError> {
         match games {
             Games::Pgn { files, passed_over, selection, .. } => {
                 // Not stored: the dataset may lie in the folder, and must be the same after an interruption.
@@ -75,19 +75,27 @@ impl Preparation {
                 let mut building = Building::afresh(folder, dataset.rules(), self.blocks_per_shard)?;
                 games.for_each(progress, &mut |game| building.push(game).map(drop))?;
                 building.work.sources = dataset.sources().to_vec();
-                Ok(Prepared { dataset: building.finish(dataset.summary())?, added: dataset.summary().clone() })
+                Ok(PreparedDataset { dataset: building.finish(dataset.summary())?, added: dataset.summary().clone() })
             }
         }
     }
 
     /// Takes `share` of each file's games.
-    fn read(self, input: Input, share: Shard, folder: &Path, progress: &dyn Progress) -> Result<Prepared, DataError> {
+    fn read(
+        self,
+        input: Input,
+        share: Shard,
+        folder: &Path,
+        progress: &dyn Progress,
+    ) -> Result<PreparedDataset, DataError> {
         let Input { name, files, selection } = input;
         let mut building = Building::open(folder, selection, self.blocks_per_shard)?;
         let files = not_yet_read(files, &building.work.sources, progress)?;
         let Work { rules, added, interruption, .. } = building.work.clone();
         match (building.finished(), &interruption) {
-            (Some(dataset), None) if files.is_empty() => return Ok(Prepared { dataset: dataset.clone(), added }),
+            (Some(dataset), None) if files.is_empty() => {
+                return Ok(PreparedDataset { dataset: dataset.clone(), added });
+            }
             (Some(_), None) if !self.append => return Err(DataError::DatasetExists(folder.into())),
             (_, Some(_)) if files.is_empty() => return Err(building.other_games()),
             (_, Some(_)) => tracing::info!("going on after the {} games that were read before", added.games_read),
@@ -129,7 +137,7 @@ impl Preparation {
                 added.require_kept(name)?;
             }
         }
-        Ok(Prepared { dataset: building.finish(&added)?, added })
+        Ok(PreparedDataset { dataset: building.finish(&added)?, added })
     }
 }
 

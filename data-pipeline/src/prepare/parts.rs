@@ -7,7 +7,7 @@ use playlike_core::progress::{Progress, Unit};
 use playlike_core::stored::Format;
 use serde_json::{Value, json};
 
-use super::{Input, Preparation, Prepared, not_yet_read};
+use super::{Input, Preparation, PreparedDataset, not_yet_read};
 use crate::dataset::{Building, Dataset};
 use crate::pgn::{Duplicates, Fingerprint, file_size, require_games};
 use crate::summary::Place;
@@ -34,7 +34,12 @@ fn require_same_plan(Input { files, selection, .. }: Input, part: &Path) -> Resu
 }
 
 impl Preparation {
-    pub(super) fn read_part(self, input: Input, whole: &Path, progress: &dyn Progress) -> Result<Prepared, DataError> {
+    pub(super) fn read_part(
+        self,
+        input: Input,
+        whole: &Path,
+        progress: &dyn Progress,
+    ) -> Result<PreparedDataset, DataError> {
         if self.append {
             return Err(DataError::CannotShard("`--append`"));
         }
@@ -48,7 +53,7 @@ impl Preparation {
             let dataset = Dataset::open(whole)?;
             input.selection.require_within(dataset.rules(), whole)?;
             let is_there = not_yet_read(files, dataset.sources(), progress)?.is_empty();
-            let prepared = is_there.then_some(Prepared { dataset, added: Summary::default() });
+            let prepared = is_there.then_some(PreparedDataset { dataset, added: Summary::default() });
             return prepared.ok_or(DataError::DatasetExists(whole.into()));
         }
         require_same_plan(input, &folder)?;
@@ -65,7 +70,7 @@ impl Preparation {
         found: &[Shard],
         whole: &Path,
         progress: &dyn Progress,
-    ) -> Result<Prepared, DataError> {
+    ) -> Result<PreparedDataset, DataError> {
         if let Some(odd) = found.iter().find(|shard| shard.count() != found[0].count()) {
             return Err(DataError::OtherPart(odd.part_of(whole)));
         }
@@ -91,7 +96,7 @@ impl Preparation {
         parts.iter().try_for_each(|part| {
             fs_err::remove_dir_all(part.folder()).and(fs_err::remove_file(plan_of(part.folder())))
         })?;
-        Ok(Prepared { dataset, added })
+        Ok(PreparedDataset { dataset, added })
     }
 }
 

@@ -11,7 +11,7 @@ use playlike_core::stored::PendingFile;
 use rand::RngExt;
 use shakmaty::ByColor;
 
-use super::player::Player;
+use super::player::SimulatedPlayer;
 use super::{Played, RATINGS, write_games};
 use crate::game::mover_at;
 
@@ -20,11 +20,11 @@ const REGULARS_TURN: usize = 25;
 const SITE: &str = "playlike simulator/";
 
 pub fn write_archive(path: &Path, games: usize, seed: Seed) -> io::Result<()> {
-    let regular = Player::new("simulated-regular".into(), Rating(1650), seed);
+    let regular = SimulatedPlayer::new("simulated-regular".into(), Rating(1650), seed);
     let mut archive = zstd::Encoder::new(PendingFile::create(path)?, 0)?;
     write_games(&mut archive, games, |number| {
         let seed = seed.nth(number as u64);
-        let guest = Player::guest(Rating(seed.rng().random_range(RATINGS) as u16), seed.named("host"));
+        let guest = SimulatedPlayer::guest(Rating(seed.rng().random_range(RATINGS) as u16), seed.named("host"));
         let host = if number.is_multiple_of(REGULARS_TURN) { &regular } else { &guest };
         text(&Played::new(host, number, seed), number, seed.named("clocks"))
     })?;

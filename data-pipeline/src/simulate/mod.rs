@@ -19,7 +19,7 @@ use shakmaty::san::SanPlus;
 use shakmaty::{ByColor, Chess, Color, KnownOutcome, Position};
 
 pub use self::archive::{begins_an_archive, write_archive};
-use self::player::Player;
+use self::player::SimulatedPlayer;
 
 /// Games are stopped here and given to whoever leads in material.
 const MAX_PLIES: usize = 90;
@@ -61,7 +61,7 @@ impl Simulation {
         write_file(&folder.join(population), self.population_games.get(), |number| {
             let seed = seed.named("population").nth(number as u64);
             let rating = Rating(seed.rng().random_range(RATINGS) as u16);
-            game(&Player::guest(rating, seed.named("host")), number, seed)
+            game(&SimulatedPlayer::guest(rating, seed.named("host")), number, seed)
         })?;
         let regulars = [
             (prototypes, self.prototype_names(), self.games_per_prototype.get()),
@@ -73,7 +73,11 @@ impl Simulation {
                 // Evenly spread over the range of ratings.
                 let rating = RATINGS.start + RATINGS.len() * (2 * place + 1) / (2 * names.len());
                 let seed = seed.named(&names[place]);
-                game(&Player::new(names[place].clone(), Rating(rating as u16), seed), round, seed.nth(round as u64))
+                game(
+                    &SimulatedPlayer::new(names[place].clone(), Rating(rating as u16), seed),
+                    round,
+                    seed.nth(round as u64),
+                )
             })?;
         }
         Ok(())
@@ -107,9 +111,9 @@ struct Played {
 
 impl Played {
     /// `host`'s game number `round`, against a newcomer of about their rating.
-    fn new(host: &Player, round: usize, seed: Seed) -> Self {
+    fn new(host: &SimulatedPlayer, round: usize, seed: Seed) -> Self {
         let mut rng = seed.named("moves").rng();
-        let guest = Player::guest(Rating(host.rating.0 + rng.random_range(0..200) - 100), seed.named("guest"));
+        let guest = SimulatedPlayer::guest(Rating(host.rating.0 + rng.random_range(0..200) - 100), seed.named("guest"));
         let host_side = Color::from_white(round.is_multiple_of(2));
         let players = ByColor::new_with(|side| if side == host_side { host } else { &guest });
 
@@ -128,7 +132,7 @@ impl Played {
 }
 
 /// The PGN of [`Played::new`].
-fn game(host: &Player, round: usize, seed: Seed) -> String {
+fn game(host: &SimulatedPlayer, round: usize, seed: Seed) -> String {
     let Played { names, ratings, moves, result } = Played::new(host, round, seed);
     let mut movetext = String::new();
     for (ply, san) in moves.iter().enumerate() {

@@ -12,14 +12,14 @@ const TRAITS: usize = 4;
 /// network can find it in a minute.
 const STYLE_SPREAD: f32 = 1.0;
 
-pub struct Player {
+pub struct SimulatedPlayer {
     pub name: String,
     pub rating: Rating,
     /// How much the player likes each of a move's [`traits`].
     style: [f32; TRAITS],
 }
 
-impl Player {
+impl SimulatedPlayer {
     pub fn new(name: String, rating: Rating, seed: Seed) -> Self {
         let mut rng = seed.named("style").rng();
         let style = std::array::from_fn(|_| STYLE_SPREAD * rng.sample::<f32, _>(StandardNormal));
@@ -61,7 +61,7 @@ fn traits(mover: Color, candidate: Move) -> [f32; TRAITS] {
     ]
 }
 
-/// Material won, less material put where it can be taken, in pawns.
+/// Material won, minus material put where it can be taken, in pawns.
 fn soundness(position: &Chess, candidate: Move) -> f32 {
     let board = position.board();
     let exposed = board.attacks_to(candidate.to(), !position.turn(), board.occupied()).any();

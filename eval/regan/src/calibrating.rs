@@ -11,8 +11,8 @@ use crate::fit::Method;
 use crate::regression::Line;
 use crate::turn::{band_of, count_games, grouped, mean_rating, player_games};
 use crate::{
-    Band, Calibration, Exclusions, Form, IprLine, Parameters, Reference, ReganError, Scale, Spread, Sums, Turn,
-    Yardstick,
+    Band, Calibration, Exclusions, Form, IprCalibration, IprLine, Parameters, Reference, ReganError, Scale, Spread,
+    Sums, Turn,
 };
 
 const FEWEST_BANDS: usize = 3;
@@ -97,7 +97,7 @@ impl Recipe {
             testing: trend(|band| band.parameters),
             predicting: trend(|band| band.predicting),
             spread: self.held_out_spread(&Vec::from_iter(groups)),
-            yardstick: Yardstick { line, usual_c, scaling: analysis.scaling(), reference },
+            yardstick: IprCalibration { line, usual_c, scaling: analysis.scaling(), reference },
             bands,
         })
     }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::analysis::{Analysis, Settings};
 use crate::fit::{Fit, Method};
 use crate::regression::Line;
-use crate::{Exclusions, Form, Parameters, ReganError, Scaling, Spread, Turn, Yardstick};
+use crate::{Exclusions, Form, IprCalibration, Parameters, ReganError, Scaling, Spread, Turn};
 
 const FORMAT: Format = Format { name: "playlike-calibration", version: 1 };
 const BUILT_IN: &str = include_str!("../../../checkpoints/regan/calibration.json");
@@ -32,7 +32,7 @@ pub struct Calibration {
     pub(crate) predicting: Trend,
     /// Of z on games that were held out, by band.
     pub spread: Vec<Spread>,
-    pub yardstick: Yardstick,
+    pub yardstick: IprCalibration,
 }
 
 /// A pool of players whose ratings can be compared.

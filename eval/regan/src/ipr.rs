@@ -6,7 +6,7 @@ use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::fit::{Prepared, Targets, match_asd, match_both};
+use crate::fit::{PreparedTurns, Targets, match_asd, match_both};
 use crate::turn::{by_player, count_games, mean_rating};
 use crate::{Calibration, Form, Parameters, Scaling, Sums, Turn, Values};
 
@@ -64,7 +64,7 @@ pub struct IprLine {
 
 /// All that turns moves into a rating.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Yardstick {
+pub struct IprCalibration {
     pub line: IprLine,
     /// The bands' mean, for a player whose own cannot be fitted.
     pub usual_c: f64,
@@ -90,7 +90,7 @@ pub struct Ipr {
     pub c_was_held: bool,
 }
 
-impl Yardstick {
+impl IprCalibration {
     /// There must be a turn.
     pub fn rate(&self, turns: &[&Turn]) -> Ipr {
         self.rate_at(turns, Targets::actual(turns))
@@ -98,7 +98,7 @@ impl Yardstick {
 
     /// Of a player who would reach `targets` on these turns.
     pub(crate) fn rate_at(&self, turns: &[&Turn], targets: Targets) -> Ipr {
-        let prepared = Prepared::new(turns, Form::default(), 0.0);
+        let prepared = PreparedTurns::new(turns, Form::default(), 0.0);
         let fitted = match_both(&prepared, targets, None).ok();
         let parameters = fitted.unwrap_or_else(|| match_asd(&prepared, targets, self.usual_c));
         let ae = self.reference.average_error(parameters, self.scaling);

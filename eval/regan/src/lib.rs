@@ -25,7 +25,7 @@ pub use calibrating::Recipe;
 pub use calibration::{Band, Calibration, Scale};
 pub use error::ReganError;
 pub use exclusions::{Exclusions, Rule};
-pub use ipr::{Ipr, IprLine, Performance, Reference, Yardstick};
+pub use ipr::{Ipr, IprCalibration, IprLine, Performance, Reference};
 pub use judge::{Judge, Kept, Trial};
 pub use model::{Form, Link, Parameters, Variant};
 pub use projection::{Assessment, Sums};

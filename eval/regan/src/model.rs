@@ -101,35 +101,31 @@ pub(crate) struct Choice {
     pub z: Vec<f64>,
     pub favourite: usize,
     /// `-ln p`.
-    pub surprise: Vec<f64>,
+    pub nll: Vec<f64>,
     pub p: Vec<f64>,
 }
 
 impl Choice {
     pub fn work_out(&mut self, form: Form, log_gaps: &[f64], moves: usize, parameters: Parameters) {
         self.perceive(form.variant, log_gaps, moves, parameters);
-        self.surprise.clear();
+        self.nll.clear();
         self.p.clear();
         match form.link {
-            _ if moves == 1 => (self.surprise, self.p) = (vec![0.0], vec![1.0]),
+            _ if moves == 1 => (self.nll, self.p) = (vec![0.0], vec![1.0]),
             Link::Power => self.solve(),
             Link::LogLinear => {
                 self.p.extend(self.z.iter().map(|z| (-z).exp()));
                 let total: f64 = self.p.iter().sum();
                 self.p.iter_mut().for_each(|p| *p /= total);
                 let log_total = total.ln();
-                self.surprise.extend(self.z.iter().map(|z| z + log_total));
+                self.nll.extend(self.z.iter().map(|z| z + log_total));
             }
         }
     }
 
     /// `ln p` after the floor.
     pub fn floored(&self, option: usize, eps: f64) -> f64 {
-        if eps == 0.0 {
-            -self.surprise[option]
-        } else {
-            ((1.0 - eps) * self.p[option] + eps / self.p.len() as f64).ln()
-        }
+        if eps == 0.0 { -self.nll[option] } else { ((1.0 - eps) * self.p[option] + eps / self.p.len() as f64).ln() }
     }
 
     pub fn is_capped(&self, option: usize) -> bool {
@@ -163,9 +159,9 @@ impl Choice {
     /// any point below. Solving for `p_f` itself would fail where that rounds to 1.
     fn solve(&mut self) {
         let favourite = self.favourite;
-        self.surprise.extend(self.z.iter().map(|z| z.exp()));
+        self.nll.extend(self.z.iter().map(|z| z.exp()));
         self.p.resize(self.z.len(), 0.0);
-        let (k, p) = (&mut self.surprise, &mut self.p);
+        let (k, p) = (&mut self.nll, &mut self.p);
         k[favourite] = f64::MAX;
         let runner_up = k.iter().copied().fold(f64::MAX, f64::min);
 

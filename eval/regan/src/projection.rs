@@ -17,8 +17,8 @@ pub(crate) const STRETCH: usize = 128;
 pub struct Sums {
     trials: [Trials; Statistic::ALL.len()],
     hits: u64,
-    surprise: f64,
-    worst_surprise: f64,
+    nll: f64,
+    worst_nll: f64,
     pub(crate) ranks: [Trials; RANKS],
 }
 
@@ -57,8 +57,8 @@ impl Sums {
         Self {
             trials: Statistic::ALL.map(trial),
             hits: (likeliest == turn.played).into(),
-            surprise: -log_p[turn.played],
-            worst_surprise: -log_p[turn.played],
+            nll: -log_p[turn.played],
+            worst_nll: -log_p[turn.played],
             ranks: std::array::from_fn(rank),
         }
     }
@@ -92,9 +92,9 @@ impl Sums {
             turns: self.turns(),
             statistics: Statistic::ALL.into_iter().map(|each| (each, self.projection(each))).collect(),
             top1: self.hits as f64 / count,
-            nll: self.surprise / count,
-            perplexity: (self.surprise / count).exp(),
-            worst_nll: self.worst_surprise,
+            nll: self.nll / count,
+            perplexity: (self.nll / count).exp(),
+            worst_nll: self.worst_nll,
             rank_projected: self.ranks.map(|rank| rank.projected / count),
             rank_actual: self.ranks.map(|rank| rank.actual / count),
         }
@@ -107,8 +107,8 @@ impl Sum for Sums {
             let pairs = all.trials.iter_mut().zip(part.trials).chain(all.ranks.iter_mut().zip(part.ranks));
             pairs.for_each(|(all, part)| *all += part);
             all.hits += part.hits;
-            all.surprise += part.surprise;
-            all.worst_surprise = all.worst_surprise.max(part.worst_surprise);
+            all.nll += part.nll;
+            all.worst_nll = all.worst_nll.max(part.worst_nll);
             all
         })
     }

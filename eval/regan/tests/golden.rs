@@ -7,7 +7,9 @@ use playlike_core::progress::Silent;
 use playlike_eval::Statistic;
 use playlike_regan::analysis::{Analysis, Mode, Wishes};
 use playlike_regan::fit::Method;
-use playlike_regan::{Form, IprLine, Link, Parameters, Reference, Scaling, Sums, Turn, Values, Variant, Yardstick};
+use playlike_regan::{
+    Form, IprCalibration, IprLine, Link, Parameters, Reference, Scaling, Sums, Turn, Values, Variant,
+};
 use playlike_uci::Score;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -144,7 +146,7 @@ fn the_dataset_s_figures_and_fits_are_reproduced() {
 
     let expected = &dataset["ipr_arithmetic_only"];
     let (line, reference) = (IprLine::deserialize(expected).unwrap(), Reference::of(turns.iter().copied().step_by(2)));
-    let rated = Yardstick { line, usual_c: 0.5, scaling: Scaling(1.0), reference }.rate(&turns);
+    let rated = IprCalibration { line, usual_c: 0.5, scaling: Scaling(1.0), reference }.rate(&turns);
     assert_close(&json!(rated.ae), &expected["ae_reference"], 1e-9, 0.0, "AE");
     let found = json!([rated.ipr, [rated.low, rated.high], [rated.low_adjusted, rated.high_adjusted]]);
     assert_close(

@@ -5,12 +5,12 @@ mod cost;
 use std::num::NonZeroU16;
 
 use playlike_chess::shakmaty::{Chess, Position};
-use playlike_chess::{Facts, LeelaPlanes, MoveIndex, Planes};
+use playlike_chess::{LeelaPlanes, MoveIndex, Planes, PositionFeatures};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::cost::within_limit;
-use crate::maia1::{BANDS, Base, Opinions};
-use crate::ops::Choice;
+use crate::maia1::{BANDS, Base, EnsembleOutputs};
+use crate::ops::Target;
 
 /// A dimension of a network.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -186,10 +186,10 @@ impl Architecture {
     }
 
     /// A legal move as a choice among the legal ones.
-    pub fn choice(&self, position: &Chess, played: MoveIndex) -> Choice {
+    pub fn target(&self, position: &Chess, played: MoveIndex) -> Target {
         let place = position.legal_moves().iter().position(|&each| MoveIndex::encode(each, position.turn()) == played);
         let classes = self.classes(position);
-        Choice { chosen: classes[place.expect("the move is legal")], among: Some(classes) }
+        Target { chosen: classes[place.expect("the move is legal")], among: Some(classes) }
     }
 
     /// Of the tower's output.
@@ -201,7 +201,7 @@ impl Architecture {
         match self.tokens {
             _ if self.is_on_maia1() => LeelaPlanes::COUNT,
             Tokenisation::Channels => Planes::COUNT,
-            Tokenisation::Squares => Facts::PLANES,
+            Tokenisation::Squares => PositionFeatures::PLANES,
         }
     }
 
@@ -213,12 +213,13 @@ impl Architecture {
         }
     }
 
-    pub(crate) fn facts_of_a_move(&self) -> usize {
-        Facts::OF_MOVE + if self.is_on_maia1() { Opinions::facts_of_a_move(&self.maia1) } else { 0 }
+    pub(crate) fn features_of_a_move(&self) -> usize {
+        PositionFeatures::OF_MOVE
+            + if self.is_on_maia1() { EnsembleOutputs::features_of_a_move(&self.maia1) } else { 0 }
     }
 
-    pub(crate) fn facts_of_context(&self) -> usize {
-        Facts::OF_CONTEXT + if self.is_on_maia1() { Opinions::OF_CONTEXT } else { 0 }
+    pub(crate) fn features_of_context(&self) -> usize {
+        PositionFeatures::OF_CONTEXT + if self.is_on_maia1() { EnsembleOutputs::OF_CONTEXT } else { 0 }
     }
 
     /// How many numbers the tower gives for a position.
@@ -226,7 +227,7 @@ impl Architecture {
         64 * self.channels()
     }
 
-    /// The length of each half of a [`crate::MoveFeatures`].
+    /// The length of each half of a [`crate::MoveVectors`].
     pub fn move_feature_width(&self) -> usize {
         match self.tokens {
             Tokenisation::Squares => self.embedding.get(),

@@ -7,17 +7,17 @@ use burn::tensor::Device;
 use playlike_core::stored::{Format, StoredError};
 
 use crate::architecture::{TowerSizes, within_limit};
-use crate::{Architecture, Array, Model, Size, TransformerSizes, Weights};
+use crate::{Architecture, Array, ChessModel, Size, TransformerSizes, Weights};
 
 const FORMAT: Format = Format { name: "Maia-2 .pt", version: 1 };
 
-pub fn load(path: &Path, device: &Device) -> Result<Model, StoredError> {
+pub fn load(path: &Path, device: &Device) -> Result<ChessModel, StoredError> {
     let read = || {
         let weights = read_weights(path)?;
         let architecture = architecture(&weights).ok_or("its tensors are not those of Maia-2")?;
         architecture.check()?;
-        let blank = Model::random(&architecture, 0, device).map_err(|error| error.to_string())?;
-        Ok(Model { network: weights.load_into(blank.network)?, ..blank })
+        let blank = ChessModel::random(&architecture, 0, device).map_err(|error| error.to_string())?;
+        Ok(ChessModel { network: weights.load_into(blank.network)?, ..blank })
     };
     read().map_err(|problem: String| FORMAT.unreadable(path, problem))
 }

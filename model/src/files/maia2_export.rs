@@ -5,9 +5,9 @@ use std::io::{self, Cursor, Write};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, ZipWriter};
 
-use crate::{Architecture, Model, ModelError, Weights};
+use crate::{Architecture, ChessModel, ModelError, Weights};
 
-impl Model {
+impl ChessModel {
     /// The `.pt` file, and the YAML of its sizes. The package has no place for prototypes or a matcher.
     pub fn to_maia2(&self) -> Result<(Vec<u8>, String), ModelError> {
         let architecture = self.architecture();

@@ -7,5 +7,5 @@ mod player;
 pub mod tensor_file;
 mod torch_names;
 
-pub use model::{Model, Prototype};
-pub use player::{Player, PlayerFile, PrototypeShare};
+pub use model::{ChessModel, Prototype};
+pub use player::{FittedPlayer, PlayerFile, PrototypeShare};

@@ -31,7 +31,7 @@ pub struct Prototype {
 }
 
 #[derive(Clone, Debug)]
-pub struct Model {
+pub struct ChessModel {
     pub network: Network,
     /// One for each row of the network's individual embeddings, and each class of the matcher.
     pub prototypes: Vec<Prototype>,
@@ -58,7 +58,7 @@ impl Config {
     }
 }
 
-impl Model {
+impl ChessModel {
     pub fn random(architecture: &Architecture, seed: u64, device: &Device) -> Result<Self, ModelError> {
         let network = Network::new(architecture, seed, device)?;
         Ok(Self { network, prototypes: Vec::new(), matcher: None, provenance: Map::new() })

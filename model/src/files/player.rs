@@ -9,17 +9,17 @@ use playlike_core::stored::{Checksum, Format};
 use serde::{Deserialize, Serialize};
 
 use super::tensor_file;
-use crate::{Array, Embedding, Habits, Model, ModelError, Recall, Weights};
+use crate::{Array, ChessModel, Embedding, KnnMemory, MemoryConfig, ModelError, Weights};
 
 const FORMAT: Format = Format { name: "playlike-player", version: 1 };
 const EMBEDDING: &str = "embedding";
 const MEMORY: &str = "memory";
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Player {
+pub struct FittedPlayer {
     pub about: PlayerFile,
     pub embedding: Embedding,
-    pub habits: Option<Habits>,
+    pub memory: Option<KnnMemory>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -27,7 +27,7 @@ struct Header {
     #[serde(flatten)]
     about: PlayerFile,
     #[serde(skip_serializing_if = "Option::is_none")]
-    memory: Option<Recall>,
+    memory: Option<MemoryConfig>,
 }
 
 /// A prototype's part in the start of an embedding.
@@ -41,7 +41,7 @@ pub struct PrototypeShare {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PlayerFile {
     pub name: String,
-    /// [`Model::checksum`] of the model that the embedding was fitted on.
+    /// [`ChessModel::checksum`] of the model that the embedding was fitted on.
     pub model: String,
     /// Where that model was, unless it is a built-in one. Only to tell people which it is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -72,17 +72,17 @@ impl PlayerFile {
     }
 }
 
-impl Player {
+impl FittedPlayer {
     pub fn save(&self, path: &Path) -> io::Result<()> {
         let mut weights = Weights([(EMBEDDING.into(), Array::vector(self.embedding.0.clone()))].into());
-        weights.0.extend(self.habits.iter().map(|habits| (MEMORY.into(), habits.to_array())));
-        let header = Header { about: self.about.clone(), memory: self.habits.as_ref().map(Habits::recall) };
+        weights.0.extend(self.memory.iter().map(|memory| (MEMORY.into(), memory.to_array())));
+        let header = Header { about: self.about.clone(), memory: self.memory.as_ref().map(KnnMemory::config) };
         write_output(path, &tensor_file::to_bytes(FORMAT, &header, &weights)?)
     }
 
     /// Refuses a player of any model but `model`, where the embedding would mean nothing.
-    pub fn load(path: &Path, model: &Model) -> Result<Self, ModelError> {
-        let (Header { about, memory }, Weights(mut tensors)) = tensor_file::read(path, FORMAT)?;
+    pub fn load(path: &Path, model: &ChessModel) -> Result<Self, ModelError> {
+        let (Header { about, memory: config }, Weights(mut tensors)) = tensor_file::read(path, FORMAT)?;
         let given = model.checksum();
         if about.model != given {
             let needed = about.model_path.map_or(String::new(), |path| format!("{path}, with "));
@@ -90,10 +90,10 @@ impl Player {
         }
         let embedding = tensors.remove(EMBEDDING).filter(|array| array.shape == [model.architecture().embedding.get()]);
         let embedding = embedding.ok_or_else(|| FORMAT.unreadable(path, "it has no embedding of the model's width"))?;
-        let habits = memory.map(|recall| {
-            let habits = tensors.get(MEMORY).and_then(|array| Habits::from_array(recall, array));
-            habits.ok_or_else(|| FORMAT.unreadable(path, "its memory of moves is not whole"))
+        let memory = config.map(|config| {
+            let memory = tensors.get(MEMORY).and_then(|array| KnnMemory::from_array(config, array));
+            memory.ok_or_else(|| FORMAT.unreadable(path, "its memory of moves is not whole"))
         });
-        Ok(Self { about, embedding: Embedding(embedding.values), habits: habits.transpose()? })
+        Ok(Self { about, embedding: Embedding(embedding.values), memory: memory.transpose()? })
     }
 }

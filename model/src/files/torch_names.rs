@@ -1,6 +1,6 @@
 //! Tensors as PyTorch has them: under the `maia2` package's names, with linear layers as `[out, in]`.
 
-use crate::{Array, Model, Weights};
+use crate::{Array, ChessModel, Weights};
 
 /// The package's name for each part, then ours. Each is replaced in turn, wherever it occurs.
 const RENAMES: &[(&str, &str)] = &[
@@ -32,7 +32,7 @@ const RENAMES: &[(&str, &str)] = &[
     ("elo_embedding.weight", "ratings"),
 ];
 
-impl Model {
+impl ChessModel {
     /// Our name for a tensor of a Maia-2 checkpoint.
     pub fn name_of_maia2_tensor(theirs: &str) -> String {
         // Checkpoints from several GPUs have this prefix.
@@ -45,7 +45,7 @@ impl Model {
     }
 }
 
-/// The inverse of [`Model::name_of_maia2_tensor`]. Parts that the package lacks keep our names.
+/// The inverse of [`ChessModel::name_of_maia2_tensor`]. Parts that the package lacks keep our names.
 fn name_in_torch(ours: &str) -> String {
     // We keep a convolution and its batch norm under one name.
     let other_half = if ours.ends_with(".weight") { ".bn" } else { ".conv" };
@@ -71,7 +71,7 @@ impl Weights {
     }
 
     pub(super) fn out_of_torch(self) -> Self {
-        let ours = self.0.into_iter().map(|(theirs, array)| (Model::name_of_maia2_tensor(&theirs), array));
+        let ours = self.0.into_iter().map(|(theirs, array)| (ChessModel::name_of_maia2_tensor(&theirs), array));
         Self(ours.map(|(name, array)| (name.clone(), in_other_layout(&name, array))).collect())
     }
 }

@@ -1,4 +1,4 @@
-//! Maia-1 as the frozen lower half of a network: one tower's features, and every network's opinion.
+//! Maia-1 as the frozen lower half of a network: one tower's features, and every network's output.
 
 use std::fmt;
 use std::num::NonZeroUsize;
@@ -11,10 +11,10 @@ use playlike_chess::shakmaty::Position;
 use playlike_chess::{LeelaGame, Past};
 use playlike_core::stored::Checksum;
 
-use super::boards::{self, LegalCells, Outlook, in_passes};
+use super::boards::{self, LegalCells, ValueEstimate, in_passes};
 use super::file::FORMAT;
 use super::network::LeelaNetwork;
-use super::{Maia1, Opinions, file_of, maia1_folder};
+use super::{EnsembleOutputs, Maia1, file_of, maia1_folder};
 use crate::architecture::Maia1Use;
 use crate::inputs::to_host;
 use crate::{ModelError, Weights};
@@ -27,7 +27,7 @@ pub struct Base {
     settings: Maia1Use,
     folder: PathBuf,
     /// These cost a dozen times what the features do, and take a tenth of the room.
-    recent: Mutex<LruCache<Past, Arc<Opinions>>>,
+    recent: Mutex<LruCache<Past, Arc<EnsembleOutputs>>>,
 }
 
 impl Base {
@@ -71,33 +71,36 @@ impl Base {
         recent.resize(capacity);
     }
 
-    fn recent(&self) -> MutexGuard<'_, LruCache<Past, Arc<Opinions>>> {
+    fn recent(&self) -> MutexGuard<'_, LruCache<Past, Arc<EnsembleOutputs>>> {
         self.recent.lock().expect("the cache's users do not panic")
     }
 
-    /// For each game, the `[64, 64]` features and the opinions.
-    pub(crate) fn read(&self, games: &[&Past]) -> Vec<(Vec<f32>, Arc<Opinions>)> {
+    /// For each game, the `[64, 64]` features and the outputs.
+    pub(crate) fn read(&self, games: &[&Past]) -> Vec<(Vec<f32>, Arc<EnsembleOutputs>)> {
         let known = Vec::from_iter(games.iter().map(|&game| (game, self.recent().get(game).cloned())));
         let [mut old, mut new] = [true, false].map(|is_known| {
-            let alike = Vec::from_iter(known.iter().filter(|(_, opinions)| opinions.is_some() == is_known));
+            let alike = Vec::from_iter(known.iter().filter(|(_, outputs)| outputs.is_some() == is_known));
             in_passes(&alike, &self.maia1.device, |part| self.read_in_one_pass(part)).into_iter()
         });
-        known.iter().filter_map(|(_, opinions)| if opinions.is_some() { old.next() } else { new.next() }).collect()
+        known.iter().filter_map(|(_, outputs)| if outputs.is_some() { old.next() } else { new.next() }).collect()
     }
 
-    fn read_in_one_pass(&self, known: &[&(&Past, Option<Arc<Opinions>>)]) -> Vec<(Vec<f32>, Arc<Opinions>)> {
+    fn read_in_one_pass(
+        &self,
+        known: &[&(&Past, Option<Arc<EnsembleOutputs>>)],
+    ) -> Vec<(Vec<f32>, Arc<EnsembleOutputs>)> {
         let games = Vec::from_iter(known.iter().map(|(game, _)| LeelaGame::new(game)));
         let planes = boards::planes(&games, &self.maia1.device);
-        let tower = self.network_of_features().tower(planes.clone(), &self.maia1.pass());
-        let opinions: Option<Vec<_>> = known.iter().map(|(_, opinions)| opinions.clone()).collect();
-        let opinions = opinions.unwrap_or_else(|| {
-            let opinions = Vec::from_iter(self.opinions(&games, planes, tower.clone()).into_iter().map(Arc::new));
-            for ((game, _), opinions) in known.iter().zip(&opinions) {
-                self.recent().put((*game).clone(), opinions.clone());
+        let tower = self.network_of_features().tower(planes.clone(), &self.maia1.context());
+        let outputs: Option<Vec<_>> = known.iter().map(|(_, outputs)| outputs.clone()).collect();
+        let outputs = outputs.unwrap_or_else(|| {
+            let outputs = Vec::from_iter(self.outputs(&games, planes, tower.clone()).into_iter().map(Arc::new));
+            for ((game, _), outputs) in known.iter().zip(&outputs) {
+                self.recent().put((*game).clone(), outputs.clone());
             }
-            opinions
+            outputs
         });
-        to_host(tower).chunks(64 * Self::CHANNELS).map(<[f32]>::to_vec).zip(opinions).collect()
+        to_host(tower).chunks(64 * Self::CHANNELS).map(<[f32]>::to_vec).zip(outputs).collect()
     }
 
     fn network_of_features(&self) -> &LeelaNetwork {
@@ -110,43 +113,44 @@ impl Base {
         &self.maia1.networks.last().expect("the architecture was checked").1
     }
 
-    fn opinions(&self, games: &[LeelaGame], planes: Tensor<3>, features: Tensor<3>) -> Vec<Opinions> {
-        let (cells, pass) = (LegalCells::of(games, &self.maia1.device), self.maia1.pass());
+    fn outputs(&self, games: &[LeelaGame], planes: Tensor<3>, features: Tensor<3>) -> Vec<EnsembleOutputs> {
+        let (cells, ctx) = (LegalCells::of(games, &self.maia1.device), self.maia1.context());
         let (mut logits, mut last_tower) = (Vec::<Vec<Vec<f32>>>::new(), features.clone());
         for (band, network) in &self.maia1.networks {
             last_tower =
-                if *band == self.settings.features { features.clone() } else { network.tower(planes.clone(), &pass) };
-            logits.push(cells.read(network.policy(last_tower.clone(), &pass)));
+                if *band == self.settings.features { features.clone() } else { network.tower(planes.clone(), &ctx) };
+            logits.push(cells.read(network.policy(last_tower.clone(), &ctx)));
         }
-        let outlooks = Outlook::read(self.judge().value(last_tower, &pass)).into_iter().enumerate();
-        let of_game = |(game, outlook): (usize, _)| Opinions::new(logits.iter().map(|all| &*all[game]), outlook);
-        let mut opinions: Vec<Opinions> = outlooks.map(of_game).collect();
-        self.look_ahead(games, &mut opinions);
-        opinions
+        let estimates = ValueEstimate::read(self.judge().value(last_tower, &ctx)).into_iter().enumerate();
+        let of_game =
+            |(game, estimate): (usize, _)| EnsembleOutputs::new(logits.iter().map(|all| &*all[game]), estimate);
+        let mut outputs: Vec<EnsembleOutputs> = estimates.map(of_game).collect();
+        self.look_ahead(games, &mut outputs);
+        outputs
     }
 
     /// Judges the position after each of the likeliest moves. Maia-1 alone never does, and people do.
-    fn look_ahead(&self, games: &[LeelaGame], opinions: &mut [Opinions]) {
+    fn look_ahead(&self, games: &[LeelaGame], outputs: &mut [EnsembleOutputs]) {
         let (mut tried, mut afterwards) = (Vec::new(), Vec::new());
-        for (number, (game, opinions)) in games.iter().zip(&*opinions).enumerate() {
+        for (number, (game, outputs)) in games.iter().zip(&*outputs).enumerate() {
             let legal = game.position().legal_moves();
-            for place in opinions.likeliest().take(self.settings.look_ahead) {
+            for place in outputs.likeliest().take(self.settings.look_ahead) {
                 tried.push((number, place));
                 afterwards.push(game.clone().play(legal[place]));
             }
         }
         let judged = in_passes(&afterwards, &self.maia1.device, |games| {
-            let (judge, pass) = (self.judge(), self.maia1.pass());
-            Outlook::read(judge.value(judge.tower(boards::planes(games, &self.maia1.device), &pass), &pass))
+            let (judge, ctx) = (self.judge(), self.maia1.context());
+            ValueEstimate::read(judge.value(judge.tower(boards::planes(games, &self.maia1.device), &ctx), &ctx))
         });
-        for (((number, place), after), outlook) in tried.into_iter().zip(&afterwards).zip(judged) {
+        for (((number, place), after), estimate) in tried.into_iter().zip(&afterwards).zip(judged) {
             // The networks never saw a position without a move.
-            let outlook = match after.position() {
-                over if over.is_checkmate() => Outlook::MATED,
-                over if over.is_stalemate() => Outlook::DRAWN,
-                _ => outlook,
+            let estimate = match after.position() {
+                over if over.is_checkmate() => ValueEstimate::MATED,
+                over if over.is_stalemate() => ValueEstimate::DRAWN,
+                _ => estimate,
             };
-            opinions[number].ahead.push((place, outlook.for_opponent()));
+            outputs[number].ahead.push((place, estimate.for_opponent()));
         }
     }
 }

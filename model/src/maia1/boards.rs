@@ -66,14 +66,14 @@ impl LegalCells {
 
 /// How a network expects a game to end, for the side to move.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Outlook {
-    /// The chance of a win less that of a loss.
+pub struct ValueEstimate {
+    /// The chance of a win minus that of a loss.
     pub lead: f32,
     /// The log of the odds of a win to a loss, which still tells moves apart when a game is all but over.
     pub log_odds: f32,
 }
 
-impl Outlook {
+impl ValueEstimate {
     pub const MATED: Self = Self { lead: -1.0, log_odds: -5.0 };
     pub const DRAWN: Self = Self { lead: 0.0, log_odds: 0.0 };
 

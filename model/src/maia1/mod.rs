@@ -5,7 +5,7 @@ mod base;
 mod boards;
 mod file;
 mod network;
-mod opinions;
+mod outputs;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -17,12 +17,12 @@ use playlike_chess::{LeelaGame, Prediction, Predictor, Rating, Situation};
 use playlike_core::home;
 
 pub use self::base::Base;
-pub(crate) use self::boards::Outlook;
+pub(crate) use self::boards::ValueEstimate;
 use self::boards::{LegalCells, in_passes};
 use self::network::LeelaNetwork;
-pub(crate) use self::opinions::Opinions;
-use crate::prepared::Prepared;
-use crate::{ModelError, Pass};
+pub(crate) use self::outputs::EnsembleOutputs;
+use crate::packed_weights::PackedWeights;
+use crate::{ForwardContext, ModelError};
 
 /// Each network's band runs from this rating to the next.
 pub const BANDS: [u16; 9] = [1100, 1200, 1300, 1400, 1500, 1600, 1700, 1800, 1900];
@@ -30,7 +30,7 @@ pub const BANDS: [u16; 9] = [1100, 1200, 1300, 1400, 1500, 1600, 1700, 1800, 190
 pub struct Maia1 {
     /// With their bands, in ascending order.
     networks: Vec<(u16, LeelaNetwork)>,
-    prepared: Option<Arc<Prepared>>,
+    packed_weights: Option<Arc<PackedWeights>>,
     device: Device,
 }
 
@@ -82,11 +82,11 @@ impl Maia1 {
     }
 
     fn new(networks: Vec<(u16, LeelaNetwork)>, device: &Device) -> Self {
-        Self { networks, prepared: (*device == Device::flex()).then(Arc::default), device: device.clone() }
+        Self { networks, packed_weights: (*device == Device::flex()).then(Arc::default), device: device.clone() }
     }
 
-    fn pass(&self) -> Pass {
-        Pass::frozen(self.prepared.clone())
+    fn context(&self) -> ForwardContext {
+        ForwardContext::frozen(self.packed_weights.clone())
     }
 
     fn place_for(&self, Rating(rating): Rating) -> usize {
@@ -94,14 +94,14 @@ impl Maia1 {
     }
 
     fn predict_with(&self, network: &LeelaNetwork, situations: &[&Situation]) -> Vec<Prediction> {
-        let (games, pass) = (Vec::from_iter(situations.iter().map(|each| LeelaGame::new(&each.past))), self.pass());
-        let tower = network.tower(boards::planes(&games, &self.device), &pass);
-        let logits = LegalCells::of(&games, &self.device).read(network.policy(tower.clone(), &pass));
-        let prediction = |((game, logits), outlook): ((&LeelaGame, Vec<f32>), Outlook)| {
+        let (games, ctx) = (Vec::from_iter(situations.iter().map(|each| LeelaGame::new(&each.past))), self.context());
+        let tower = network.tower(boards::planes(&games, &self.device), &ctx);
+        let logits = LegalCells::of(&games, &self.device).read(network.policy(tower.clone(), &ctx));
+        let prediction = |((game, logits), estimate): ((&LeelaGame, Vec<f32>), ValueEstimate)| {
             let moves = game.position().legal_moves().into_iter().zip(logits.into_iter().map(f64::from));
-            Prediction::from_logits(moves.collect(), f64::from(outlook.lead) / 2.0 + 0.5)
+            Prediction::from_logits(moves.collect(), f64::from(estimate.lead) / 2.0 + 0.5)
         };
-        games.iter().zip(logits).zip(Outlook::read(network.value(tower, &pass))).map(prediction).collect()
+        games.iter().zip(logits).zip(ValueEstimate::read(network.value(tower, &ctx))).map(prediction).collect()
     }
 }
 

@@ -14,7 +14,7 @@ use super::file::{self, Convolution, FORMAT, Layers, Numbers};
 use crate::inputs::{floats, to_host};
 use crate::ops::cpu::FoldedConv;
 use crate::ops::{self, Activation};
-use crate::{Array, Pass, Precision, Weights};
+use crate::{Array, ForwardContext, Precision, Weights};
 
 pub const POLICY_PLANES: usize = 80;
 const RELU: Activation = Activation::Relu(None);
@@ -44,25 +44,25 @@ struct Conv {
 
 impl LeelaNetwork {
     /// `[B, 64, 112]` planes to `[B, 64, C]`.
-    pub fn tower(&self, planes: Tensor<3>, pass: &Pass) -> Tensor<3> {
-        let mut x = self.stem.forward(planes, RELU, pass);
+    pub fn tower(&self, planes: Tensor<3>, ctx: &ForwardContext) -> Tensor<3> {
+        let mut x = self.stem.forward(planes, RELU, ctx);
         for Block { first, second, squeeze, excite } in &self.blocks {
-            let y = second.forward(first.forward(x.clone(), RELU, pass), Activation::Identity, pass);
-            let squeezed = relu(ops::linear(ops::mean_of_squares(y.clone()), squeeze, pass));
-            x = ops::excite(y, ops::linear(squeezed, excite, pass), x);
+            let y = second.forward(first.forward(x.clone(), RELU, ctx), Activation::Identity, ctx);
+            let squeezed = relu(ops::linear(ops::mean_of_squares(y.clone()), squeeze, ctx));
+            x = ops::excite(y, ops::linear(squeezed, excite, ctx), x);
         }
         x
     }
 
     /// `[B, 64 × 80]` logits: for each origin, a plane for each way to leave it.
-    pub fn policy(&self, tower: Tensor<3>, pass: &Pass) -> Tensor<2> {
-        self.policy.forward(self.policy_hidden.forward(tower, RELU, pass), Activation::Identity, pass).flatten(1, 2)
+    pub fn policy(&self, tower: Tensor<3>, ctx: &ForwardContext) -> Tensor<2> {
+        self.policy.forward(self.policy_hidden.forward(tower, RELU, ctx), Activation::Identity, ctx).flatten(1, 2)
     }
 
     /// `[B, 3]` logits of the mover's win, draw and loss.
-    pub fn value(&self, tower: Tensor<3>, pass: &Pass) -> Tensor<2> {
-        let squares = relu(ops::linear(tower, &self.value_squares, pass)).swap_dims(1, 2).flatten::<2>(1, 2);
-        ops::linear(relu(ops::linear(squares, &self.value_hidden, pass)), &self.value, pass)
+    pub fn value(&self, tower: Tensor<3>, ctx: &ForwardContext) -> Tensor<2> {
+        let squares = relu(ops::linear(tower, &self.value_squares, ctx)).swap_dims(1, 2).flatten::<2>(1, 2);
+        ops::linear(relu(ops::linear(squares, &self.value_hidden, ctx)), &self.value, ctx)
     }
 
     pub fn channels(&self) -> usize {
@@ -137,12 +137,12 @@ impl Conv {
         Weights([("weight".into(), weight), ("bias".into(), Array::vector(to_host(self.bias.clone())))].into())
     }
 
-    fn forward(&self, x: Tensor<3>, activation: Activation, pass: &Pass) -> Tensor<3> {
-        if let Some(prepared) = &pass.prepared {
+    fn forward(&self, x: Tensor<3>, activation: Activation, ctx: &ForwardContext) -> Tensor<3> {
+        if let Some(packed_weights) = &ctx.packed_weights {
             let pack = || FoldedConv::with_bias(self.weight.val(), self.bias.clone());
-            return prepared.convolutions.get(self.weight.id, pack).forward(x, None, activation);
+            return packed_weights.convolutions.get(self.weight.id, pack).forward(x, None, activation);
         }
-        let y = Precision::F32.of(ops::conv3x3(x, self.weight.val(), pass)) + self.bias.clone().unsqueeze();
+        let y = Precision::F32.of(ops::conv3x3(x, self.weight.val(), ctx)) + self.bias.clone().unsqueeze();
         if matches!(activation, Activation::Identity) { y } else { relu(y) }
     }
 }

@@ -1,17 +1,18 @@
 //! The from-square by to-square policy. Shapes: L legal moves, H hidden width.
 //!
-//! Each legal move gets E *traits*, from the tokens of its two squares and its plain facts. Its logit
-//! is those traits weighted by the player's embedding, plus by weights that the position sets. So an
-//! embedding reads as a list of tastes, and the loss is close to convex in it.
+//! Each legal move gets a vector of E numbers, its move embedding, from the tokens of its two squares and its
+//! plain features. Its logit is the dot product of that vector with the player's embedding, plus with weights that
+//! the position sets. So the loss is close to convex in the player's embedding.
 
 use burn::module::Module;
 use burn::nn::Linear;
 use burn::tensor::Tensor;
 
-use crate::layers::Init;
-use crate::menu::MoveBatch;
-use crate::{Architecture, Pass, ops};
+use crate::layers::Initialiser;
+use crate::legal_moves::MoveBatch;
+use crate::{Architecture, ForwardContext, ops};
 
+/// Stored models have these names: `facts` are the move features, and `traits` the move embeddings.
 #[derive(Module, Debug)]
 pub struct FromTo {
     origin: Linear,
@@ -25,10 +26,10 @@ pub struct FromTo {
 }
 
 impl FromTo {
-    pub(super) fn new(architecture: &Architecture, init: &mut Init) -> Self {
+    pub(super) fn new(architecture: &Architecture, init: &mut Initialiser) -> Self {
         let (width, hidden) = (architecture.transformer.width.get(), architecture.policy_hidden.get());
-        let (facts, traits) = (architecture.facts_of_a_move(), architecture.embedding.get());
-        let situation = width + architecture.facts_of_context();
+        let (facts, traits) = (architecture.features_of_a_move(), architecture.embedding.get());
+        let situation = width + architecture.features_of_context();
         Self {
             // With biases of 1, the product of the two starts as nearly their sum, which is easier to learn.
             origin: Linear { bias: Some(init.filled([hidden], 1.0)), ..init.projection(width, hidden) },
@@ -43,30 +44,29 @@ impl FromTo {
     }
 
     /// From `[B, 64, D]` tokens, their `[B, D]` summary and `[B, E]` or `[1, E]` embeddings, the `[B, L]`
-    /// logits and the `[B, L, E]` traits.
+    /// logits and the `[B, L, E]` move embeddings.
     pub(super) fn forward(
         &self,
         tokens: Tensor<3>,
         summary: Tensor<2>,
         embeddings: Tensor<2>,
         moves: MoveBatch,
-        pass: &Pass,
+        ctx: &ForwardContext,
     ) -> (Tensor<2>, Tensor<3>) {
         let situation = Tensor::cat(vec![summary, moves.context], 1);
         // Each is read by two layers, and converted once.
-        let (tokens, facts) = (pass.precision.of(tokens), pass.precision.of(moves.facts));
-        let ends = [&self.origin, &self.target].map(|layer| ops::hidden_linear(tokens.clone(), layer, pass));
+        let (tokens, facts) = (ctx.precision.of(tokens), ctx.precision.of(moves.features));
+        let ends = [&self.origin, &self.target].map(|layer| ops::hidden_linear(tokens.clone(), layer, ctx));
         let hidden = ops::join_squares(
             ends,
             &moves.squares,
-            ops::hidden_linear(facts.clone(), &self.facts, pass),
-            ops::hidden_linear(situation.clone(), &self.situation, pass),
+            ops::hidden_linear(facts.clone(), &self.facts, ctx),
+            ops::hidden_linear(situation.clone(), &self.situation, ctx),
         ); // [B, L, H]
-        let hidden =
-            ops::gelu(ops::hidden_linear(ops::gelu(hidden, pass.transformer_mask()), &self.hidden, pass), None);
-        let of_facts = ops::linear(facts, &self.traits_of_facts, pass);
-        let traits = ops::residual(ops::linear(hidden, &self.traits, pass), of_facts, None);
-        let weights = ops::linear(situation, &self.weights, pass) + embeddings; // [B, E]
+        let hidden = ops::gelu(ops::hidden_linear(ops::gelu(hidden, ctx.transformer_mask()), &self.hidden, ctx), None);
+        let of_facts = ops::linear(facts, &self.traits_of_facts, ctx);
+        let traits = ops::residual(ops::linear(hidden, &self.traits, ctx), of_facts, None);
+        let weights = ops::linear(situation, &self.weights, ctx) + embeddings; // [B, E]
         (ops::dot_rows(traits.clone(), weights), traits)
     }
 }

@@ -6,8 +6,8 @@ use burn::tensor::Tensor;
 use burn::tensor::activation::relu;
 use playlike_chess::{MoveIndex, SideInfo};
 
-use crate::layers::Init;
-use crate::{Architecture, Pass, Tokenisation, ops};
+use crate::layers::Initialiser;
+use crate::{Architecture, ForwardContext, Tokenisation, ops};
 
 #[derive(Module, Debug)]
 pub struct Heads {
@@ -19,11 +19,11 @@ pub struct Heads {
 }
 
 impl Heads {
-    pub(crate) fn new(architecture: &Architecture, init: &mut Init) -> Self {
+    pub(crate) fn new(architecture: &Architecture, init: &mut Initialiser) -> Self {
         let (width, value_hidden) = (architecture.transformer.width.get(), architecture.value_hidden.get());
         let by_channels = architecture.tokens == Tokenisation::Channels;
         // On top of Maia-1, a head starts by changing nothing.
-        let last = |init: &mut Init, inputs, outputs| match architecture.is_on_maia1() {
+        let last = |init: &mut Initialiser, inputs, outputs| match architecture.is_on_maia1() {
             true => init.zeros(inputs, outputs),
             false => init.linear(inputs, outputs),
         };
@@ -36,18 +36,18 @@ impl Heads {
     }
 
     /// `[B, 1880]` logits, of legal and illegal moves alike.
-    pub(super) fn policy(&self, summary: Tensor<2>, pass: &Pass) -> Tensor<2> {
-        ops::linear(summary, self.policy.as_ref().expect("a network has one policy or the other"), pass)
+    pub(super) fn policy(&self, summary: Tensor<2>, ctx: &ForwardContext) -> Tensor<2> {
+        ops::linear(summary, self.policy.as_ref().expect("a network has one policy or the other"), ctx)
     }
 
     /// `[B, 2021]` logits.
-    pub fn side_info(&self, summary: Tensor<2>, pass: &Pass) -> Option<Tensor<2>> {
-        self.side_info.as_ref().map(|layer| ops::linear(summary, layer, pass))
+    pub fn side_info(&self, summary: Tensor<2>, ctx: &ForwardContext) -> Option<Tensor<2>> {
+        self.side_info.as_ref().map(|layer| ops::linear(summary, layer, ctx))
     }
 
     /// `[B]`: the mover's expected result, from about -1 to 1.
-    pub(super) fn value(&self, summary: Tensor<2>, pass: &Pass) -> Tensor<1> {
-        let hidden = pass.drop(relu(ops::linear(summary, &self.value_hidden, pass)));
-        ops::linear_to_one(hidden, &self.value, pass)
+    pub(super) fn value(&self, summary: Tensor<2>, ctx: &ForwardContext) -> Tensor<1> {
+        let hidden = ctx.drop(relu(ops::linear(summary, &self.value_hidden, ctx)));
+        ops::linear_to_one(hidden, &self.value, ctx)
     }
 }

@@ -1,15 +1,15 @@
 //! Maia-2: `planes -> tower -> tokens -> skill-aware transformer -> heads`.
 //!
-//! The tower does not know who is playing. So the network is used in two halves, [`Network::perceive`]
-//! and [`Network::decide`], and the first is the same for everyone.
+//! The tower does not know who is playing. So the network is used in two halves, [`Network::encode`]
+//! and [`Network::forward`], and the first is the same for everyone.
 //!
 //! Two parts can be exchanged. The frozen Maia-1 networks can take the tower's place, and the heads then
 //! learn a correction to their blend. And the 64 squares can be the tokens, with a from-square by
 //! to-square policy.
 
+mod encoding;
 mod from_to;
 mod heads;
-mod perception;
 pub(crate) mod shortcut;
 mod tokens;
 mod tower;
@@ -22,18 +22,18 @@ use burn::nn::LayerNorm;
 use burn::tensor::{Device, Int, Tensor};
 use playlike_chess::RatingBin;
 
+pub use self::encoding::{EncodedBatch, Features};
 use self::from_to::FromTo;
 use self::heads::Heads;
-pub use self::perception::{Features, Percepts};
 use self::shortcut::Shortcut;
 use self::tokens::Tokenizer;
 use self::tower::ResNet;
 use self::transformer::Transformer;
 use crate::architecture::Tokenisation;
-use crate::layers::Init;
+use crate::layers::Initialiser;
+use crate::legal_moves::LegalMoveBatch;
 use crate::maia1::Base;
-use crate::menu::MenuBatch;
-use crate::{Architecture, ModelError, Pass, ops};
+use crate::{Architecture, ForwardContext, ModelError, ops};
 
 #[derive(Module, Debug)]
 pub struct Network {
@@ -60,7 +60,7 @@ pub struct Outputs {
     /// `[B, classes]` logits. [`Architecture::classes`] tells which stand for legal moves.
     pub policy: Tensor<2>,
     /// `[B, classes, E]`, from a from-square by to-square policy.
-    pub traits: Option<Tensor<3>>,
+    pub move_embeddings: Option<Tensor<3>>,
     /// `[B]`.
     base_value: Option<Tensor<1>>,
 }
@@ -68,7 +68,7 @@ pub struct Outputs {
 impl Network {
     /// Fails only if it needs Maia-1, and that cannot be loaded.
     pub fn new(architecture: &Architecture, seed: u64, device: &Device) -> Result<Self, ModelError> {
-        let init = &mut Init::new(seed, device);
+        let init = &mut Initialiser::new(seed, device);
         let (width, embedding) = (architecture.transformer.width.get(), architecture.embedding.get());
         let by_squares = architecture.tokens == Tokenisation::Squares;
         let ratings = [RatingBin::COUNT, embedding];
@@ -80,7 +80,7 @@ impl Network {
             summary_norm: init.layer_norm(width),
             heads: Heads::new(architecture, init),
             from_to: by_squares.then(|| FromTo::new(architecture, init)),
-            // There, an embedding weighs traits directly, and must not disturb the base before it has learned.
+            // There, an embedding weighs move embeddings directly, and must not disturb the base before it has learned.
             ratings: if by_squares { init.filled(ratings, 0.0) } else { init.normal(ratings) },
             individuals: None,
             architecture: architecture.clone(),
@@ -101,38 +101,42 @@ impl Network {
     }
 
     /// `skill` is `[B, 2E]` or `[1, 2E]`.
-    pub fn decide(&self, percepts: &Percepts, skill: Tensor<2>, pass: &Pass) -> Outputs {
-        let MenuBatch { moves, base } = percepts.menus(&self.architecture);
-        let first_qkv = self.shortcut(pass).map(|shortcut| shortcut.qkv(percepts.squares.clone()));
-        let tokens = self.tokens.forward(percepts.squares.clone(), pass); // [B, T, D]
-        let tokens = self.transformer.forward(tokens, first_qkv, Some(skill.clone()), pass);
+    pub fn forward(&self, encoded: &EncodedBatch, skill: Tensor<2>, ctx: &ForwardContext) -> Outputs {
+        let LegalMoveBatch { moves, base } = encoded.legal_moves(&self.architecture);
+        let first_qkv = self.shortcut(ctx).map(|shortcut| shortcut.qkv(encoded.squares.clone()));
+        let tokens = self.tokens.forward(encoded.squares.clone(), ctx); // [B, T, D]
+        let tokens = self.transformer.forward(tokens, first_qkv, Some(skill.clone()), ctx);
         let summary = ops::layer_norm(tokens.clone().mean_dim(1).squeeze_dim(1), &self.summary_norm);
 
-        let (policy, traits) = match self.from_to.as_ref().zip(moves) {
-            None => (self.heads.policy(summary.clone(), pass), None),
+        let (policy, move_embeddings) = match self.from_to.as_ref().zip(moves) {
+            None => (self.heads.policy(summary.clone(), ctx), None),
             Some((head, moves)) => {
                 let movers = skill.narrow(1, 0, self.architecture.embedding.get());
-                let (policy, traits) = head.forward(tokens, summary.clone(), movers, moves, pass);
-                (policy, Some(traits))
+                let (policy, move_embeddings) = head.forward(tokens, summary.clone(), movers, moves, ctx);
+                (policy, Some(move_embeddings))
             }
         };
         let (base_logits, base_value) = base.unzip();
         let policy = base_logits.into_iter().fold(policy, |own, base| own + base);
-        Outputs { summary, policy, traits, base_value }
+        Outputs { summary, policy, move_embeddings, base_value }
     }
 
     /// `[B]`: the mover's expected result, from about -1 to 1.
-    pub fn value(&self, outputs: &Outputs, pass: &Pass) -> Tensor<1> {
-        let own = self.heads.value(outputs.summary.clone(), pass);
+    pub fn value(&self, outputs: &Outputs, ctx: &ForwardContext) -> Tensor<1> {
+        let own = self.heads.value(outputs.summary.clone(), ctx);
         outputs.base_value.iter().fold(own, |own, base| own + base.clone())
     }
 
-    fn shortcut(&self, pass: &Pass) -> Option<Arc<Shortcut>> {
+    fn shortcut(&self, ctx: &ForwardContext) -> Option<Arc<Shortcut>> {
         let (Tokenizer::Channels(patches), (norm, qkv)) = (&self.tokens, self.transformer.entrance()) else {
             return None;
         };
-        let prepared = pass.prepared.as_ref().filter(|_| Shortcut::pays(patches))?;
-        Some(prepared.shortcuts.get(qkv.weight.id, || Shortcut::new(patches, norm, qkv, &prepared.packed(&qkv.weight))))
+        let packed_weights = ctx.packed_weights.as_ref().filter(|_| Shortcut::pays(patches))?;
+        Some(
+            packed_weights
+                .shortcuts
+                .get(qkv.weight.id, || Shortcut::new(patches, norm, qkv, &packed_weights.packed(&qkv.weight))),
+        )
     }
 
     /// The `[B, 2E]` skill for the mover's and the opponent's rows, `[B, 2]`, of the embeddings. The

@@ -5,8 +5,8 @@ use burn::nn::{LayerNorm, Linear};
 use burn::tensor::Tensor;
 
 use crate::architecture::Tokenisation;
-use crate::layers::Init;
-use crate::{Architecture, Pass, ops};
+use crate::layers::Initialiser;
+use crate::{Architecture, ForwardContext, ops};
 
 #[derive(Module, Debug)]
 pub enum Tokenizer {
@@ -17,7 +17,7 @@ pub enum Tokenizer {
 }
 
 impl Tokenizer {
-    pub fn new(architecture: &Architecture, init: &mut Init) -> Self {
+    pub fn new(architecture: &Architecture, init: &mut Initialiser) -> Self {
         let (width, (tokens, patch)) = (architecture.transformer.width.get(), architecture.patches());
         let patches = Patches {
             project: init.linear(patch, width),
@@ -30,10 +30,10 @@ impl Tokenizer {
         }
     }
 
-    pub fn forward(&self, features: Tensor<3>, pass: &Pass) -> Tensor<3> {
-        pass.drop(match self {
-            Self::Channels(patches) => patches.forward(features.swap_dims(1, 2), pass),
-            Self::Squares(patches) => patches.forward(features, pass),
+    pub fn forward(&self, features: Tensor<3>, ctx: &ForwardContext) -> Tensor<3> {
+        ctx.drop(match self {
+            Self::Channels(patches) => patches.forward(features.swap_dims(1, 2), ctx),
+            Self::Squares(patches) => patches.forward(features, ctx),
         })
     }
 }
@@ -46,7 +46,7 @@ pub struct Patches {
 }
 
 impl Patches {
-    fn forward(&self, patches: Tensor<3>, pass: &Pass) -> Tensor<3> {
-        ops::add_positions(ops::layer_norm(ops::linear(patches, &self.project, pass), &self.norm), self.positions.val())
+    fn forward(&self, patches: Tensor<3>, ctx: &ForwardContext) -> Tensor<3> {
+        ops::add_positions(ops::layer_norm(ops::linear(patches, &self.project, ctx), &self.norm), self.positions.val())
     }
 }

@@ -4,9 +4,9 @@
 use burn::module::Module;
 use burn::tensor::Tensor;
 
-use crate::layers::{ConvNorm, Init};
+use crate::layers::{ConvNorm, Initialiser};
 use crate::ops::Activation;
-use crate::{Architecture, Pass};
+use crate::{Architecture, ForwardContext};
 
 #[derive(Module, Debug)]
 pub struct ResNet {
@@ -22,7 +22,7 @@ struct Residual {
 }
 
 impl ResNet {
-    pub fn new(architecture: &Architecture, init: &mut Init) -> Self {
+    pub fn new(architecture: &Architecture, init: &mut Initialiser) -> Self {
         let (sizes, channels) = (&architecture.tower, architecture.tower.channels.get());
         Self {
             stem: init.conv_norm(architecture.planes(), channels),
@@ -36,12 +36,12 @@ impl ResNet {
         }
     }
 
-    pub fn forward(&self, planes: Tensor<3>, pass: &Pass) -> Tensor<3> {
-        let mut x = self.stem.forward(planes, None, Activation::Relu(None), pass);
+    pub fn forward(&self, planes: Tensor<3>, ctx: &ForwardContext) -> Tensor<3> {
+        let mut x = self.stem.forward(planes, None, Activation::Relu(None), ctx);
         for Residual { first, second } in &self.blocks {
-            let y = first.forward(x.clone(), None, Activation::Relu(pass.tower_mask()), pass);
-            x = second.forward(y, Some(x), Activation::Relu(None), pass);
+            let y = first.forward(x.clone(), None, Activation::Relu(ctx.tower_mask()), ctx);
+            x = second.forward(y, Some(x), Activation::Relu(None), ctx);
         }
-        self.output.forward(x, None, Activation::Identity, pass)
+        self.output.forward(x, None, Activation::Identity, ctx)
     }
 }

@@ -4,8 +4,8 @@ use burn::module::Module;
 use burn::nn::{LayerNorm, Linear};
 use burn::tensor::Tensor;
 
-use crate::layers::Init;
-use crate::{Pass, TransformerSizes, ops};
+use crate::layers::Initialiser;
+use crate::{ForwardContext, TransformerSizes, ops};
 
 #[derive(Module, Debug)]
 pub struct Transformer {
@@ -36,7 +36,7 @@ struct FeedForward {
 }
 
 impl Transformer {
-    pub fn new(sizes: &TransformerSizes, skill_width: Option<usize>, init: &mut Init) -> Self {
+    pub fn new(sizes: &TransformerSizes, skill_width: Option<usize>, init: &mut Initialiser) -> Self {
         let (width, hidden) = (sizes.width.get(), sizes.hidden_width().get());
         let inner = sizes.heads.get() * sizes.head_width.get();
         let block = |_| Block {
@@ -68,14 +68,14 @@ impl Transformer {
         mut x: Tensor<3>,
         mut first_qkv: Option<Tensor<3>>,
         skill: Option<Tensor<2>>,
-        pass: &Pass,
+        ctx: &ForwardContext,
     ) -> Tensor<3> {
         for block in &self.blocks {
-            let qkv = first_qkv.take().unwrap_or_else(|| block.attention.qkv(x.clone(), pass));
-            let attended = block.attention.forward(qkv, skill.clone(), pass);
-            x = ops::residual(x, attended, pass.transformer_mask());
-            let transformed = block.feed_forward.forward(x.clone(), pass);
-            x = ops::residual(x, transformed, pass.transformer_mask());
+            let qkv = first_qkv.take().unwrap_or_else(|| block.attention.qkv(x.clone(), ctx));
+            let attended = block.attention.forward(qkv, skill.clone(), ctx);
+            x = ops::residual(x, attended, ctx.transformer_mask());
+            let transformed = block.feed_forward.forward(x.clone(), ctx);
+            x = ops::residual(x, transformed, ctx.transformer_mask());
         }
         ops::layer_norm(x, &self.norm)
     }
@@ -83,21 +83,21 @@ impl Transformer {
 
 impl Attention {
     /// `[B, T, 3 inner]`.
-    fn qkv(&self, x: Tensor<3>, pass: &Pass) -> Tensor<3> {
-        ops::hidden_linear(ops::hidden_layer_norm(x, &self.norm, pass), &self.qkv, pass)
+    fn qkv(&self, x: Tensor<3>, ctx: &ForwardContext) -> Tensor<3> {
+        ops::hidden_linear(ops::hidden_layer_norm(x, &self.norm, ctx), &self.qkv, ctx)
     }
 
-    fn forward(&self, qkv: Tensor<3>, skill: Option<Tensor<2>>, pass: &Pass) -> Tensor<3> {
+    fn forward(&self, qkv: Tensor<3>, skill: Option<Tensor<2>>, ctx: &ForwardContext) -> Tensor<3> {
         // Skill-aware attention: the player shifts every token's query, and nothing else.
-        let shift = self.skill_query.as_ref().zip(skill).map(|(layer, skill)| ops::linear(skill, layer, pass));
-        let attended = ops::attention(qkv, shift, self.heads, pass.transformer_mask()); // [B, T, inner]
-        ops::hidden_linear(attended, &self.output, pass)
+        let shift = self.skill_query.as_ref().zip(skill).map(|(layer, skill)| ops::linear(skill, layer, ctx));
+        let attended = ops::attention(qkv, shift, self.heads, ctx.transformer_mask()); // [B, T, inner]
+        ops::hidden_linear(attended, &self.output, ctx)
     }
 }
 
 impl FeedForward {
-    fn forward(&self, x: Tensor<3>, pass: &Pass) -> Tensor<3> {
-        let hidden = ops::hidden_linear(ops::hidden_layer_norm(x, &self.norm, pass), &self.hidden, pass);
-        ops::hidden_linear(ops::gelu(hidden, pass.transformer_mask()), &self.output, pass)
+    fn forward(&self, x: Tensor<3>, ctx: &ForwardContext) -> Tensor<3> {
+        let hidden = ops::hidden_linear(ops::hidden_layer_norm(x, &self.norm, ctx), &self.hidden, ctx);
+        ops::hidden_linear(ops::gelu(hidden, ctx.transformer_mask()), &self.output, ctx)
     }
 }

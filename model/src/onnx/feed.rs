@@ -4,11 +4,11 @@ use std::io;
 
 use bytemuck::Pod;
 use playlike_chess::shakmaty::{Move, Position};
-use playlike_chess::{Facts, LeelaGame, LeelaPlanes, MoveIndex, Planes, Situation, leela_policy_cell};
+use playlike_chess::{LeelaGame, LeelaPlanes, MoveIndex, Planes, PositionFeatures, Situation, leela_policy_cell};
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
 
-use crate::{Model, Tokenisation};
+use crate::{ChessModel, Tokenisation};
 
 fn spelt_out(bitboards: &[u64]) -> Vec<f32> {
     bitboards.iter().flat_map(|bits| (0..64).map(move |square| (bits >> square & 1) as f32)).collect()
@@ -43,7 +43,7 @@ fn each_move<T>(situation: &Situation, value: impl Fn(Move) -> T) -> Vec<T> {
     situation.position.legal_moves().into_iter().map(value).collect()
 }
 
-impl Model {
+impl ChessModel {
     /// A safetensors file with each input of [`Self::to_onnx`], and `moves` even where that is no input.
     pub fn onnx_inputs(&self, situations: &[Situation]) -> io::Result<Vec<u8>> {
         let (architecture, by_rating) = (self.architecture(), self.rating_embeddings());
@@ -52,7 +52,7 @@ impl Model {
         feed.add("planes", &[architecture.planes(), 8, 8], 0.0, |each| match architecture {
             paper if paper.reads_only_the_board() => spelt_out(&Planes::new(&each.position).0),
             warm if warm.is_on_maia1() => leela_planes(&LeelaGame::new(&each.past)),
-            _ => spelt_out(&Facts::planes(each)),
+            _ => spelt_out(&PositionFeatures::planes(each)),
         });
         feed.add("embedding", &[2 * architecture.embedding.get()], 0.0, |each| {
             [each.rating, each.opponent_rating].map(|rating| &by_rating[rating.bin().index()].0[..]).concat()
@@ -62,9 +62,10 @@ impl Model {
         });
         let by_squares = architecture.tokens == Tokenisation::Squares;
         if by_squares {
-            let facts = |each: &Situation| Facts::of(each).moves.iter().flat_map(|legal| legal.values).collect();
-            feed.add("facts", &[slots, Facts::OF_MOVE], 0.0, facts);
-            feed.add("context", &[Facts::OF_CONTEXT], 0.0, |each| Facts::of(each).context.into());
+            let facts =
+                |each: &Situation| PositionFeatures::of(each).moves.iter().flat_map(|legal| legal.values).collect();
+            feed.add("facts", &[slots, PositionFeatures::OF_MOVE], 0.0, facts);
+            feed.add("context", &[PositionFeatures::OF_CONTEXT], 0.0, |each| PositionFeatures::of(each).context.into());
         }
         if architecture.is_on_maia1() {
             feed.add("rating", &[], 0.0, |each| vec![f32::from(each.rating.0)]);

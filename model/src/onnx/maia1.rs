@@ -1,12 +1,12 @@
-//! [`crate::Base`] and its opinions as a graph. Shapes: N networks, L legal moves, K moves looked ahead.
+//! [`crate::Base`] and its outputs as a graph. Shapes: N networks, L legal moves, K moves looked ahead.
 
-use playlike_chess::{Facts, LeelaPlanes};
+use playlike_chess::{LeelaPlanes, PositionFeatures};
 
 use super::RULED_OUT;
 use super::graph::Value;
 use super::proto::{FLOAT, INT64, int};
 use crate::architecture::Maia1Use;
-use crate::maia1::{Base, Outlook};
+use crate::maia1::{Base, ValueEstimate};
 
 pub struct Blend<'g> {
     /// `[B, 64, 8, 8]`.
@@ -37,7 +37,7 @@ fn tower(planes: Value, band: u16) -> Value {
 }
 
 /// The lead and the log-odds, each `[B, 1]`.
-fn outlook(tower: Value, band: u16) -> [Value; 2] {
+fn estimate(tower: Value, band: u16) -> [Value; 2] {
     let layer = |name: &str| format!("maia{band}.{name}");
     let squares = tower.permute(&[0, 2, 3, 1]).linear(&layer("value_squares")).apply("Relu").permute(&[0, 3, 1, 2]);
     let logits = squares.reshape(&[0, -1]).linear(&layer("value_hidden")).apply("Relu").linear(&layer("value"));
@@ -53,12 +53,12 @@ impl<'g> Blend<'g> {
         let legal = (moves.with("Cast", &[], &[int("to", FLOAT.into())]) + 1.0).clamp(0.0, 1.0);
         let ruled_out = (legal - 1.0) * -RULED_OUT;
         let towers = Vec::from_iter(bands.iter().map(|&band| (band, tower(planes, band))));
-        let opinion = |&(band, tower): &(u16, Value<'g>)| {
+        let output = |&(band, tower): &(u16, Value<'g>)| {
             let hidden = tower.conv3x3(&format!("maia{band}.policy_hidden")).apply("Relu");
             let logits = hidden.conv3x3(&format!("maia{band}.policy")).reshape(&[0, -1]).pick(cells);
             (logits + ruled_out).apply("LogSoftmax").unsqueeze(2)
         };
-        let by_network = Value::join(&Vec::from_iter(towers.iter().map(opinion)));
+        let by_network = Value::join(&Vec::from_iter(towers.iter().map(output)));
 
         let centres = graph.floats(&Vec::from_iter(bands.iter().map(|&band| f32::from(band + 50))));
         let distance = (centres - rating.clamp(1100.0, 2000.0).reshape(&[0, 1, 1])) / settings.blend_width as f32;
@@ -67,7 +67,7 @@ impl<'g> Blend<'g> {
 
         let (judge, strongest) = towers[towers.len() - 1];
         let features = towers.iter().find(|(band, _)| *band == settings.features).expect("it was checked").1;
-        let [lead, _] = outlook(strongest, judge);
+        let [lead, _] = estimate(strongest, judge);
         Self { features, logits, lead, by_network, legal, judge, look_ahead: settings.look_ahead }
     }
 
@@ -77,7 +77,7 @@ impl<'g> Blend<'g> {
         Value::join(&[self.lead * 2.0, self.lead.apply("Abs") * 2.0 - 1.0, entropy - 1.5])
     }
 
-    /// `[B, L, N + 6]`. `plain` are the moves' own facts.
+    /// `[B, L, N + 6]`. `plain` are the moves' own features.
     pub fn facts(&self, plain: Value<'g>) -> Value<'g> {
         let own = [self.logits / 2.0 + 2.0, self.logits.apply("Exp") * 4.0];
         let ahead = if self.look_ahead == 0 { [self.legal * 0.0; 4] } else { self.ahead(plain) };
@@ -90,16 +90,16 @@ impl<'g> Blend<'g> {
         const PLANES: usize = LeelaPlanes::COUNT;
         let after = plain.graph.input("planes_after", FLOAT, &format!("batch moves {PLANES} 8 8"));
         let places = self.by_network.sum(2).reshape(&[0, 0]).largest(self.look_ahead.min(u16::MAX.into())); // [B, K]
-        let judged = outlook(tower(after.pick(places).reshape(&[-1, PLANES as i64, 8, 8]), self.judge), self.judge);
+        let judged = estimate(tower(after.pick(places).reshape(&[-1, PLANES as i64, 8, 8]), self.judge), self.judge);
         let nothing = self.legal * 0.0;
         let tried = nothing.place(places, self.legal.pick(places));
-        let [mates, stalemates] = Facts::ENDINGS.map(|fact| plain.narrow(fact, 1).reshape(&[0, 0]));
+        let [mates, stalemates] = PositionFeatures::ENDINGS.map(|fact| plain.narrow(fact, 1).reshape(&[0, 0]));
         let for_mover = |judged: Value<'g>, if_mated: f32| {
             let judged = nothing.place(places, judged.with("Reshape", &[places.apply("Shape")], &[]));
             judged * (mates + stalemates - 1.0) - mates * if_mated
         };
         let (lead, log_odds) =
-            (for_mover(judged[0], Outlook::MATED.lead), for_mover(judged[1], Outlook::MATED.log_odds));
+            (for_mover(judged[0], ValueEstimate::MATED.lead), for_mover(judged[1], ValueEstimate::MATED.log_odds));
         let weights = self.logits.apply("Exp").clamp(f32::MIN_POSITIVE, 1.0) * tried;
         let above_expected = |measure: Value<'g>| measure - (weights * measure).sum(1) / weights.sum(1);
         let [lead, log_odds, change] =

@@ -12,7 +12,7 @@ use prost::Message;
 use serde_json::{Map, Value, json};
 
 use self::graph::Graph;
-use crate::{Base, Model, ModelError, Weights};
+use crate::{Base, ChessModel, ModelError, Weights};
 
 /// The first operator set with layer norm, and the file version that goes with it.
 const OPERATOR_SET: i64 = 17;
@@ -22,7 +22,7 @@ const MOST_BYTES: usize = i32::MAX as usize;
 /// The logit of a move that is not legal.
 const RULED_OUT: f32 = -1e9;
 
-impl Model {
+impl ChessModel {
     /// `about` joins the metadata.
     pub fn to_onnx(&self, about: &Map<String, Value>) -> Result<Vec<u8>, ModelError> {
         let mut weights = Weights::of(&self.network);
@@ -40,7 +40,7 @@ impl Model {
             value: value.as_str().map_or_else(|| value.to_string(), String::from),
         };
         let about = about.iter().map(|(key, value)| (key.as_str(), value.clone()));
-        let file = proto::Model {
+        let file = proto::ModelProto {
             ir_version: IR_VERSION,
             producer_name: "playlike".into(),
             graph: graph.finish(),

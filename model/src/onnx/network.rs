@@ -2,7 +2,7 @@
 
 use playlike_chess::shakmaty::Color;
 use playlike_chess::shakmaty::uci::UciMove;
-use playlike_chess::{Facts, MoveIndex};
+use playlike_chess::{MoveIndex, PositionFeatures};
 
 use super::RULED_OUT;
 use super::graph::{Graph, Value};
@@ -77,8 +77,9 @@ fn from_to<'g>(
     blend: Option<&Blend<'g>>,
 ) -> Value<'g> {
     let graph = tokens.graph;
-    let mut facts = graph.input("facts", FLOAT, &format!("batch moves {}", Facts::OF_MOVE));
-    let mut situation = Value::join(&[summary, graph.input("context", FLOAT, &format!("batch {}", Facts::OF_CONTEXT))]);
+    let mut facts = graph.input("facts", FLOAT, &format!("batch moves {}", PositionFeatures::OF_MOVE));
+    let mut situation =
+        Value::join(&[summary, graph.input("context", FLOAT, &format!("batch {}", PositionFeatures::OF_CONTEXT))]);
     if let Some(blend) = blend {
         (facts, situation) = (Value::join(&[facts, blend.facts(facts)]), Value::join(&[situation, blend.context()]));
     }

@@ -6,7 +6,7 @@ pub const FLOAT: i32 = 1;
 pub const INT64: i32 = 7;
 
 #[derive(Message)]
-pub struct Model {
+pub struct ModelProto {
     #[prost(int64, tag = 1)]
     pub ir_version: i64,
     #[prost(string, tag = 2)]

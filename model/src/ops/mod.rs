@@ -24,8 +24,8 @@ use burn::tensor::{DType, Device, Int, Tensor};
 pub use self::mask::DropMask;
 pub use self::profile::{KernelTime, profile};
 pub use self::selection::{Implementation, Operation, Selection, disabled};
-use crate::Pass;
-use crate::pass::cast;
+use crate::ForwardContext;
+use crate::context::cast;
 
 pub(crate) const NORM_EPSILON: f64 = 1e-5;
 
@@ -88,10 +88,10 @@ pub fn chain<T: Send>(device: &Device, operations: impl FnOnce() -> T + Send) ->
 }
 
 /// A 3x3 convolution over 8x8 boards, padded with zeros: `[B, 64, C in]` and
-/// `[C out, C in, 3, 3]` give `[B, 64, C out]`. The result stays in the pass's precision, since the
+/// `[C out, C in, 3, 3]` give `[B, 64, C out]`. The result stays in the context's precision, since the
 /// tower's activations are most of a step's memory.
-pub fn conv3x3(x: Tensor<3>, weight: Tensor<4>, pass: &Pass) -> Tensor<3> {
-    let x = pass.precision.of(x);
+pub fn conv3x3(x: Tensor<3>, weight: Tensor<4>, ctx: &ForwardContext) -> Tensor<3> {
+    let x = ctx.precision.of(x);
     match Route::of(Operation::Convolution, &x, x.dtype()) {
         Route::Stock => stock::conv3x3(x, weight),
         Route::Cpu => cpu::conv3x3(x, weight),
@@ -140,32 +140,32 @@ pub fn residual<const D: usize>(x: Tensor<D>, branch: Tensor<D>, mask: Option<Dr
     routed!(Dropout by branch, residual(x, branch, mask))
 }
 
-/// The product is in the pass's precision, and the result f32.
-pub fn linear<const D: usize>(x: Tensor<D>, layer: &Linear, pass: &Pass) -> Tensor<D> {
-    linear_as(DType::F32, x, layer, pass)
+/// The product is in the context's precision, and the result f32.
+pub fn linear<const D: usize>(x: Tensor<D>, layer: &Linear, ctx: &ForwardContext) -> Tensor<D> {
+    linear_as(DType::F32, x, layer, ctx)
 }
 
-/// As [`linear`], for a hidden layer: the result stays in the pass's precision.
-pub fn hidden_linear<const D: usize>(x: Tensor<D>, layer: &Linear, pass: &Pass) -> Tensor<D> {
-    linear_as(pass.precision.dtype(), x, layer, pass)
+/// As [`linear`], for a hidden layer: the result stays in the context's precision.
+pub fn hidden_linear<const D: usize>(x: Tensor<D>, layer: &Linear, ctx: &ForwardContext) -> Tensor<D> {
+    linear_as(ctx.precision.dtype(), x, layer, ctx)
 }
 
 /// As [`linear`], for a layer with one output: `[B, H]` to `[B]`.
-pub fn linear_to_one(x: Tensor<2>, layer: &Linear, pass: &Pass) -> Tensor<1> {
+pub fn linear_to_one(x: Tensor<2>, layer: &Linear, ctx: &ForwardContext) -> Tensor<1> {
     if x.device() != Device::flex() {
-        return linear(x, layer, pass).squeeze_dim(1);
+        return linear(x, layer, ctx).squeeze_dim(1);
     }
     // The CPU's product would fill a whole panel for the one column.
     let y = (x * layer.weight.val().transpose()).sum_dim(1).squeeze_dim(1);
     layer.bias.iter().fold(y, |y, bias| y + bias.val())
 }
 
-fn linear_as<const D: usize>(result: DType, x: Tensor<D>, layer: &Linear, pass: &Pass) -> Tensor<D> {
+fn linear_as<const D: usize>(result: DType, x: Tensor<D>, layer: &Linear, ctx: &ForwardContext) -> Tensor<D> {
     let bias = layer.bias.as_ref().map(|bias| bias.val());
-    if let Some(prepared) = &pass.prepared {
-        return prepared.packed(&layer.weight).forward(x, bias);
+    if let Some(packed_weights) = &ctx.packed_weights {
+        return packed_weights.packed(&layer.weight).forward(x, bias);
     }
-    let (x, weight) = (pass.precision.of(x), layer.weight.val());
+    let (x, weight) = (ctx.precision.of(x), layer.weight.val());
     match Route::of(Operation::Linear, &x, x.dtype()) {
         Route::Cpu => cpu::linear(x, weight, bias),
         #[cfg(feature = "cuda")]
@@ -230,9 +230,9 @@ pub fn layer_norm<const D: usize>(x: Tensor<D>, layer: &LayerNorm) -> Tensor<D> 
     layer_norm_as(DType::F32, x, layer)
 }
 
-/// As [`layer_norm`], before a linear layer: the result is in the pass's precision.
-pub fn hidden_layer_norm<const D: usize>(x: Tensor<D>, layer: &LayerNorm, pass: &Pass) -> Tensor<D> {
-    layer_norm_as(pass.precision.dtype(), x, layer)
+/// As [`layer_norm`], before a linear layer: the result is in the context's precision.
+pub fn hidden_layer_norm<const D: usize>(x: Tensor<D>, layer: &LayerNorm, ctx: &ForwardContext) -> Tensor<D> {
+    layer_norm_as(ctx.precision.dtype(), x, layer)
 }
 
 fn layer_norm_as<const D: usize>(result: DType, x: Tensor<D>, layer: &LayerNorm) -> Tensor<D> {
@@ -265,7 +265,7 @@ pub fn attention(qkv: Tensor<3>, shift: Option<Tensor<2>>, heads: usize, mask: O
 
 /// What a cross-entropy is told about each row of logits.
 #[derive(Clone, Debug)]
-pub struct Choice {
+pub struct Target {
     pub chosen: usize,
     /// The classes that the softmax runs over; `None` for all of them.
     pub among: Option<Vec<usize>>,
@@ -273,8 +273,8 @@ pub struct Choice {
 
 /// The mean cross-entropy of `[B, classes]` logits, and the share of rows whose likeliest class
 /// was the one chosen. Both are `[1]`.
-pub fn cross_entropy(logits: Tensor<2>, choices: &[Choice]) -> (Tensor<1>, Tensor<1>) {
-    routed!(CrossEntropy, cross_entropy(logits, choices))
+pub fn cross_entropy(logits: Tensor<2>, targets: &[Target]) -> (Tensor<1>, Tensor<1>) {
+    routed!(CrossEntropy, cross_entropy(logits, targets))
 }
 
 /// The `[1]` mean binary cross-entropy of `[B, labels]` logits, given each row's true labels.
@@ -283,8 +283,8 @@ pub fn binary_cross_entropy(logits: Tensor<2>, ones: &[Vec<usize>]) -> Tensor<1>
 }
 
 /// Each row's own cross-entropy, `[B]`.
-pub fn surprisals(logits: Tensor<2>, choices: &[Choice]) -> Tensor<1> {
-    routed!(CrossEntropy, surprisals(logits, choices))
+pub fn negative_log_likelihoods(logits: Tensor<2>, targets: &[Target]) -> Tensor<1> {
+    routed!(CrossEntropy, negative_log_likelihoods(logits, targets))
 }
 
 /// `[1]`, over all of `tensors`, of which there is at least one. Outside any autodiff graph.

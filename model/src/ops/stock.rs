@@ -4,9 +4,9 @@ use burn::tensor::activation::{self, log_sigmoid, log_softmax, relu, softmax};
 use burn::tensor::ops::ConvOptions;
 use burn::tensor::{Device, Distribution, Int, Tensor, module};
 
-use super::{Activation, AdamStep, Choice, DropMask, Moments, NORM_EPSILON, Statistics};
+use super::{Activation, AdamStep, DropMask, Moments, NORM_EPSILON, Statistics, Target};
+use crate::context::{Precision, cast};
 use crate::inputs;
-use crate::pass::{Precision, cast};
 
 /// Added to the logit of a class that is ruled out. An infinity would make NaN gradients.
 const RULED_OUT: f32 = -1e9;
@@ -142,27 +142,27 @@ pub fn attention(qkv: Tensor<3>, shift: Option<Tensor<2>>, heads: usize, mask: O
     cast(weights, stored).matmul(values).swap_dims(1, 2).flatten(2, 3)
 }
 
-pub fn cross_entropy(logits: Tensor<2>, choices: &[Choice]) -> (Tensor<1>, Tensor<1>) {
-    let (logits, chosen) = with_choices(logits, choices);
+pub fn cross_entropy(logits: Tensor<2>, targets: &[Target]) -> (Tensor<1>, Tensor<1>) {
+    let (logits, chosen) = with_choices(logits, targets);
     let hits = logits.clone().detach().argmax(1).equal(chosen.clone()).float().mean();
     (surprisals_of(logits, chosen).mean(), hits)
 }
 
-pub fn surprisals(logits: Tensor<2>, choices: &[Choice]) -> Tensor<1> {
-    let (logits, chosen) = with_choices(logits, choices);
+pub fn negative_log_likelihoods(logits: Tensor<2>, targets: &[Target]) -> Tensor<1> {
+    let (logits, chosen) = with_choices(logits, targets);
     surprisals_of(logits, chosen)
 }
 
-/// The logits less what is ruled out, and the `[B, 1]` classes chosen.
-fn with_choices(mut logits: Tensor<2>, choices: &[Choice]) -> (Tensor<2>, Tensor<2, Int>) {
+/// The logits without what is ruled out, and the `[B, 1]` classes chosen.
+fn with_choices(mut logits: Tensor<2>, targets: &[Target]) -> (Tensor<2>, Tensor<2, Int>) {
     let ([_, classes], device) = (logits.dims(), logits.device());
-    if choices.iter().any(|choice| choice.among.is_some()) {
+    if targets.iter().any(|target| target.among.is_some()) {
         let all: Vec<usize> = (0..classes).collect();
         let allowed =
-            inputs::marks(choices.iter().map(|choice| choice.among.as_ref().unwrap_or(&all)), classes, &device);
+            inputs::marks(targets.iter().map(|target| target.among.as_ref().unwrap_or(&all)), classes, &device);
         logits = logits + (1.0 - allowed) * RULED_OUT;
     }
-    (logits, inputs::indices(choices.iter().map(|choice| [choice.chosen]), &device))
+    (logits, inputs::indices(targets.iter().map(|target| [target.chosen]), &device))
 }
 
 fn surprisals_of(logits: Tensor<2>, chosen: Tensor<2, Int>) -> Tensor<1> {

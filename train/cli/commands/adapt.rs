@@ -7,10 +7,10 @@ use clap::{Args, ValueEnum};
 use playlike_core::output::names_a_folder;
 use playlike_core::progress::{Progress, Unit};
 use playlike_data::{List, TextEncoding, Window, name_key};
-use playlike_model::{Frozen, Habits, PlayerFile, PrototypeShare};
+use playlike_model::{Frozen, KnnMemory, PlayerFile, PrototypeShare};
 use playlike_train::config::{Assignment, Config};
 use playlike_train::outputs::FileKind;
-use playlike_train::personalise::{Init, Personaliser};
+use playlike_train::personalise::{InitKind, Personaliser};
 use playlike_train::stages::Adapter;
 use serde_json::json;
 
@@ -95,8 +95,8 @@ impl Adapt {
         config.adapt.learned_prior.enabled &= !self.no_prior;
         config.adapt.memory.enabled &= !self.no_memory;
         let init = self.init.map(|init| match init {
-            InitName::Prototype => Init::Prototype,
-            InitName::Strength => Init::Strength,
+            InitName::Prototype => InitKind::Prototype,
+            InitName::Strength => InitKind::Strength,
         });
         let frozen = Frozen::new(model, config.cache_bytes());
         let personaliser =
@@ -121,7 +121,7 @@ impl Adapt {
                 entries.push(json!({
                     "name": player.name, "positions": player.positions, "games": player.games.len(),
                     "rating": player.rating, "prototypes": player.prototypes, "path": path.to_string_lossy(),
-                    "remembered": learned.habits.as_ref().map_or(0, Habits::positions),
+                    "remembered": learned.memory.as_ref().map_or(0, KnnMemory::positions),
                 }));
                 task.advance(1);
             }

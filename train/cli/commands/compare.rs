@@ -33,7 +33,7 @@ impl Compare {
         };
         let header = ["method", "positions", "players", "top-1, in points", "perplexity"];
         let tables = rows.chunk_by(|a, b| a.run == b.run).map(|rows| {
-            let title = format!("{} less {}, with paired 95% intervals over games", rows[0].run, rows[0].baseline);
+            let title = format!("{} minus {}, with paired 95% intervals over games", rows[0].run, rows[0].baseline);
             format!("{title}\n\n{}\n\n", table(header, rows.iter().map(line)))
         });
         Output::new(json!({ "rows": rows }), tables.collect())

@@ -50,15 +50,15 @@ impl Eval {
         }
         let is_regan =
             self.playing.model.model.as_ref().is_some_and(|name| name.as_os_str().eq_ignore_ascii_case("regan"));
-        let mimic = (!is_regan).then(|| self.playing.load()).transpose()?;
+        let policy = (!is_regan).then(|| self.playing.load()).transpose()?;
         let judge = self.judge.open(is_regan, progress)?;
-        let predictor: &dyn Predictor = match (&mimic, &judge) {
-            (Some(mimic), _) => mimic,
+        let predictor: &dyn Predictor = match (&policy, &judge) {
+            (Some(policy), _) => policy,
             (None, Some(judge)) if self.playing.player_file.is_none() => &judge.at_rating(),
             (None, _) => bail!("Regan's model needs `--analysis FILE`, and plays by rating alone, without `--as`"),
         };
 
-        let player = mimic.iter().flat_map(|mimic| &mimic.player).map(|player| &player.about).next();
+        let player = policy.iter().flat_map(|policy| &policy.player).map(|player| &player.about).next();
         let history = self.history(&games, progress)?;
         if let Some(name) = player.map(|player| &player.name).filter(|_| history.is_none()) {
             tracing::warn!("everyone's moves are scored as if {name:?} had made them; `--player` picks whose");

@@ -7,7 +7,7 @@ use playlike_core::progress::Progress;
 use playlike_data::Window;
 use playlike_model::Frozen;
 use playlike_train::config::Config;
-use playlike_train::identify::{Suspect, among_players, among_prototypes, player_files};
+use playlike_train::identify::{Match, among_players, among_prototypes, player_files};
 use playlike_train::personalise::Personaliser;
 use serde_json::json;
 
@@ -55,7 +55,7 @@ impl Identify {
             tracing::warn!("{path} was fitted to {games} of these games, which may flatter it; see `adapt --hold-out`");
         }
 
-        let line = |each: &Suspect| vec![each.name.clone(), format!("{:.1}%", 100.0 * each.probability)];
+        let line = |each: &Match| vec![each.name.clone(), format!("{:.1}%", 100.0 * each.probability)];
         let text = format!(
             "{}\n\nFrom {} positions, among {} candidates. These shares assume that the player is one of them, and are too sure.",
             table(["candidate", "probability"], candidates.iter().take(CANDIDATES_SHOWN).map(line)),

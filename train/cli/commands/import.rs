@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use playlike_model::Model;
+use playlike_model::ChessModel;
 use playlike_train::models::load_on_cpu;
 use serde_json::json;
 
@@ -20,7 +20,7 @@ pub struct Import {
 impl Import {
     pub fn run(self) -> Result<Output> {
         let path = self.out.to_string_lossy();
-        ensure!(!Model::has_files_in(&self.out), "{path} has a model's files already; give another `--out`");
+        ensure!(!ChessModel::has_files_in(&self.out), "{path} has a model's files already; give another `--out`");
         load_on_cpu(&self.file)?.save(&self.out)?;
         Output::new(json!({ "path": path }), format!("The model is in {path}"))
     }

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use playlike_chess::shakmaty::Position;
 use playlike_chess::{Forecast, Line, Situation};
-use playlike_train::playing::Mimic;
+use playlike_train::playing::PlayerPolicy;
 use serde::Serialize;
 
 use super::Output;
@@ -61,12 +61,12 @@ impl Predict {
     }
 
     fn stream(&self, json: bool, out: &mut impl Write) -> Result<()> {
-        let (mut lines, mimic) = (self.positions.lines()?.peekable(), self.playing.load()?);
+        let (mut lines, policy) = (self.positions.lines()?.peekable(), self.playing.load()?);
         let (mut before, between, after) =
             if json { ("{\n  \"positions\": [\n    ", ",\n    ", "\n  ]\n}\n") } else { ("", "\n", "") };
         while lines.peek().is_some() {
             let lines = lines.by_ref().take(POSITIONS_AT_ONCE).collect::<Result<Vec<_>>>()?;
-            for (answer, diagram) in self.answers(&mimic, &lines) {
+            for (answer, diagram) in self.answers(&policy, &lines) {
                 let text = match json {
                     true => serde_json::to_string_pretty(&answer)?.replace('\n', "\n    "),
                     false => printable(&format!("{}\n\n{diagram}", answer.fen)),
@@ -79,11 +79,11 @@ impl Predict {
     }
 
     /// Each with its diagram.
-    fn answers(&self, mimic: &Mimic, lines: &[Line]) -> Vec<(Answer, String)> {
-        let situations = self.positions.situations(lines, mimic.rating());
-        let (player, situations) = (mimic.player.as_ref(), Vec::from_iter(&situations));
+    fn answers(&self, policy: &PlayerPolicy, lines: &[Line]) -> Vec<(Answer, String)> {
+        let situations = self.positions.situations(lines, policy.rating());
+        let (player, situations) = (policy.player.as_ref(), Vec::from_iter(&situations));
         let forecasts = |player| {
-            let predictions = mimic.model.predict_as(player, &situations).into_iter().zip(lines);
+            let predictions = policy.model.predict_as(player, &situations).into_iter().zip(lines);
             predictions.map(|(prediction, line)| prediction.spelt_out(line.end()))
         };
         let mut of_population = player.map(|_| forecasts(None));

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use indicatif::HumanCount;
 use playlike_core::progress::Progress;
-use playlike_data::{Preparation, Prepared};
+use playlike_data::{Preparation, PreparedDataset};
 
 use super::Output;
 use crate::games::GamesOptions;
@@ -29,7 +29,7 @@ impl Prepare {
     pub fn run(self, progress: &dyn Progress) -> Result<Output> {
         let shard = self.shard.get()?;
         let preparation = Preparation { append: self.append, shard, ..Preparation::default() };
-        let Prepared { dataset, added } = preparation.run(&self.games.open(progress)?, &self.out, progress)?;
+        let PreparedDataset { dataset, added } = preparation.run(&self.games.open(progress)?, &self.out, progress)?;
         let summary = dataset.summary();
         let [kept, read, positions] = [summary.games_kept, summary.games_read, summary.positions].map(HumanCount);
         let mut text =

@@ -5,7 +5,7 @@ use anyhow::Result;
 use clap::Args;
 use playlike_chess::{Line, Predictor};
 use playlike_train::models::{AnyModel, DEFAULT, default_for};
-use playlike_train::playing::Mimic;
+use playlike_train::playing::PlayerPolicy;
 use playlike_uci::{Files, Persona, serve};
 
 use super::Output;
@@ -25,11 +25,11 @@ impl Uci {
             let player = player.as_deref().map(Path::new);
             // A GUI sends every option back, so the default cannot be told from a choice.
             let model = if options.model.is_none() && model == DEFAULT { default_for(player)? } else { model };
-            let mimic = Mimic::new(AnyModel::load(Path::new(model), &device)?, player)?;
-            let (name, rating) = (mimic.player.as_ref().map(|player| player.about.name.clone()), mimic.rating());
+            let policy = PlayerPolicy::new(AnyModel::load(Path::new(model), &device)?, player)?;
+            let (name, rating) = (policy.player.as_ref().map(|player| player.about.name.clone()), policy.rating());
             // The first prediction packs weights or compiles kernels, which must not be on the clock.
-            mimic.predict(&[&Line::default().situation(rating, rating)]);
-            Ok(Persona { predictor: Box::new(mimic), name, rating })
+            policy.predict(&[&Line::default().situation(rating, rating)]);
+            Ok(Persona { predictor: Box::new(policy), name, rating })
         };
         let text = |path: &Path| path.to_string_lossy().into_owned();
         let files = Files { model: text(&options.name_for(None)?), player: player_file.as_deref().map(text) };

@@ -9,7 +9,7 @@ use playlike_chess::shakmaty::{CastlingMode, EnPassantMode};
 use playlike_chess::{Decision, Planes, Predictor, Situation};
 use playlike_core::batches::Cursor;
 use playlike_core::seed::Seed;
-use playlike_model::{Frozen, Model};
+use playlike_model::{ChessModel, Frozen};
 use serde_json::json;
 
 use super::{Bench, Step, Timing};
@@ -25,8 +25,8 @@ pub const PREDICTION_BATCH: usize = 256;
 const MOST_STEPS_TO_A_GOAL: u64 = 300;
 
 impl Bench<'_> {
-    fn untrained(&self, config: &Config) -> Result<Model, TrainError> {
-        Ok(Model::random(&config.model.clone().unwrap_or_default(), 0, &self.compute.device)?)
+    fn untrained(&self, config: &Config) -> Result<ChessModel, TrainError> {
+        Ok(ChessModel::random(&config.model.clone().unwrap_or_default(), 0, &self.compute.device)?)
     }
 
     /// Whole steps, from the dataset to the updated weights.
@@ -35,7 +35,7 @@ impl Bench<'_> {
         let architecture = network.architecture().clone();
         let stream = self.workload.stream(config.data.shuffle_games)?;
         let objective = Imitation::new(Examples::Streamed(stream.into()), settings.loss, settings.dropout);
-        let parameters = Model::parameters(&network);
+        let parameters = ChessModel::parameters(&network);
         let mut trainer =
             Trainer::new(&objective, network, settings.optimisation(), Seed(0))?.in_precision(config.precision);
         let mut batches = objective.batches(settings.batch_size, Cursor::default());
@@ -46,7 +46,7 @@ impl Bench<'_> {
                 latest = Some(trainer.learn_from(&batches.next().expect("batches are endless")?.examples));
                 Ok(settings.batch_size.get())
             })?;
-            Ok((timing, latest.take().map(|readings| readings.read()[0].1)))
+            Ok((timing, latest.take().map(|metrics| metrics.read()[0].1)))
         })?;
 
         let rate = timing.rate;

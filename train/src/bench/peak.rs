@@ -6,7 +6,7 @@ use burn::module::Param;
 use burn::nn::Linear;
 use burn::tensor::{Distribution, Tensor};
 use playlike_model::inputs::to_host;
-use playlike_model::{Pass, ops};
+use playlike_model::{ForwardContext, ops};
 
 use super::{Bench, Step, Timing};
 use crate::TrainError;
@@ -22,7 +22,8 @@ impl Bench<'_> {
             bias: None,
         };
         let timing = self.measure(Step::Gemm, "GFLOP", || {
-            let product = ops::linear(layer.weight.val(), &layer, &Pass::inference().with_precision(config.precision));
+            let product =
+                ops::linear(layer.weight.val(), &layer, &ForwardContext::inference().with_precision(config.precision));
             // Read, since a GPU reports a failure only to a reader.
             black_box(to_host(product.slice([0..1, 0..1])));
             Ok(1)

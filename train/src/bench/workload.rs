@@ -11,7 +11,7 @@ use playlike_chess::shakmaty::uci::UciMove;
 use playlike_core::progress::Silent;
 use playlike_core::seed::Seed;
 use playlike_core::stored::PendingFile;
-use playlike_data::batches::{Audience, Movers, Stream};
+use playlike_data::batches::{Conditioning, SplitFilter, Stream};
 use playlike_data::dataset::Dataset;
 use playlike_data::players::Roster;
 use playlike_data::{Filter, Games, Selection, Window, simulate};
@@ -75,10 +75,15 @@ impl Workload {
 
     pub(super) fn stream(&self, shuffle_games: NonZeroUsize) -> Result<Stream, TrainError> {
         let test_players = Roster::new(&Vec::<String>::new());
-        let audience = Audience { movers: Movers::Population, test_players, validation_share: 0.0, openings: false };
+        let split_filter = SplitFilter {
+            conditioning: Conditioning::Population,
+            test_players,
+            validation_share: 0.0,
+            openings: false,
+        };
         Ok(Stream {
             dataset: self.dataset()?.clone(),
-            audience,
+            split_filter,
             balance: None,
             shuffle_games,
             seed: Seed(0),

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use playlike_chess::Rating;
 use playlike_data::name_key;
 use playlike_eval::Method;
-use playlike_model::{Architecture, Recall};
+use playlike_model::{Architecture, MemoryConfig};
 use playlike_regan::analysis::DEEPEST;
 use playlike_regan::fit;
 
@@ -99,8 +99,8 @@ pub fn values(config: &Config) -> Result<(), Problem> {
     within("adapt.learned_prior.strength", strength, 1e-6..=1e6)?;
     within("adapt.learned_prior.shrinkage", shrinkage, 0.0..=1.0)?;
     within("adapt.learned_prior.matcher_share", matcher_share, 0.0..=1.0)?;
-    within("adapt.memory.reach", adapt.memory.reach, Recall::RANGE)?;
-    within("adapt.memory.doubt", adapt.memory.doubt, Recall::RANGE)?;
+    within("adapt.memory.reach", adapt.memory.bandwidth, MemoryConfig::RANGE)?;
+    within("adapt.memory.doubt", adapt.memory.pseudo_count, MemoryConfig::RANGE)?;
 
     within("regan.depth", config.regan.depth.unwrap_or(1) as f64, 1.0..=DEEPEST as f64)?;
     let is_plain = config.regan.fit != fit::Method::DepthWeighted;

@@ -11,6 +11,8 @@ use toml::{Table, Value};
 use crate::TrainError;
 
 const DEFAULTS: &str = include_str!("defaults.toml");
+/// Other names for keys, each with the one that is stored and shown.
+const ALIASES: [(&str, &str); 2] = [("bandwidth", "reach"), ("pseudo_count", "doubt")];
 
 /// One `--set KEY=VALUE`. The value is read as TOML, or else taken as a string.
 #[derive(Clone, Debug)]
@@ -122,6 +124,8 @@ fn merge(below: &mut Table, above: Table) {
         below.remove("steps");
     }
     for (key, value) in above {
+        let alias = ALIASES.iter().find(|&&(alias, stored)| alias == key && below.contains_key(stored));
+        let key = alias.map_or(key, |&(_, stored)| stored.into());
         match (below.get_mut(&key), value) {
             (Some(Value::Table(below)), Value::Table(above)) => merge(below, above),
             (_, value) => drop(below.insert(key, value)),

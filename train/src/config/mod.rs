@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use playlike_chess::Rating;
 use playlike_data::simulate::Simulation;
 use playlike_data::{Filter, Selection, Speed, TextEncoding};
-use playlike_model::{Architecture, Model, Precision};
+use playlike_model::{Architecture, ChessModel, Precision};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
@@ -141,7 +141,7 @@ impl Config {
     /// The settings for using `model` outside a run: the defaults, then the `[adapt]` table of
     /// the run that trained it, then `assignments`. The window is a matter of that run's protocol, and
     /// is not taken over.
-    pub fn for_model(model: &Model, assignments: &[Assignment]) -> Result<Self, TrainError> {
+    pub fn for_model(model: &ChessModel, assignments: &[Assignment]) -> Result<Self, TrainError> {
         let mut recorded = model.provenance.get("adapt").and_then(Value::as_object).cloned().unwrap_or_default();
         recorded.retain(|key, value| key != "window" && !value.is_null());
         let place = "the model's config.json";

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use playlike_data::Window;
 use playlike_data::batches::Balance;
-use playlike_model::{Dropout, MatcherArchitecture, Recall, Size, TransformerSizes};
+use playlike_model::{Dropout, MatcherArchitecture, MemoryConfig, Size, TransformerSizes};
 use serde::{Deserialize, Serialize};
 
 /// A table with the optimiser's keys beside its own. `#[serde(flatten)]` would do the same, but
@@ -133,19 +133,21 @@ pub struct LearnedPrior {
     pub matcher_share: f64,
 }
 
-/// A memory of the player's own moves. See [`Recall`].
+/// A memory of the player's own moves. See [`MemoryConfig`].
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Memory {
     /// As for [`LearnedPrior`].
     pub enabled: bool,
-    pub reach: f64,
-    pub doubt: f64,
+    #[serde(rename = "reach")]
+    pub bandwidth: f64,
+    #[serde(rename = "doubt")]
+    pub pseudo_count: f64,
 }
 
 impl Memory {
-    pub fn recall(self) -> Recall {
-        Recall { reach: self.reach, doubt: self.doubt }
+    pub fn config(self) -> MemoryConfig {
+        MemoryConfig { bandwidth: self.bandwidth, pseudo_count: self.pseudo_count }
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use playlike_data::name_key;
-use playlike_model::{Frozen, Model};
+use playlike_model::{ChessModel, Frozen};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -19,7 +19,7 @@ impl Run<'_> {
     /// The stage's model: from the folder if it is there, or trained now if `may_train` allows.
     pub(super) fn finish(&self, stage: Stage, may_train: &[Stage]) -> Result<Finished, TrainError> {
         let folder = self.stage_folder(stage);
-        let is_done = self.ranks.ask_leader(|| Ok(Model::is_at(&folder)))?;
+        let is_done = self.ranks.ask_leader(|| Ok(ChessModel::is_at(&folder)))?;
         if !is_done && !may_train.contains(&stage) {
             return Err(TrainError::StageMissing { folder: self.folder.clone(), stage });
         }
@@ -29,7 +29,7 @@ impl Run<'_> {
         let freeze = |model| Frozen::new(model, self.config.cache_bytes());
 
         if is_done || self.ranks.ask_leader(|| self.take_over(stage, &settings))? {
-            let mut model = Model::load(&folder, &self.compute.device)?;
+            let mut model = ChessModel::load(&folder, &self.compute.device)?;
             let record = model.provenance.get(&stage.to_string()).cloned().unwrap_or_default();
             // A model that was kept from more players than are tested now has still seen none of them.
             let held_out = &record["settings"]["test"];
@@ -72,7 +72,7 @@ impl Run<'_> {
         model = self.ranks.leader_first(|| match self.ranks.is_leader() {
             true => Ok(model.save(&folder).map(|()| model)?),
             // Even if their own weights have drifted, the next stage starts from the same ones.
-            false => Ok(Model::load(&folder, &self.compute.device)?),
+            false => Ok(ChessModel::load(&folder, &self.compute.device)?),
         })?;
         let frozen = match warm {
             Some(frozen) => frozen.with_matcher(model.matcher),
@@ -82,7 +82,7 @@ impl Run<'_> {
     }
 
     /// `adapt` finds its settings in the model, as the right ones depend on it. Tells whether they changed.
-    fn note_adapt_settings(&self, model: &mut Model) -> bool {
+    fn note_adapt_settings(&self, model: &mut ChessModel) -> bool {
         let settings = json!(self.config.adapt);
         model.provenance.insert("adapt".into(), settings.clone()) != Some(settings)
     }
@@ -94,13 +94,13 @@ impl Run<'_> {
     /// Copies the stage from a neighbour that trained it with these settings, if there is one.
     fn take_over(&self, stage: Stage, settings: &Value) -> Result<bool, TrainError> {
         let name = stage.to_string();
-        for neighbour in self.neighbours.iter().filter(|folder| Model::is_at(&folder.join(&name))) {
-            let provenance = Model::provenance_at(&neighbour.join(&name))?;
+        for neighbour in self.neighbours.iter().filter(|folder| ChessModel::is_at(&folder.join(&name))) {
+            let provenance = ChessModel::provenance_at(&neighbour.join(&name))?;
             let is_alike =
                 |its| self.has_precision_of(its) && require_unchanged(neighbour, &its["settings"], settings).is_ok();
             if provenance.get(&name).is_some_and(is_alike) {
                 MetricsLog::copy_stage(neighbour, &self.folder, &name)?;
-                Model::load(&neighbour.join(&name), &self.compute.device)?.save(&self.stage_folder(stage))?;
+                ChessModel::load(&neighbour.join(&name), &self.compute.device)?.save(&self.stage_folder(stage))?;
                 return Ok(true);
             }
         }
@@ -111,14 +111,14 @@ impl Run<'_> {
         self.folder.join(stage.to_string())
     }
 
-    fn starting_model(&self, stage: Stage, may_train: &[Stage]) -> Result<Model, TrainError> {
+    fn starting_model(&self, stage: Stage, may_train: &[Stage]) -> Result<ChessModel, TrainError> {
         let device = &self.compute.device;
         let earlier = |stage| Ok(self.finish(stage, may_train)?.frozen.model().clone());
         match (stage.init_from(&self.config), stage) {
             (Some(path), _) => load_network(path, device),
             (None, Stage::Population) => {
                 let architecture = self.config.model.clone().unwrap_or_default();
-                Ok(Model::random(&architecture, self.seed().named("weights").0, device)?)
+                Ok(ChessModel::random(&architecture, self.seed().named("weights").0, device)?)
             }
             (None, Stage::Enrich) => earlier(Stage::Population),
             (None, Stage::Matcher) => earlier(Stage::Enrich),
@@ -126,7 +126,7 @@ impl Run<'_> {
     }
 
     /// All that the stage's result depends on. Earlier stages count through the start's checksum.
-    fn settings(&self, stage: Stage, start: &Model) -> Value {
+    fn settings(&self, stage: Stage, start: &ChessModel) -> Value {
         let Self { config, players, datasets, .. } = self;
         let (own, games) = match stage {
             Stage::Population => (json!(config.population), &datasets.population),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use burn::tensor::Device;
 use playlike_core::progress::Progress;
 use playlike_data::{DataError, Games};
-use playlike_model::Model;
+use playlike_model::ChessModel;
 use serde::Serialize;
 
 use super::data::{ROLES, Sources};
@@ -49,7 +49,7 @@ impl Plan {
 
         let model = match &config.population.init_from {
             Some(path) => load_network(path, &Device::flex())?.with_prototypes(Vec::new()),
-            None => Model::random(&config.model.clone().unwrap_or_default(), 0, &Device::flex())?,
+            None => ChessModel::random(&config.model.clone().unwrap_or_default(), 0, &Device::flex())?,
         };
         let data = match sources {
             Sources::Simulated(simulation) => {
@@ -67,8 +67,8 @@ impl Plan {
         };
         let runs = Grid::of(layers, out)?.map_or(1, |grid| grid.runs());
         let out = run_folder(layers, &config, out);
-        let done = Stage::ALL.into_iter().filter(|stage| Model::is_at(&out.join(stage.to_string()))).collect();
-        Ok(Self { config, out, parameters: Model::parameters(&model.network), data, done, runs })
+        let done = Stage::ALL.into_iter().filter(|stage| ChessModel::is_at(&out.join(stage.to_string()))).collect();
+        Ok(Self { config, out, parameters: ChessModel::parameters(&model.network), data, done, runs })
     }
 }
 

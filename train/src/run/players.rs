@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use playlike_chess::Decision;
-use playlike_data::batches::{Audience, Movers};
+use playlike_data::batches::{Conditioning, SplitFilter};
 use playlike_data::dataset::Dataset;
 use playlike_data::players::{MostFrequent, Roster};
 use playlike_data::simulate::Simulation;
@@ -73,9 +73,9 @@ impl Players {
         Ok(self.prototype_games.history(name)?)
     }
 
-    pub fn prototypes_as_movers(&self) -> Movers {
+    pub fn prototypes_as_conditioning(&self) -> Conditioning {
         let roster = Roster::new(self.prototypes.iter().map(|prototype| &prototype.name));
-        Movers::Prototypes { roster, since: self.since.clone() }
+        Conditioning::Prototypes { roster, since: self.since.clone() }
     }
 }
 
@@ -120,9 +120,9 @@ fn extract(dataset: &Dataset, names: &[String], label: &str, folder: &Path) -> R
 }
 
 impl Run<'_> {
-    pub(super) fn audience(&self, movers: Movers) -> Audience {
-        Audience {
-            movers,
+    pub(super) fn split_filter(&self, conditioning: Conditioning) -> SplitFilter {
+        SplitFilter {
+            conditioning,
             test_players: self.datasets.roster_of(&self.players.test),
             validation_share: self.config.data.validation_share,
             openings: self.config.data.openings,

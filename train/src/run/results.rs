@@ -69,15 +69,17 @@ impl<'a> Run<'a> {
         let maia1 = with_maia1.then(|| Maia1::installed(&self.compute.device)).transpose()?;
         let unfinished = derived_folder(folder, "sweep", &settings.to_string());
         let sweep = Sweep { run: self, population, enriched, maia1, judge, folder: unfinished };
-        let mut subjects = sweep.test_players(self.shard)?;
+        let mut results_by_player = sweep.test_players(self.shard)?;
         let mut findings =
             Findings { matcher_top1, simulated: config.data.simulate.is_some(), settings, ..Findings::default() };
         if self.shard.is_whole() {
-            sweep.score_other_players(&mut subjects)?;
-            (findings.prototypes, findings.embeddings) = (sweep.prototypes()?, sweep.embeddings(&subjects));
+            sweep.score_other_players(&mut results_by_player)?;
+            (findings.prototypes, findings.embeddings) = (sweep.prototypes()?, sweep.embeddings(&results_by_player));
         }
-        let mut results =
-            Results::new(Findings { players: subjects.into_iter().map(|each| each.scores).collect(), ..findings });
+        let mut results = Results::new(Findings {
+            players: results_by_player.into_iter().map(|each| each.scores).collect(),
+            ..findings
+        });
         if !self.shard.is_whole() {
             return Ok(results);
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use burn::tensor::Device;
 use playlike_data::players::Roster;
-use playlike_model::{Base, Model};
+use playlike_model::{Base, ChessModel};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -17,13 +17,13 @@ use crate::models::load_network;
 /// The key in a model's provenance for everyone who was a prototype of it or of its ancestors.
 const ENRICHED_ON: &str = "enriched_on";
 
-fn enriched_on(model: &Model) -> BTreeSet<String> {
+fn enriched_on(model: &ChessModel) -> BTreeSet<String> {
     let earlier = model.provenance.get(ENRICHED_ON).and_then(|names| BTreeSet::deserialize(names).ok());
     earlier.into_iter().flatten().chain(model.prototypes.iter().map(|prototype| prototype.name.clone())).collect()
 }
 
 /// Call before a stage replaces the model's prototypes, whose games stay in its weights.
-pub fn remember_prototypes(model: &mut Model) {
+pub fn remember_prototypes(model: &mut ChessModel) {
     model.provenance.insert(ENRICHED_ON.into(), json!(enriched_on(model)));
 }
 

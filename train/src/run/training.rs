@@ -2,19 +2,19 @@
 
 use playlike_core::seed::Seed;
 use playlike_data::DataError;
-use playlike_data::batches::{Movers, Stream};
+use playlike_data::batches::{Conditioning, Stream};
 use playlike_data::dataset::Dataset;
-use playlike_model::{Frozen, Matcher, Model, Prototype};
+use playlike_model::{ChessModel, Frozen, Matcher, Prototype};
 use serde_json::Value;
 
 use super::settings::require_unchanged;
 use super::{Run, Stage};
 use crate::stages::{Examples, Imitation, Matching};
-use crate::trainer::{Checkpoints, Objective, Supervisor, Trained, Trainer};
+use crate::trainer::{Callbacks, Checkpoints, Objective, Trained, Trainer};
 use crate::{TrainError, memory};
 
 impl Run<'_> {
-    pub(super) fn train_population(&self, start: Model, settings: &Value) -> Result<Trained, TrainError> {
+    pub(super) fn train_population(&self, start: ChessModel, settings: &Value) -> Result<Trained, TrainError> {
         let (stage, config) = (Stage::Population, &self.config.population);
         let stream = self.population_stream();
         let validation_set = stream.validation(config.validation.size)?;
@@ -23,14 +23,14 @@ impl Run<'_> {
             freeze_tower: config.freeze_tower,
             ..Imitation::new(Examples::Streamed(stream.into()), config.loss, config.dropout)
         };
-        let as_model = |network| Model { network, ..start.clone() };
+        let as_model = |network| ChessModel { network, ..start.clone() };
         self.supervise(stage, settings, &objective, start.network.clone(), validation_set, &as_model)
     }
 
-    pub(super) fn train_enriched(&self, start: Model, settings: &Value) -> Result<Trained, TrainError> {
+    pub(super) fn train_enriched(&self, start: ChessModel, settings: &Value) -> Result<Trained, TrainError> {
         self.require_prototypes()?;
         let (stage, config) = (Stage::Enrich, &self.config.enrich);
-        let stream = self.stream(stage, &self.players.prototype_games, self.players.prototypes_as_movers());
+        let stream = self.stream(stage, &self.players.prototype_games, self.players.prototypes_as_conditioning());
         let validation_set = stream.validation(config.validation.size)?;
         let start = with_starting_embeddings(start, &self.players.prototypes);
         let examples = match config.population_share {
@@ -42,7 +42,7 @@ impl Run<'_> {
             freeze_tower: config.freeze_tower,
             ..Imitation::new(examples, config.loss, config.dropout)
         };
-        let as_model = |network| Model { network, ..start.clone() };
+        let as_model = |network| ChessModel { network, ..start.clone() };
         self.supervise(stage, settings, &objective, start.network.clone(), validation_set, &as_model)
     }
 
@@ -50,8 +50,8 @@ impl Run<'_> {
         let (stage, config, start) = (Stage::Matcher, &self.config.matcher, frozen.model());
         let seed = self.seed_of(stage);
         let histories = start.prototypes.iter().map(|prototype| self.players.prototype_history(&prototype.name));
-        let audience = self.audience(self.players.prototypes_as_movers());
-        let mut objective = Matching::new(frozen, &self.config, histories, &audience, seed, self.progress)?;
+        let split_filter = self.split_filter(self.players.prototypes_as_conditioning());
+        let mut objective = Matching::new(frozen, &self.config, histories, &split_filter, seed, self.progress)?;
         objective.part = self.ranks.part;
         if !objective.has_examples() {
             return Err(DataError::NothingToTrainOn(self.players.prototype_games.folder().into()).into());
@@ -61,7 +61,7 @@ impl Run<'_> {
             let (features, classes) = (start.architecture().move_feature_width(), start.prototypes.len());
             Matcher::new(&sizes, features, classes, seed.named("weights").0, &self.compute.device)
         });
-        let as_model = |matcher| Model { matcher: Some(matcher), ..start.clone() };
+        let as_model = |matcher| ChessModel { matcher: Some(matcher), ..start.clone() };
         self.supervise(stage, settings, &objective, matcher, objective.validation(config.validation.size), &as_model)
     }
 
@@ -81,14 +81,14 @@ impl Run<'_> {
 
     /// Enrichment mixes in the same positions again, for which Maia-1's outputs may still be cached.
     fn population_stream(&self) -> Stream {
-        let stream = self.stream(Stage::Population, &self.datasets.population, Movers::Population);
+        let stream = self.stream(Stage::Population, &self.datasets.population, Conditioning::Population);
         Stream { balance: self.config.population.balance, ..stream }
     }
 
-    fn stream(&self, stage: Stage, dataset: &Dataset, movers: Movers) -> Stream {
+    fn stream(&self, stage: Stage, dataset: &Dataset, conditioning: Conditioning) -> Stream {
         Stream {
             dataset: dataset.clone(),
-            audience: self.audience(movers),
+            split_filter: self.split_filter(conditioning),
             balance: None,
             shuffle_games: self.config.data.shuffle_games,
             seed: self.seed_of(stage),
@@ -104,7 +104,7 @@ impl Run<'_> {
         objective: &O,
         module: O::Module,
         validation_set: Vec<O::Example>,
-        as_model: &dyn Fn(O::Module) -> Model,
+        as_model: &dyn Fn(O::Module) -> ChessModel,
     ) -> Result<Trained, TrainError> {
         let folder = self.stage_folder(stage);
         let checkpoints = Checkpoints {
@@ -118,7 +118,7 @@ impl Run<'_> {
         self.record()?;
 
         let (optimisation, log_every, validation) = stage.loop_settings(&self.config);
-        let supervisor = Supervisor {
+        let callbacks = Callbacks {
             stage,
             settings,
             checkpoints,
@@ -137,12 +137,12 @@ impl Run<'_> {
         let floats = floats_each * optimisation.examples_at_once(self.ranks.part.count()) as u128;
         let trainer = Trainer::new(objective, module, optimisation, self.seed_of(stage))?;
         let trainer = trainer.in_precision(self.config.precision).among(self.ranks);
-        memory::guard(&stage.to_string(), &self.compute.device, floats, || supervisor.train(trainer, saved))
+        memory::guard(&stage.to_string(), &self.compute.device, floats, || callbacks.train(trainer, saved))
     }
 }
 
 /// Each prototype starts at their rating's embedding (equation 4), unless the model knows them.
-fn with_starting_embeddings(model: Model, prototypes: &[Prototype]) -> Model {
+fn with_starting_embeddings(model: ChessModel, prototypes: &[Prototype]) -> ChessModel {
     let (by_rating, known) = (model.rating_embeddings(), model.prototype_embeddings());
     let with_embedding = |prototype: &Prototype| {
         let place = model.prototypes.iter().position(|earlier| earlier.name == prototype.name);

@@ -12,7 +12,7 @@ use playlike_data::History;
 use playlike_data::batches::Example;
 use playlike_model::inputs::{floats, to_host};
 use playlike_model::{
-    Dropout, Embedding, Frozen, Habits, Model, PositionTable, Precision, Prototype, PrototypeShare, Weights,
+    ChessModel, Dropout, Embedding, Frozen, KnnMemory, PositionTable, Precision, Prototype, PrototypeShare, Weights,
 };
 
 use super::embedding_fit::{EmbeddingFit, Observation};
@@ -30,7 +30,7 @@ const MOST_RISE: f64 = 1.25;
 
 /// An embedding before any fitting, and the prototypes that it blends, if any.
 #[derive(Clone, Debug)]
-pub struct Start {
+pub struct Init {
     pub embedding: Embedding,
     pub prototypes: Vec<PrototypeShare>,
     /// Where a fit under [`Prior::Learned`] starts instead: the rating's embedding, moved part of the way
@@ -46,13 +46,13 @@ pub enum Prior {
     Learned,
 }
 
-impl From<Embedding> for Start {
+impl From<Embedding> for Init {
     fn from(embedding: Embedding) -> Self {
         Self { cautious: embedding.clone(), embedding, prototypes: Vec::new() }
     }
 }
 
-impl Start {
+impl Init {
     fn under(&self, prior: Prior) -> &Embedding {
         if prior == Prior::Learned { &self.cautious } else { &self.embedding }
     }
@@ -72,18 +72,18 @@ impl<'a> Adapter<'a> {
     }
 
     /// Strength-informed: the population embedding of the player's mean rating (equation 9).
-    pub fn strength_start(&self, decisions: &[Decision]) -> Start {
+    pub fn strength_start(&self, decisions: &[Decision]) -> Init {
         self.frozen.rating_embedding(Decision::mean_rating(decisions)).into()
     }
 
     /// Prototype-informed: the weighted mean of the embeddings of the matcher's top k.
-    pub fn prototype_start(&self, decisions: &[Decision]) -> Result<Start, TrainError> {
+    pub fn prototype_start(&self, decisions: &[Decision]) -> Result<Init, TrainError> {
         let model = self.frozen.model();
         let matcher = model.matcher.as_ref().ok_or(TrainError::NoMatcher)?;
-        let logits = matcher.logits(&self.frozen.move_features(&self.frozen.sightings(decisions)));
+        let logits = matcher.logits(&self.frozen.move_vectors(&self.frozen.matcher_inputs(decisions)));
 
         let (table, offsets) = (model.prototype_embeddings(), prior::offsets(model));
-        let mut start = Start { embedding: Embedding(vec![0.0; table[0].0.len()]), ..self.strength_start(decisions) };
+        let mut start = Init { embedding: Embedding(vec![0.0; table[0].0.len()]), ..self.strength_start(decisions) };
         for (prototype, weight) in top_k_softmax(&logits, self.config.top_k.get(), self.config.temperature) {
             let trusted = weight * self.config.learned_prior.matcher_share;
             for (axis, (own, offset)) in table[prototype].0.iter().zip(&offsets[prototype]).enumerate() {
@@ -96,12 +96,12 @@ impl<'a> Adapter<'a> {
     }
 
     /// Fits the embedding alone.
-    pub fn fit(&self, start: &Start, decisions: &[Decision], prior: Prior) -> Result<Embedding, TrainError> {
+    pub fn fit(&self, start: &Init, decisions: &[Decision], prior: Prior) -> Result<Embedding, TrainError> {
         Ok(self.fit_all(&[(start, decisions)], prior)?.remove(0))
     }
 
     /// Fits several players' embeddings. With Newton's method they share their batches.
-    pub fn fit_all(&self, players: &[(&Start, &[Decision])], prior: Prior) -> Result<Vec<Embedding>, TrainError> {
+    pub fn fit_all(&self, players: &[(&Init, &[Decision])], prior: Prior) -> Result<Vec<Embedding>, TrainError> {
         memory::guard("adapt", &self.frozen.model().network.device(), 0, || {
             let starts = players.iter().map(|(start, _)| start.under(prior));
             let decisions = Vec::from_iter(players.iter().map(|&(_, decisions)| decisions));
@@ -116,9 +116,9 @@ impl<'a> Adapter<'a> {
     }
 
     /// A memory of `decisions`, which are from `history`, and of their games' openings.
-    pub fn habits(&self, embedding: &Embedding, history: &History, decisions: &[Decision]) -> Habits {
+    pub fn memory(&self, embedding: &Embedding, history: &History, decisions: &[Decision]) -> KnnMemory {
         let all = [&history.openings_before(decisions), decisions].concat();
-        Habits::learn(self.config.memory.recall(), &self.frozen.predictor(Some(embedding)), &all)
+        KnnMemory::learn(self.config.memory.config(), &self.frozen.predictor(Some(embedding)), &all)
     }
 
     fn precision(&self, prior: Prior) -> Result<DMatrix<f64>, TrainError> {
@@ -172,13 +172,13 @@ impl<'a> Adapter<'a> {
     /// All players' positions, and each one's choices in them. The softmax runs over legal moves, as it does in
     /// every prediction.
     pub(crate) fn observations(&self, players: &[&[Decision]]) -> (PositionTable, Vec<Vec<Observation>>) {
-        let choice =
-            |each: &Decision| self.frozen.model().architecture().choice(&each.situation.position, each.move_index());
+        let target =
+            |each: &Decision| self.frozen.model().architecture().target(&each.situation.position, each.move_index());
         let mut features = Vec::new();
         let observe = |decisions: &&[Decision]| {
             let rows = features.len()..;
             features.extend(self.frozen.features_of(decisions.iter().map(|decision| &decision.situation)));
-            rows.zip(decisions.iter().map(choice)).collect()
+            rows.zip(decisions.iter().map(target)).collect()
         };
         let observations = players.iter().map(observe).collect();
         (PositionTable::new(self.frozen, features), observations)
@@ -190,7 +190,7 @@ impl<'a> Adapter<'a> {
         start: &Embedding,
         decisions: &[Decision],
         config: &UnfrozenConfig,
-    ) -> Result<Model, TrainError> {
+    ) -> Result<ChessModel, TrainError> {
         let player = Prototype { name: "player".into(), rating: Decision::mean_rating(decisions) };
         let model = self.frozen.model().clone().with_prototypes(vec![(player, start.clone())]);
         let examples = decisions.iter().map(|each| Example::new(each, [RatingBin::COUNT as u32; 2])).collect();
@@ -202,7 +202,7 @@ impl<'a> Adapter<'a> {
         let at_once = config.optimisation().examples_at_once(1).min(decisions.len());
         let floats = model.architecture().activations() * at_once as u128;
         let train = || self.train("unfrozen", &objective, model.network.clone(), config.optimisation());
-        Ok(Model { network: memory::guard("unfrozen", &model.network.device(), floats, train)?, ..model })
+        Ok(ChessModel { network: memory::guard("unfrozen", &model.network.device(), floats, train)?, ..model })
     }
 
     fn train<O: Objective>(

@@ -8,18 +8,18 @@ use burn::module::Param;
 use burn::tensor::Tensor;
 use playlike_core::batches::{Batch, Cursor, shuffled_batches};
 use playlike_core::seed::Seed;
-use playlike_model::ops::{self, Choice};
-use playlike_model::{Frozen, Network, Pass, Percepts, PositionTable};
+use playlike_model::ops::{self, Target};
+use playlike_model::{EncodedBatch, ForwardContext, Frozen, Network, PositionTable};
 
 use crate::TrainError;
 use crate::trainer::{Loss, Objective};
 
 /// A row of a [`PositionTable`], and what was chosen there.
-pub type Observation = (usize, Choice);
+pub type Observation = (usize, Target);
 
 /// `[B, classes]`, for `[B, E]` or `[1, E]` embeddings. The network's weights are constants.
-pub fn logits(frozen: &Frozen, percepts: &Percepts, embeddings: Tensor<2>, pass: &Pass) -> Tensor<2> {
-    frozen.model().network.decide(percepts, Network::skill_of_players(embeddings), pass).policy
+pub fn logits(frozen: &Frozen, encoded: &EncodedBatch, embeddings: Tensor<2>, ctx: &ForwardContext) -> Tensor<2> {
+    frozen.model().network.forward(encoded, Network::skill_of_players(embeddings), ctx).policy
 }
 
 /// By gradient steps on shuffled batches, as in the paper.
@@ -48,17 +48,17 @@ impl Objective for EmbeddingFit<'_> {
         shuffled_batches(&self.observations, size, start, self.seed).map(Ok)
     }
 
-    fn loss(&self, embedding: &Self::Module, observations: &[Observation], pass: &Pass) -> Loss {
-        let (rows, choices): (Vec<usize>, Vec<Choice>) = observations.iter().cloned().unzip();
-        let logits = logits(self.frozen, &self.positions.gather(&rows), embedding.val().unsqueeze(), pass);
-        let (total, _) = ops::cross_entropy(logits, &choices);
+    fn loss(&self, embedding: &Self::Module, observations: &[Observation], ctx: &ForwardContext) -> Loss {
+        let (rows, targets): (Vec<usize>, Vec<Target>) = observations.iter().cloned().unzip();
+        let logits = logits(self.frozen, &self.positions.gather(&rows), embedding.val().unsqueeze(), ctx);
+        let (total, _) = ops::cross_entropy(logits, &targets);
         let loss = Loss { total: total.clone(), parts: vec![("policy", total)] };
         let Some([mean, precision]) = self.prior.clone() else { return loss };
         let away = embedding.val().unsqueeze() - mean;
         loss.plus("prior", (away.clone().matmul(precision) * away).sum(), 0.5 / self.observations.len() as f64)
     }
 
-    fn pass(&self, _: Seed) -> Pass {
-        self.frozen.pass()
+    fn context(&self, _: Seed) -> ForwardContext {
+        self.frozen.context()
     }
 }

@@ -8,8 +8,8 @@ use burn::tensor::{Device, Int, Tensor};
 use playlike_core::batches::{Batch, Cursor, shuffled_batches};
 use playlike_core::seed::Seed;
 use playlike_data::batches::{Example, Stream};
-use playlike_model::ops::{self, Choice};
-use playlike_model::{Architecture, Dropout, Network, Pass, Percepts, inputs};
+use playlike_model::ops::{self, Target};
+use playlike_model::{Architecture, Dropout, EncodedBatch, ForwardContext, Network, inputs};
 
 use crate::TrainError;
 use crate::config::LossWeights;
@@ -42,7 +42,7 @@ impl Imitation {
 pub struct Inputs {
     planes: Option<Tensor<3>>,
     slots: Tensor<2, Int>,
-    choices: Vec<Choice>,
+    targets: Vec<Target>,
     side_info: Option<Vec<Vec<usize>>>,
     /// The outcomes, and ones where they are known.
     outcomes: Option<[Tensor<1>; 2]>,
@@ -52,12 +52,12 @@ impl Inputs {
     pub fn new(examples: &[Example], architecture: &Architecture, weights: LossWeights, device: &Device) -> Self {
         // The others are told the rules, and say nothing of illegal moves.
         let learns_rules = architecture.reads_only_the_board();
-        let choice = |each: &Example| match learns_rules {
-            true => Choice {
+        let target = |each: &Example| match learns_rules {
+            true => Target {
                 chosen: each.played.index(),
                 among: weights.mask_illegal.then(|| each.side_info.legal_moves().collect()),
             },
-            false => architecture.choice(&each.situation.position, each.played),
+            false => architecture.target(&each.situation.position, each.played),
         };
         let column = |value: fn(Option<i8>) -> f32| {
             inputs::floats(examples.iter().map(|each| value(each.outcome)).collect(), [examples.len()], device)
@@ -65,7 +65,7 @@ impl Inputs {
         Self {
             planes: learns_rules.then(|| inputs::planes(examples.iter().map(|each| &each.planes), device)),
             slots: inputs::indices(examples.iter().map(|each| each.slots.map(|row| row as usize)), device),
-            choices: examples.iter().map(choice).collect(),
+            targets: examples.iter().map(target).collect(),
             side_info: (learns_rules && weights.side_info > 0.0)
                 .then(|| examples.iter().map(|each| each.side_info.ones().collect()).collect()),
             outcomes: (weights.value > 0.0)
@@ -97,34 +97,34 @@ impl Objective for Imitation {
         batches
     }
 
-    fn loss(&self, network: &Network, examples: &[Example], pass: &Pass) -> Loss {
-        let Inputs { planes, slots, choices, side_info, outcomes } =
+    fn loss(&self, network: &Network, examples: &[Example], ctx: &ForwardContext) -> Loss {
+        let Inputs { planes, slots, targets, side_info, outcomes } =
             Inputs::new(examples, network.architecture(), self.weights, &network.device().without_autodiff());
-        let perceive = |network: &Network, pass| match planes {
-            Some(planes) => Percepts::of_squares(network.features(planes, pass)),
-            None => network.perceive(&Vec::from_iter(examples.iter().map(|each| &each.situation)), pass),
+        let encode = |network: &Network, ctx| match planes {
+            Some(planes) => EncodedBatch::of_squares(network.features(planes, ctx)),
+            None => network.encode(&Vec::from_iter(examples.iter().map(|each| &each.situation)), ctx),
         };
-        let inference = Pass::inference();
-        let percepts = if self.freeze_tower { perceive(&network.valid(), &inference) } else { perceive(network, pass) };
-        let outputs = network.decide(&percepts, network.skill_of_rows(slots), pass);
+        let inference = ForwardContext::inference();
+        let encoded = if self.freeze_tower { encode(&network.valid(), &inference) } else { encode(network, ctx) };
+        let outputs = network.forward(&encoded, network.skill_of_rows(slots), ctx);
 
-        let (policy, top1) = ops::cross_entropy(outputs.policy.clone(), &choices);
+        let (policy, top1) = ops::cross_entropy(outputs.policy.clone(), &targets);
         let mut loss = Loss { total: policy.clone(), parts: vec![("policy", policy), ("top1", top1)] };
         if let Some(labels) = side_info
-            && let Some(logits) = network.heads.side_info(outputs.summary.clone(), pass)
+            && let Some(logits) = network.heads.side_info(outputs.summary.clone(), ctx)
         {
             loss = loss.plus("side_info", ops::binary_cross_entropy(logits, &labels), self.weights.side_info);
         }
         if let Some([outcome, known]) = outcomes {
-            let value = ((network.value(&outputs, pass) - outcome).square() * known).mean();
+            let value = ((network.value(&outputs, ctx) - outcome).square() * known).mean();
             loss = loss.plus("value", value, self.weights.value);
         }
         loss
     }
 
-    fn pass(&self, seed: Seed) -> Pass {
-        let pass = Pass::training(self.dropout, seed.0);
-        if matches!(self.examples, Examples::InMemory(..)) { pass.with_fixed_statistics() } else { pass }
+    fn context(&self, seed: Seed) -> ForwardContext {
+        let ctx = ForwardContext::training(self.dropout, seed.0);
+        if matches!(self.examples, Examples::InMemory(..)) { ctx.with_fixed_statistics() } else { ctx }
     }
 
     fn rate_factor(&self, parameter: &str) -> f64 {

@@ -8,7 +8,7 @@ use std::num::NonZeroUsize;
 use burn::tensor::Tensor;
 use nalgebra::DMatrix;
 use playlike_model::inputs::{self, to_host};
-use playlike_model::ops::{self, Choice};
+use playlike_model::ops::{self, Target};
 use playlike_model::{Embedding, Frozen, PositionTable};
 
 use super::embedding_fit::{Observation, logits};
@@ -137,9 +137,9 @@ impl JointFit<'_> {
         let copies = rows.iter().flat_map(|&(embedding, _)| embedding).copied().collect();
         let embeddings = inputs::floats(copies, [rows.len(), rows[0].0.len()], &network.device());
         let embeddings = Tensor::from_inner(embeddings).require_grad();
-        let (places, choices): (Vec<usize>, Vec<Choice>) = rows.iter().map(|&(_, each)| each.clone()).unzip();
-        let logits = logits(self.frozen, &self.positions.gather(&places), embeddings.clone(), &self.frozen.pass());
-        let losses = ops::surprisals(logits, &choices);
+        let (places, targets): (Vec<usize>, Vec<Target>) = rows.iter().map(|&(_, each)| each.clone()).unzip();
+        let logits = logits(self.frozen, &self.positions.gather(&places), embeddings.clone(), &self.frozen.context());
+        let losses = ops::negative_log_likelihoods(logits, &targets);
         let gradients = embeddings.grad(&losses.clone().sum().backward()).expect("the loss depends on the embeddings");
         Tensor::cat(vec![losses.without_autodiff().unsqueeze_dim(1), gradients], 1)
     }

@@ -6,10 +6,10 @@ use playlike_core::Shard;
 use playlike_core::batches::{Batch, Cursor};
 use playlike_core::progress::{Progress, Unit};
 use playlike_core::seed::Seed;
-use playlike_data::batches::{Audience, Split};
+use playlike_data::batches::{Split, SplitFilter};
 use playlike_data::{History, Window};
-use playlike_model::ops::{self, Choice};
-use playlike_model::{Dropout, Frozen, Matcher, MoveTable, Pass};
+use playlike_model::ops::{self, Target};
+use playlike_model::{Dropout, ForwardContext, Frozen, Matcher, MoveTable};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
@@ -41,28 +41,28 @@ impl<'a> Matching<'a> {
         frozen: &'a Frozen,
         Config { matcher: config, precision, .. }: &'a Config,
         histories: impl Iterator<Item = Result<History, TrainError>>,
-        audience: &Audience,
+        split_filter: &SplitFilter,
         seed: Seed,
         progress: &dyn Progress,
     ) -> Result<Self, TrainError> {
-        let (mut training, mut validation, mut sightings) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut training, mut validation, mut matcher_inputs) = (Vec::new(), Vec::new(), Vec::new());
         let task =
             progress.start("reading", Unit::Items("prototypes"), 0, Some(frozen.model().prototypes.len() as u64));
         for (prototype, history) in histories.enumerate() {
             let history = history?;
             for (split, pools) in [(Split::Training, &mut training), (Split::Validation, &mut validation)] {
                 let mut games = history.clone();
-                games.retain(|game| audience.admits(game, split));
+                games.retain(|game| split_filter.admits(game, split));
                 let decisions = games.decisions(Window::Recent, config.positions.get());
-                let moves = Vec::from_iter(sightings.len()..sightings.len() + decisions.len());
-                sightings.extend(frozen.sightings(&decisions));
+                let moves = Vec::from_iter(matcher_inputs.len()..matcher_inputs.len() + decisions.len());
+                matcher_inputs.extend(frozen.matcher_inputs(&decisions));
                 pools.extend((!moves.is_empty()).then_some(MoveSet { prototype, moves }));
             }
             task.advance(1);
         }
         drop(task);
-        let task = progress.start("tower features", Unit::Items("moves"), 0, Some(sightings.len() as u64));
-        let table = MoveTable::new(frozen, sightings, *precision, |moves| task.advance(moves as u64));
+        let task = progress.start("tower features", Unit::Items("moves"), 0, Some(matcher_inputs.len() as u64));
+        let table = MoveTable::new(frozen, matcher_inputs, *precision, |moves| task.advance(moves as u64));
         Ok(Self { table, config, seed, training, validation, part: Shard::default() })
     }
 
@@ -103,14 +103,14 @@ impl Objective for Matching<'_> {
         })
     }
 
-    fn loss(&self, matcher: &Matcher, sets: &[MoveSet], pass: &Pass) -> Loss {
+    fn loss(&self, matcher: &Matcher, sets: &[MoveSet], ctx: &ForwardContext) -> Loss {
         let moves = self.table.gather(&Vec::from_iter(sets.iter().map(|set| &set.moves[..])));
-        let choices: Vec<Choice> = sets.iter().map(|set| Choice { chosen: set.prototype, among: None }).collect();
-        let (total, top1) = ops::cross_entropy(matcher.forward(moves, pass), &choices);
+        let targets: Vec<Target> = sets.iter().map(|set| Target { chosen: set.prototype, among: None }).collect();
+        let (total, top1) = ops::cross_entropy(matcher.forward(moves, ctx), &targets);
         Loss { total, parts: vec![("top1", top1)] }
     }
 
-    fn pass(&self, seed: Seed) -> Pass {
-        Pass::training(Dropout { tower: 0.0, transformer: self.config.dropout }, seed.0)
+    fn context(&self, seed: Seed) -> ForwardContext {
+        ForwardContext::training(Dropout { tower: 0.0, transformer: self.config.dropout }, seed.0)
     }
 }

@@ -16,7 +16,7 @@ mod matching;
 mod newton;
 mod prior;
 
-pub use adapt::{Adapter, Prior, Start};
+pub use adapt::{Adapter, Init, Prior};
 pub(crate) use imitation::Inputs;
 pub use imitation::{Examples, Imitation};
 pub(crate) use joint_fit::JointFit;

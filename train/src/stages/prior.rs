@@ -1,7 +1,7 @@
 //! What is believed of an embedding before the player's moves are seen: a Gaussian around its start.
 
 use nalgebra::{DMatrix, DVector};
-use playlike_model::{Embedding, Model};
+use playlike_model::{ChessModel, Embedding};
 
 use crate::config::LearnedPrior;
 
@@ -9,7 +9,7 @@ use crate::config::LearnedPrior;
 const LEAST_VARIANCE: f64 = 1e-8;
 
 /// How far each prototype lies from the embedding of their rating: what is personal in them.
-pub fn offsets(model: &Model) -> Vec<DVector<f64>> {
+pub fn offsets(model: &ChessModel) -> Vec<DVector<f64>> {
     let (by_rating, vector) = (model.rating_embeddings(), |each: &Embedding| DVector::from_row_slice(&each.0).cast());
     let prototypes = model.prototypes.iter().zip(model.prototype_embeddings());
     prototypes.map(|(prototype, own)| vector(&own) - vector(&by_rating[prototype.rating.bin().index()])).collect()

@@ -11,7 +11,7 @@ use playlike_model::{Weights, tensor_file};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::readings::Sums;
+use super::metrics::Sums;
 use crate::TrainError;
 
 const FORMAT: Format = Format { name: "playlike-checkpoint", version: 1 };

@@ -5,7 +5,7 @@ pub const HOPELESS: f64 = 20.0;
 /// A few steps may be this much worse than that, and training still recover.
 pub const WORST_SPIKE: f64 = 100.0;
 
-/// What is wrong with some [`super::Readings`], if their cross-entropy is above `most` or one is no number.
+/// What is wrong with some [`super::StepMetrics`], if their cross-entropy is above `most` or one is no number.
 pub fn symptom(figures: &[(&str, f64)], most: f64) -> Option<String> {
     if !figures.iter().all(|(_, value)| value.is_finite()) {
         return Some("its loss is not a number".into());

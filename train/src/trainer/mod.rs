@@ -1,14 +1,14 @@
 //! The one training loop. A stage is an [`Objective`]; the loop knows nothing else about it.
 
+mod callbacks;
 mod checkpoint;
 mod divergence;
+mod metrics;
 mod metrics_log;
 #[cfg(feature = "cuda")]
 mod nccl;
 mod optimiser;
 mod pooling;
-mod readings;
-mod supervisor;
 mod tensorboard;
 
 use std::f64::consts::PI;
@@ -18,15 +18,15 @@ use burn::module::Module;
 use burn::tensor::{Device, Tensor};
 use playlike_core::batches::{Batch, Cursor};
 use playlike_core::seed::Seed;
-use playlike_model::{Pass, Precision, Weights, ops};
+use playlike_model::{ForwardContext, Precision, Weights, ops};
 
+pub(crate) use self::callbacks::{Callbacks, Trained};
 pub(crate) use self::checkpoint::Checkpoints;
 pub(crate) use self::divergence::cross_entropy;
+pub use self::metrics::StepMetrics;
 pub(crate) use self::metrics_log::MetricsLog;
 pub use self::optimiser::{Gradients, Optimiser, clipping_factor};
 use self::pooling::Pool;
-pub use self::readings::Readings;
-pub(crate) use self::supervisor::{Supervisor, Trained};
 use crate::TrainError;
 use crate::config::{Optimisation, Schedule};
 use crate::ranks::Ranks;
@@ -46,10 +46,10 @@ pub trait Objective: Sync {
     ) -> impl Iterator<Item = Result<Batch<Self::Example>, TrainError>>;
 
     /// The mean over `examples`.
-    fn loss(&self, module: &Self::Module, examples: &[Self::Example], pass: &Pass) -> Loss;
+    fn loss(&self, module: &Self::Module, examples: &[Self::Example], ctx: &ForwardContext) -> Loss;
 
     /// The dropout and statistics to train with.
-    fn pass(&self, seed: Seed) -> Pass;
+    fn context(&self, seed: Seed) -> ForwardContext;
 
     /// What the learning rate is multiplied by for the parameter of this name.
     fn rate_factor(&self, _parameter: &str) -> f64 {
@@ -132,29 +132,29 @@ impl<'a, O: Objective> Trainer<'a, O> {
         Ok(())
     }
 
-    /// Trains to the last step, and shows `after_step` each step's readings.
+    /// Trains to the last step, and shows `after_step` each step's metrics.
     pub fn run(
         &mut self,
-        mut after_step: impl FnMut(&Self, Readings) -> Result<(), TrainError>,
+        mut after_step: impl FnMut(&Self, StepMetrics) -> Result<(), TrainError>,
     ) -> Result<(), TrainError> {
         let remaining = self.steps.saturating_sub(self.step) as usize;
         for batch in self.objective.batches(self.settings.batch_size, self.cursor).take(remaining) {
             let batch = batch?;
-            let readings = self.learn_from(&batch.examples);
+            let metrics = self.learn_from(&batch.examples);
             self.cursor = batch.next;
-            after_step(self, readings)?;
+            after_step(self, metrics)?;
         }
         Ok(())
     }
 
     /// One step of the optimiser. Nothing is read back from the device, unless ranks have to meet on the host.
-    pub fn learn_from(&mut self, examples: &[O::Example]) -> Readings {
+    pub fn learn_from(&mut self, examples: &[O::Example]) -> StepMetrics {
         ops::chain(&self.device.clone(), || {
-            let (mut gradients, mut readings) = self.gradients(examples);
+            let (mut gradients, mut metrics) = self.gradients(examples);
             let norm = if self.ranks.is_alone() {
                 gradients.norm()
             } else {
-                readings = readings.pooled(self.pool, self.share_of_batch(examples));
+                metrics = metrics.pooled(self.pool, self.share_of_batch(examples));
                 self.module = self.pool.with_leaders_statistics(self.module.clone());
                 self.pool.sum_gradients(&mut gradients, &self.device)
             };
@@ -163,7 +163,7 @@ impl<'a, O: Objective> Trainer<'a, O> {
             self.step += 1;
             self.optimiser
                 .step(self.step, &mut self.module, gradients, scale, |name| rate * objective.rate_factor(name));
-            readings.with("gradient_norm", norm)
+            metrics.with("gradient_norm", norm)
         })
     }
 
@@ -172,33 +172,33 @@ impl<'a, O: Objective> Trainer<'a, O> {
     }
 
     /// Of this rank's part of the batch's mean loss, summed over micro-batches.
-    pub fn gradients(&self, examples: &[O::Example]) -> (Gradients, Readings) {
+    pub fn gradients(&self, examples: &[O::Example]) -> (Gradients, StepMetrics) {
         let seed = self.seed.named("dropout").nth(self.step);
         let seed = if self.ranks.is_leader() { seed } else { seed.named("rank").nth(self.ranks.part.index() as u64) };
         // For the stock dropout, which on a GPU draws from the device's generator.
         self.device.seed(seed.0);
-        let (mut gradients, mut readings) = (Gradients::default(), Readings::default());
+        let (mut gradients, mut metrics) = (Gradients::default(), StepMetrics::default());
         for (number, (part, share)) in self.micro_batches(examples).enumerate() {
-            let pass = self.objective.pass(seed.nth(number as u64)).with_precision(self.precision);
-            let loss = self.objective.loss(&self.module, part, &pass);
-            readings.add(Readings::of(&loss), share);
+            let ctx = self.objective.context(seed.nth(number as u64)).with_precision(self.precision);
+            let loss = self.objective.loss(&self.module, part, &ctx);
+            metrics.add(StepMetrics::of(&loss), share);
             gradients.add(&self.module, loss.total * (share * self.share_of_batch(examples)));
         }
-        (gradients, readings)
+        (gradients, metrics)
     }
 
     /// The loss without dropout, and with batch norm's running statistics.
-    pub fn evaluate(&self, examples: &[O::Example]) -> Readings {
+    pub fn evaluate(&self, examples: &[O::Example]) -> StepMetrics {
         let module = self.module();
-        let mut readings = Readings::default();
+        let mut metrics = StepMetrics::default();
         for (part, share) in self.micro_batches(examples) {
-            readings.add(Readings::of(&self.objective.loss(&module, part, &Pass::inference())), share);
+            metrics.add(StepMetrics::of(&self.objective.loss(&module, part, &ForwardContext::inference())), share);
         }
-        readings
+        metrics
     }
 
     /// As [`Self::evaluate`], with the work divided between the ranks.
-    fn evaluate_together(&self, examples: &[O::Example]) -> Readings {
+    fn evaluate_together(&self, examples: &[O::Example]) -> StepMetrics {
         if self.ranks.is_alone() || examples.is_empty() {
             return self.evaluate(examples);
         }

@@ -65,7 +65,7 @@ pub(super) fn single_pv(view: &View) -> Diagnostic {
     Diagnostic {
         id: "single-pv",
         title: "Single-PV bias",
-        definition: "Each statistic when the engine looks only for the best move, less that when it values them all.",
+        definition: "Each statistic when the engine looks only for the best move, minus that when it values them all.",
         regan: "Move match and equal top value are 2 to 3 points higher. So a test must use Multi-PV data alone.",
         ours,
         figures,
@@ -77,7 +77,7 @@ pub(super) fn retained_hash(view: &View) -> Diagnostic {
     Diagnostic {
         id: "hash",
         title: "Hash bias",
-        definition: "Each statistic when the engine keeps its hash table through a game, less that when it is cleared.",
+        definition: "Each statistic when the engine keeps its hash table through a game, minus that when it is cleared.",
         regan: "0.25 to 0.35 points higher.",
         ours,
         figures,

@@ -16,8 +16,8 @@ pub(super) fn landscape(view: &View) -> Diagnostic {
     Diagnostic {
         id: "landscape",
         title: "Fit landscape",
-        definition: "The mean surprise (nll) and the two residuals of the moment fit, on a grid of s and c around that fit. \
-                     Then the surprise along heave, with s and c held. At most 3,000 turns are used.",
+        definition: "The mean negative log-likelihood (nll) and the two residuals of the moment fit, on a grid of s and c around that fit. \
+                     Then that along heave, with s and c held. At most 3,000 turns are used.",
         regan: "Smooth with two parameters, and chaotic with three or four.",
         ours,
         figures,
@@ -45,10 +45,10 @@ fn around(fit: Fit, turns: &[&Turn]) -> (String, Vec<Figure>) {
     let minima =
         along.points.windows(3).filter(|three| three[1].1.value < three[0].1.value.min(three[2].1.value)).count();
     let figures = vec![
-        figure("Mean surprise", 4, &|found| found.nll),
-        figure("Move match, projected less actual, points", 2, &|found| residual(found, Statistic::Mm)),
-        figure("Scaled difference, projected less actual, centipawns", 2, &|found| residual(found, Statistic::Asd)),
-        Figure::new("Mean surprise along heave", "h", 4, [along]),
+        figure("Mean NLL", 4, &|found| found.nll),
+        figure("Move match, projected minus actual, points", 2, &|found| residual(found, Statistic::Mm)),
+        figure("Scaled difference, projected minus actual, centipawns", 2, &|found| residual(found, Statistic::Asd)),
+        Figure::new("Mean NLL along heave", "h", 4, [along]),
     ];
     (
         format!(

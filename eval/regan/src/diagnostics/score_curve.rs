@@ -138,7 +138,7 @@ pub(super) fn score_curve(view: &View) -> Diagnostic {
                 200.0 * (score - x.curve.at((bin as f64 - BINS_EACH_SIDE as f64) * BIN_WIDTH)[0])
             };
             format!(
-                "At the same value, the mover's score less the other side's is {} points. Resampling games gives {:.1} times \
+                "At the same value, the mover's score minus the other side's is {} points. Resampling games gives {:.1} times \
                  the X-side error, and {:.1} times the Y-side one: the turns of a game share one result.",
                 spelt(Estimate::mean(games.iter().flatten().map(excess)), 1, ""),
                 x_resampled / x.error,

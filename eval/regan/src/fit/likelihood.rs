@@ -1,7 +1,7 @@
 //! The fits that minimise a cost. They predict moves best, and miss the statistics that a test rests on.
 
 use super::simplex::minimise;
-use super::{Fit, Prepared, START, logarithms, with_logarithms};
+use super::{Fit, PreparedTurns, START, logarithms, with_logarithms};
 use crate::{Form, Parameters, Turn, Variant};
 
 const DEPTH_WIDTH: f64 = 3.0;
@@ -14,19 +14,19 @@ fn search(start: Parameters, cost: impl Fn(Parameters) -> f64) -> (Parameters, f
     (at(&point), cost)
 }
 
-/// `s` and `c` at the heave of `start`, and their mean surprise.
+/// `s` and `c` at the heave of `start`, and their mean NLL.
 pub fn at_heave(turns: &[&Turn], form: Form, start: Parameters) -> (Parameters, f64) {
-    let turns = Prepared::new(turns, form, start.h);
-    search(start, |at| turns.surprise(at))
+    let turns = PreparedTurns::new(turns, form, start.h);
+    search(start, |at| turns.nll(at))
 }
 
 pub fn with_heave(turns: &[&Turn], form: Form, with_floor: bool) -> Parameters {
-    let surprise = |at: Parameters| Prepared::new(turns, form, at.h).surprise(at);
+    let nll = |at: Parameters| PreparedTurns::new(turns, form, at.h).nll(at);
     let mut best = at_heave(turns, form, START).0;
     // The likelihood has a local peak wherever some turn's favourite changes, so a search alone would stall.
     for _ in 0..2 {
         let scan = (-50..=200).map(|hundredths| Parameters { h: f64::from(hundredths) / 100.0, ..best });
-        let lowest = scan.map(|at| (at, surprise(at))).min_by(|a, b| a.1.total_cmp(&b.1));
+        let lowest = scan.map(|at| (at, nll(at))).min_by(|a, b| a.1.total_cmp(&b.1));
         best = at_heave(turns, form, lowest.map_or(best, |(at, _)| at)).0;
     }
 
@@ -38,7 +38,7 @@ pub fn with_heave(turns: &[&Turn], form: Form, with_floor: bool) -> Parameters {
     let mut lowest = f64::INFINITY;
     loop {
         let (found, cost) =
-            minimise(&Vec::from_iter(point.into_iter().zip([0.1, 0.1, 0.01, 0.5])), |point| surprise(at(point)));
+            minimise(&Vec::from_iter(point.into_iter().zip([0.1, 0.1, 0.01, 0.5])), |point| nll(at(point)));
         if lowest - cost < 1e-9 {
             return at(&found);
         }
@@ -59,7 +59,7 @@ pub fn over_depths(turns: &[&Turn], form: Form) -> Fit {
 /// If the model is right, a share `r` of the moves played lie within the first `r` of their turn's probability.
 pub fn by_percentiles(turns: &[&Turn], form: Form) -> Parameters {
     let levels: [f64; PERCENTILES] = std::array::from_fn(|place| (place + 1) as f64 / (PERCENTILES + 1) as f64);
-    let turns = Prepared::new(turns, form, 0.0);
+    let turns = PreparedTurns::new(turns, form, 0.0);
     let misfit = |at| {
         let shares = turns.means(at, 1, |turn, _, choice| {
             let (before, own) = (choice.p[..turn.played].iter().sum::<f64>(), choice.p[turn.played]);

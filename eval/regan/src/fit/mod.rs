@@ -14,7 +14,7 @@ use serde::de::{IntoDeserializer, value};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::moments::{Targets, match_asd, match_both};
-pub(crate) use self::prepared::Prepared;
+pub(crate) use self::prepared::PreparedTurns;
 use crate::turn::grouped;
 use crate::{Assessment, Form, Parameters, ReganError, Sums, Turn};
 
@@ -75,7 +75,9 @@ impl Method {
         let in_form = |parameters| Fit { parameters, form };
         let fit = match self {
             _ if turns.is_empty() => Err("there are no turns".into()),
-            Self::Moments2 => match_both(&Prepared::new(turns, form, 0.0), Targets::actual(turns), None).map(in_form),
+            Self::Moments2 => {
+                match_both(&PreparedTurns::new(turns, form, 0.0), Targets::actual(turns), None).map(in_form)
+            }
             Self::Moments3Ev => moments::with_heave(turns, form, Statistic::Ev).map(in_form),
             Self::Moments3Swing => moments::with_heave(turns, form, Statistic::Swing).map(in_form),
             Self::Mle2 => Ok(in_form(likelihood::at_heave(turns, form, START).0)),

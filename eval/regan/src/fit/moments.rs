@@ -2,7 +2,7 @@
 
 use playlike_eval::Statistic;
 
-use super::{Prepared, SENSITIVITY, START, logarithms, require_inside, with_logarithms};
+use super::{PreparedTurns, SENSITIVITY, START, logarithms, require_inside, with_logarithms};
 use crate::model::Choice;
 use crate::turn::mean;
 use crate::{Form, Link, Parameters, Turn};
@@ -23,7 +23,7 @@ impl Targets {
 }
 
 /// `s` and `c`, by Newton's method.
-pub fn match_both(turns: &Prepared, targets: Targets, start: Option<Parameters>) -> Result<Parameters, String> {
+pub fn match_both(turns: &PreparedTurns, targets: Targets, start: Option<Parameters>) -> Result<Parameters, String> {
     let mut start = Parameters { h: turns.h, ..start.unwrap_or(START) };
     if let stride @ 2.. = turns.len() / FIRST_LOOK {
         start = newton(turns, stride, targets, start).unwrap_or(start);
@@ -32,7 +32,7 @@ pub fn match_both(turns: &Prepared, targets: Targets, start: Option<Parameters>)
 }
 
 fn newton(
-    turns: &Prepared,
+    turns: &PreparedTurns,
     stride: usize,
     Targets([mm, asd]): Targets,
     start: Parameters,
@@ -79,7 +79,7 @@ fn slopes(turn: &Turn, log_gaps: &[f64], choice: &Choice, form: Form, at: Parame
     let of_favourite = of_power(choice.favourite);
     let weighted = |option: usize| {
         let (p, [s, c]) = (choice.p[option], of_power(option));
-        let weight = if form.link == Link::Power && p > 0.0 { p * choice.surprise[option] } else { p };
+        let weight = if form.link == Link::Power && p > 0.0 { p * choice.nll[option] } else { p };
         let moving = if choice.is_capped(option) { 0.0 } else { weight };
         [weight, moving * (s - of_favourite[0]), moving * (c - of_favourite[1])]
     };
@@ -98,13 +98,13 @@ fn slopes(turn: &Turn, log_gaps: &[f64], choice: &Choice, form: Form, at: Parame
 }
 
 /// `s` alone, for the scaled difference, which grows with it. It may end on a bound.
-pub fn match_asd(turns: &Prepared, Targets([_, asd]): Targets, c: f64) -> Parameters {
+pub fn match_asd(turns: &PreparedTurns, Targets([_, asd]): Targets, c: f64) -> Parameters {
     let at = |log_s: f64| Parameters::new(log_s.exp(), c);
     let excess = |log_s| Some(projected(turns, at(log_s), Statistic::Asd) - asd);
     bisect(SENSITIVITY.start().ln(), SENSITIVITY.end().ln(), excess).map_or(START, at)
 }
 
-fn projected(turns: &Prepared, at: Parameters, statistic: Statistic) -> f64 {
+fn projected(turns: &PreparedTurns, at: Parameters, statistic: Statistic) -> f64 {
     turns.means(at, 1, |turn, _, choice| {
         [choice.p.iter().enumerate().map(|(option, p)| p * turn.worth(statistic, option)).sum()]
     })[0]
@@ -115,7 +115,7 @@ pub fn with_heave(turns: &[&Turn], form: Form, third: Statistic) -> Result<Param
     let (targets, actual) = (Targets::actual(turns), mean(turns, |turn| turn.actual(third)));
     let mut fitted = START;
     let mut residual = |h: f64| {
-        let turns = Prepared::new(turns, form, h);
+        let turns = PreparedTurns::new(turns, form, h);
         fitted = match_both(&turns, targets, Some(fitted))?;
         Ok::<_, String>(projected(&turns, fitted, third) - actual)
     };

@@ -6,13 +6,13 @@ use crate::model::Choice;
 use crate::projection::STRETCH;
 use crate::{Form, Parameters, Turn};
 
-pub struct Prepared<'a> {
+pub struct PreparedTurns<'a> {
     pub form: Form,
     pub h: f64,
     turns: Vec<(&'a Turn, Vec<f64>)>,
 }
 
-impl<'a> Prepared<'a> {
+impl<'a> PreparedTurns<'a> {
     pub fn new(turns: &[&'a Turn], form: Form, h: f64) -> Self {
         let prepare = |&turn: &&'a Turn| (turn, form.log_gaps(&turn.values, h));
         Self { form, h, turns: turns.par_iter().with_min_len(STRETCH).map(prepare).collect() }
@@ -42,7 +42,7 @@ impl<'a> Prepared<'a> {
     }
 
     /// The mean of `-ln p(move played)`.
-    pub fn surprise(&self, parameters: Parameters) -> f64 {
+    pub fn nll(&self, parameters: Parameters) -> f64 {
         self.means(parameters, 1, |turn, _, choice| [-choice.floored(turn.played, parameters.eps)])[0]
     }
 }

@@ -41,7 +41,7 @@ fn differences(sweep: &Sweep, plainest: Method, variants: &[Method]) -> [Table; 
         });
         Table {
             caption: Some(
-                metric.either(format!("Top-1 less {plainest}, in points"), format!("Perplexity less {plainest}")),
+                metric.either(format!("Top-1 minus {plainest}, in points"), format!("Perplexity minus {plainest}")),
             ),
             header: line(text("positions"), sweep.budgets.iter().map(|budget| text(grouped(budget)))),
             lines: lines.collect(),

@@ -26,7 +26,7 @@ fn body(sweep: &Sweep) -> Option<Markup> {
     };
     let adapted = Vec::from_iter(sweep.methods.iter().copied().filter(has_gain));
     let gain = |metric: Metric| {
-        let title = metric.either("Top-1 less population, in points", "Perplexity less population");
+        let title = metric.either("Top-1 minus population, in points", "Perplexity minus population");
         Plot { guide: Some(Guide::Zero), ..plot(sweep, title, &adapted, metric, gain_of) }
     };
     Some(html! {

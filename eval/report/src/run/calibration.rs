@@ -19,7 +19,7 @@ pub fn section(sweep: &Sweep) -> Section {
             p {
                 "Positions are put in ten bins by the probability of the likeliest move. On the diagonal, that move is "
                 "played as often as the method says; below it, the method is too sure. The error is the mean distance "
-                "from the diagonal, and the excess is the mean probability less the accuracy, both in points. "
+                "from the diagonal, and the excess is the mean probability minus the accuracy, both in points. "
                 "Bins of under " (FEWEST_POSITIONS) " positions are not drawn."
             }
             (budgets)

@@ -18,7 +18,7 @@ struct Gain {
 
 impl Gain {
     fn formula(self) -> String {
-        format!("{} less {}", self.method, self.baseline)
+        format!("{} minus {}", self.method, self.baseline)
     }
 
     fn at<'a>(self, sweep: &Sweep<'a>, budget: usize) -> Option<&'a Difference> {

@@ -42,7 +42,7 @@ fn a_run_report_puts_each_figure_under_its_own_name() {
         "players 2 1 The paper: other data positions 800 2,000 8,000 20,000 maia1 Maia 51.32%",
     );
     assert_says(&page, "tables", "This run level skilled advanced master all maia1 40.00% 4.953 – – 40.00% 4.953");
-    assert_says(&page, "ablation", "Top-1 less prototype, in points positions 800 2,000 prototype-prior +2.00");
+    assert_says(&page, "ablation", "Top-1 minus prototype, in points positions 800 2,000 prototype-prior +2.00");
     assert_says(&page, "prototypes", "prototype – 37.00% 5.104 – 37.00% 5.104");
     assert_says(&page, "players", "for 2 of 2 players");
     assert_says(&page, "phases", "maia1 – 40.00% 4.953 –");
@@ -90,7 +90,7 @@ fn figures_that_are_not_finite_are_left_out() {
         let mut findings = findings("ann");
         findings.players = vec![player("ann", 1500, &[800], &[(Method::Population, 40), (Method::Prototype, 50)])];
         let scores = findings.players[0].scores.get_mut(&(800, Method::Prototype)).unwrap();
-        scores.games.values_mut().for_each(|game| game.surprise = broken);
+        scores.games.values_mut().for_each(|game| game.nll = broken);
         findings.embeddings[0].values[0] = f32::NAN;
         findings.matcher_top1 = Some(broken);
         let results = Results::new(findings);

@@ -21,7 +21,7 @@ pub const HITS: [(Method, u64); 12] = [
 ];
 
 fn scores(hits: u64) -> Scores {
-    let game = (GameId(1), Tally { positions: 100, hits, surprise: 200.0 - hits as f64 });
+    let game = (GameId(1), Tally { positions: 100, hits, nll: 200.0 - hits as f64 });
     let mut scores = Scores { games: [game].into(), phases: [(Phase::Middlegame, game.1)].into(), ..Scores::default() };
     (0..100).for_each(|position| scores.calibration.record(0.55, position < hits));
     scores

@@ -7,7 +7,7 @@ use burn::tensor::Tensor;
 
 use super::trial::{Side, Trial};
 use crate::inputs::indices;
-use crate::ops::{Activation, AdamStep, Choice, DropMask, Moments, Operation, Statistics, gpu, stock};
+use crate::ops::{Activation, AdamStep, DropMask, Moments, Operation, Statistics, Target, gpu, stock};
 
 type Difference = Result<f32, String>;
 
@@ -233,17 +233,17 @@ fn subsets(rows: usize, width: usize) -> Vec<Vec<usize>> {
 fn cross_entropy(trial: &Trial) -> Difference {
     let (rows, classes) = (40, 70);
     // Every third row has no choice, and so is a hit. The others' classes are too many to hope for one.
-    let choice = |(row, among): (usize, Vec<usize>)| Choice {
+    let target = |(row, among): (usize, Vec<usize>)| Target {
         chosen: row % classes,
         among: [None, Some(among), Some(vec![row % classes])][row % 3].clone(),
     };
-    let choices = Vec::from_iter(subsets(rows, classes).into_iter().enumerate().map(choice));
+    let targets = Vec::from_iter(subsets(rows, classes).into_iter().enumerate().map(target));
     compare!(trial, |ops, side| {
-        let (loss, hits) = ops::cross_entropy(side.weight([rows, classes]), &choices);
+        let (loss, hits) = ops::cross_entropy(side.weight([rows, classes]), &targets);
         side.differentiate(loss);
         side.report(hits);
-        let surprisals = ops::surprisals(side.weight([rows, classes]), &choices);
-        side.differentiate(surprisals);
+        let negative_log_likelihoods = ops::negative_log_likelihoods(side.weight([rows, classes]), &targets);
+        side.differentiate(negative_log_likelihoods);
     })
 }
 

@@ -5,34 +5,35 @@ use burn::tensor::{Device, Tensor};
 use super::call::{Buffer, Call};
 use super::simd::{exp_of_negative, par_chunks_of_new, par_fill_and_sum, polynomial, softmax, sum_of, vectorised};
 use crate::inputs::floats;
-use crate::ops::Choice;
+use crate::ops::Target;
 
-pub fn cross_entropy(logits: Tensor<2>, choices: &[Choice]) -> (Tensor<1>, Tensor<1>) {
+pub fn cross_entropy(logits: Tensor<2>, targets: &[Target]) -> (Tensor<1>, Tensor<1>) {
     let [rows, classes] = logits.dims();
     let (call, [logits]) = Call::begin([logits.into()]);
     let (gradient, sums) = par_fill_and_sum(rows, classes, 2, |gradient, range, sums| {
-        let by_row = logits[range.clone()].chunks_exact(classes).zip(&choices[range.start / classes..]);
-        vectorised!(for (gradient, (logits, choice)) in gradient.chunks_exact_mut(classes).zip(by_row) {
-            sums[0] += surprisal(gradient, logits, choice);
-            let of_chosen = gradient[choice.chosen];
+        let by_row = logits[range.clone()].chunks_exact(classes).zip(&targets[range.start / classes..]);
+        vectorised!(for (gradient, (logits, target)) in gradient.chunks_exact_mut(classes).zip(by_row) {
+            sums[0] += surprisal(gradient, logits, target);
+            let of_chosen = gradient[target.chosen];
             let likelier = sum_of(gradient, gradient, |other, _| f32::from(other > of_chosen));
             sums[1] += f32::from(likelier == 0.0);
-            gradient[choice.chosen] -= 1.0;
+            gradient[target.chosen] -= 1.0;
         });
     });
     let hits = floats(vec![sums[1] / rows as f32], [1], &Device::flex());
     (mean(call, sums[0], gradient, rows), hits)
 }
 
-pub fn surprisals(logits: Tensor<2>, choices: &[Choice]) -> Tensor<1> {
+pub fn negative_log_likelihoods(logits: Tensor<2>, targets: &[Target]) -> Tensor<1> {
     let [rows, classes] = logits.dims();
     let (call, [logits]) = Call::begin([logits.into()]);
-    let (mut gradient, surprisals) = par_chunks_of_new(rows * classes, classes, |row, gradient: &mut [f32]| {
-        let surprisal = surprisal(gradient, &logits[row * classes..][..classes], &choices[row]);
-        gradient[choices[row].chosen] -= 1.0;
-        surprisal
-    });
-    call.finish(Buffer::new(surprisals, [rows]), move |of_rows, _| {
+    let (mut gradient, negative_log_likelihoods) =
+        par_chunks_of_new(rows * classes, classes, |row, gradient: &mut [f32]| {
+            let surprisal = surprisal(gradient, &logits[row * classes..][..classes], &targets[row]);
+            gradient[targets[row].chosen] -= 1.0;
+            surprisal
+        });
+    call.finish(Buffer::new(negative_log_likelihoods, [rows]), move |of_rows, _| {
         for (row, factor) in gradient.chunks_exact_mut(classes).zip(of_rows) {
             row.iter_mut().for_each(|value| *value *= factor);
         }
@@ -42,8 +43,8 @@ pub fn surprisals(logits: Tensor<2>, choices: &[Choice]) -> Tensor<1> {
 
 /// One row's cross-entropy. `probabilities` come as zeros, and are filled in.
 #[inline(always)]
-fn surprisal(probabilities: &mut [f32], logits: &[f32], choice: &Choice) -> f32 {
-    let log_total = match &choice.among {
+fn surprisal(probabilities: &mut [f32], logits: &[f32], target: &Target) -> f32 {
+    let log_total = match &target.among {
         None => {
             probabilities.copy_from_slice(logits);
             softmax(probabilities)
@@ -55,7 +56,7 @@ fn surprisal(probabilities: &mut [f32], logits: &[f32], choice: &Choice) -> f32 
             log_total
         }
     };
-    log_total - logits[choice.chosen]
+    log_total - logits[target.chosen]
 }
 
 pub fn binary_cross_entropy(logits: Tensor<2>, ones: &[Vec<usize>]) -> Tensor<1> {

@@ -29,7 +29,7 @@ pub use conv::{FoldedConv, conv3x3};
 pub use elementwise::{dropout, gelu, residual};
 pub use layer_norm::layer_norm;
 pub use linear::{PackedLinear, linear};
-pub use losses::{binary_cross_entropy, cross_entropy, surprisals};
+pub use losses::{binary_cross_entropy, cross_entropy, negative_log_likelihoods};
 pub use move_policy::{dot_rows, join_squares};
 pub use simd::vector_instructions;
 pub use squares::{excite, mean_of_squares};

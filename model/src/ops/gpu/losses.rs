@@ -7,7 +7,7 @@ use super::array::Array;
 use super::call::Call;
 use super::grid::{Grid, Matrix, MatrixLaunch, across_row, launch, own_row, scratch};
 use super::sums::{column_sums, sums_of_pairs};
-use crate::ops::Choice;
+use crate::ops::Target;
 
 /// `[rows, width / 32]` words, with each row's listed columns set, or all of them.
 fn marks<'a>(on: &Array, rows: impl ExactSizeIterator<Item = Option<&'a Vec<usize>>>, width: usize) -> Array {
@@ -26,19 +26,19 @@ fn is_marked(marks: &[u32], matrix: &Matrix, row: usize, column: usize) -> bool 
     (marks[row * ((matrix.width + 31) / 32) + column / 32] >> (column % 32) as u32) & 1 == 1
 }
 
-pub fn cross_entropy(logits: Tensor<2>, choices: &[Choice]) -> (Tensor<1>, Tensor<1>) {
+pub fn cross_entropy(logits: Tensor<2>, targets: &[Target]) -> (Tensor<1>, Tensor<1>) {
     let (call, [logits]) = Call::begin([logits.into()]);
-    let (softmax, share) = (Softmax::new(logits, choices), (choices.len() as f32).recip());
+    let (softmax, share) = (Softmax::new(logits, targets), (targets.len() as f32).recip());
     let [loss, hits] = sums_of_pairs(&softmax.results, 1, share);
     (call.finish(loss, move |d_loss, _| [Some(softmax.backward(&d_loss, share))]), hits.into_tensor())
 }
 
-pub fn surprisals(logits: Tensor<2>, choices: &[Choice]) -> Tensor<1> {
+pub fn negative_log_likelihoods(logits: Tensor<2>, targets: &[Target]) -> Tensor<1> {
     let (call, [logits]) = Call::begin([logits.into()]);
-    let softmax = Softmax::new(logits, choices);
+    let softmax = Softmax::new(logits, targets);
     let first_column = softmax.results.clone().into_tensor::<2>().narrow(1, 0, 1);
-    let surprisals = Array::of(first_column).reshaped([choices.len()]);
-    call.finish(surprisals, move |of_rows, _| [Some(softmax.backward(&of_rows, 1.0))])
+    let negative_log_likelihoods = Array::of(first_column).reshaped([targets.len()]);
+    call.finish(negative_log_likelihoods, move |of_rows, _| [Some(softmax.backward(&of_rows, 1.0))])
 }
 
 struct Softmax {
@@ -50,10 +50,10 @@ struct Softmax {
 }
 
 impl Softmax {
-    fn new(logits: Array, choices: &[Choice]) -> Self {
-        let (rows, classes) = (choices.len(), logits.len() / choices.len());
-        let allowed = marks(&logits, choices.iter().map(|choice| choice.among.as_ref()), classes);
-        let chosen = logits.upload(choices.iter().map(|choice| choice.chosen as u32).collect());
+    fn new(logits: Array, targets: &[Target]) -> Self {
+        let (rows, classes) = (targets.len(), logits.len() / targets.len());
+        let allowed = marks(&logits, targets.iter().map(|target| target.among.as_ref()), classes);
+        let chosen = logits.upload(targets.iter().map(|target| target.chosen as u32).collect());
         let (results, matrix) = (logits.empty([rows, 2], DType::F32), MatrixLaunch::new(rows, classes));
         let grid = Grid::by_row(&logits, rows, classes);
         launch!(cross_entropy_forward, grid, logits.arg(), allowed.arg(), chosen.arg(), results.arg(), matrix);

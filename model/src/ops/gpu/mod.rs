@@ -37,7 +37,7 @@ pub use embeddings::{add_positions, lookup};
 #[cfg(feature = "kernel-cache")]
 pub use kernel_cache::keep_kernels;
 pub use layer_norm::layer_norm;
-pub use losses::{binary_cross_entropy, cross_entropy, surprisals};
+pub use losses::{binary_cross_entropy, cross_entropy, negative_log_likelihoods};
 pub use move_policy::{dot_rows, join_squares};
 pub use statistics::moving_average;
 

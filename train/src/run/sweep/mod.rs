@@ -4,10 +4,10 @@
 //! the towers to run once for each. A player's scores are saved after each budget, which is how a
 //! sweep goes on after an interruption, and how it finds the work of its shards.
 
-mod exam;
-mod lesson;
 mod prototypes;
-mod subject;
+mod result;
+mod support;
+mod test_set;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -20,8 +20,8 @@ use playlike_eval::{EmbeddingKind, Method, PlacedEmbedding};
 use playlike_model::{Embedding, Frozen, Maia1};
 use playlike_regan::Judge;
 
-use self::exam::Exam;
-pub use self::subject::Subject;
+pub use self::result::PlayerResult;
+use self::test_set::TestSet;
 use super::{Run, Stage};
 use crate::TrainError;
 
@@ -38,13 +38,13 @@ pub struct Sweep<'a> {
 
 impl Sweep<'_> {
     /// The scores of `shard`'s test players by every method but `other-player`, which needs everyone's.
-    pub fn test_players(&self, shard: Shard) -> Result<Vec<Subject>, TrainError> {
+    pub fn test_players(&self, shard: Shard) -> Result<Vec<PlayerResult>, TrainError> {
         let Run { config, players, progress, .. } = self.run;
         let budgets: BTreeSet<usize> = config.sweep.budgets.iter().map(|budget| budget.get()).collect();
         let own = players.test.iter().zip(0..).filter(|&(_, number)| shard.owns(number));
         let own = own.map(|(name, number)| (name, self.folder.join(format!("{number}.json"))));
         let own = own
-            .map(|(name, path)| Ok((name, Subject::saved_at(&path)?, path)))
+            .map(|(name, path)| Ok((name, PlayerResult::saved_at(&path)?, path)))
             .collect::<Result<Vec<_>, TrainError>>()?;
 
         let positions =
@@ -53,31 +53,31 @@ impl Sweep<'_> {
         if !saved.is_empty() {
             tracing::info!("sweep: going on with the saved scores of {} of {} players", saved.len(), own.len());
         }
-        let done = saved.iter().fold(0_u64, |sum, subject| sum.saturating_add(positions(&subject.budgets_done)));
+        let done = saved.iter().fold(0_u64, |sum, result| sum.saturating_add(positions(&result.budgets_done)));
         let task =
             progress.start("sweep", Unit::Items("positions"), done, positions(&budgets).checked_mul(own.len() as u64));
 
-        let mut subjects = Vec::new();
+        let mut results_by_player = Vec::new();
         for (name, saved, path) in own {
             task.status(name.escape_debug().to_string());
             let (earlier, test) = self.games_of(name)?;
             earlier.warn_of_undated_games();
-            let mut subject = saved.unwrap_or_else(|| Subject::new(earlier.name(), Decision::mean_rating(&test)));
-            let exam = Exam::new(test, self.judge)?;
-            for budget in &budgets - &subject.budgets_done {
+            let mut result = saved.unwrap_or_else(|| PlayerResult::new(earlier.name(), Decision::mean_rating(&test)));
+            let test_set = TestSet::new(test, self.judge)?;
+            for budget in &budgets - &result.budgets_done {
                 match earlier.positions() {
                     available if available < budget => {
                         tracing::info!("{name:?} has {available} positions, too few for {budget}")
                     }
-                    _ => self.score_at(budget, &earlier, &exam, &mut subject)?,
+                    _ => self.score_at(budget, &earlier, &test_set, &mut result)?,
                 }
-                subject.budgets_done.insert(budget);
-                subject.save(&path)?;
+                result.budgets_done.insert(budget);
+                result.save(&path)?;
                 task.advance(budget as u64);
             }
-            subjects.push(subject);
+            results_by_player.push(result);
         }
-        Ok(subjects)
+        Ok(results_by_player)
     }
 
     /// A test player's earlier games, and their test positions.
@@ -94,23 +94,25 @@ impl Sweep<'_> {
     }
 
     /// A player who is alone at a budget has nobody to borrow from, and is left out of that row.
-    pub fn score_other_players(&self, subjects: &mut [Subject]) -> Result<(), TrainError> {
+    pub fn score_other_players(&self, results_by_player: &mut [PlayerResult]) -> Result<(), TrainError> {
         if !self.run.config.sweep.methods.contains(&Method::OtherPlayer) {
             return Ok(());
         }
-        let task = self.run.progress.start("other-player", Unit::Items("players"), 0, Some(subjects.len() as u64));
+        let task =
+            self.run.progress.start("other-player", Unit::Items("players"), 0, Some(results_by_player.len() as u64));
         for (own, name) in self.run.players.test.iter().enumerate() {
-            let exam = Exam::new(self.games_of(name)?.1, self.judge)?;
-            for budget in Vec::from_iter(subjects[own].fitted.keys().copied()) {
-                let others = subjects
+            let test_set = TestSet::new(self.games_of(name)?.1, self.judge)?;
+            for budget in Vec::from_iter(results_by_player[own].fitted.keys().copied()) {
+                let others = results_by_player
                     .iter()
                     .enumerate()
-                    .filter(|&(other, subject)| other != own && subject.fitted.contains_key(&budget));
-                let nearest =
-                    others.min_by_key(|(_, other)| other.scores.rating.0.abs_diff(subjects[own].scores.rating.0));
+                    .filter(|&(other, result)| other != own && result.fitted.contains_key(&budget));
+                let nearest = others
+                    .min_by_key(|(_, other)| other.scores.rating.0.abs_diff(results_by_player[own].scores.rating.0));
                 let Some((_, lender)) = nearest else { continue };
-                let scores = exam.score(&self.frozen(Method::OtherPlayer).predictor(Some(&lender.fitted[&budget])))?;
-                subjects[own].scores.scores.insert((budget, Method::OtherPlayer), scores);
+                let scores =
+                    test_set.score(&self.frozen(Method::OtherPlayer).predictor(Some(&lender.fitted[&budget])))?;
+                results_by_player[own].scores.scores.insert((budget, Method::OtherPlayer), scores);
             }
             task.advance(1);
         }
@@ -118,7 +120,7 @@ impl Sweep<'_> {
     }
 
     /// For the map.
-    pub fn embeddings(&self, subjects: &[Subject]) -> Vec<PlacedEmbedding> {
+    pub fn embeddings(&self, results_by_player: &[PlayerResult]) -> Vec<PlacedEmbedding> {
         let Some(model) = self.enriched.map(Frozen::model) else { return Vec::new() };
         let place = |name: &String, rating: Rating, kind, Embedding(values)| PlacedEmbedding {
             name: name.clone(),
@@ -128,7 +130,7 @@ impl Sweep<'_> {
         };
         let prototypes = model.prototypes.iter().zip(model.prototype_embeddings());
         let prototypes = prototypes.map(|(each, own)| place(&each.name, each.rating, EmbeddingKind::Prototype, own));
-        let unseen = subjects.iter().flat_map(|Subject { scores, start, fitted, .. }| {
+        let unseen = results_by_player.iter().flat_map(|PlayerResult { scores, start, fitted, .. }| {
             let both = [(EmbeddingKind::Start, start.as_ref()), (EmbeddingKind::Fitted, fitted.values().next())];
             both.into_iter().filter_map(|(kind, own)| Some(place(&scores.name, scores.rating, kind, own?.clone())))
         });

@@ -15,14 +15,14 @@ impl Sweep<'_> {
     pub fn prototypes(&self) -> Result<Vec<PlayerScores>, TrainError> {
         let (Run { config, players, .. }, mut scored) = (self.run, Vec::<PlayerScores>::new());
         let Some(enriched) = self.enriched else { return Ok(scored) };
-        let (model, audience) = (enriched.model(), self.run.audience(players.prototypes_as_movers()));
+        let (model, split_filter) = (enriched.model(), self.run.split_filter(players.prototypes_as_conditioning()));
         for (prototype, embedding) in model.prototypes.iter().zip(model.prototype_embeddings()) {
             let peers = scored.iter().filter(|each| each.rating.bin() == prototype.rating.bin()).count();
             if peers == PROTOTYPES_SCORED_A_BIN {
                 continue;
             }
             let mut games = players.prototype_history(&prototype.name)?;
-            games.retain(|game| audience.admits(game, Split::Validation));
+            games.retain(|game| split_filter.admits(game, Split::Validation));
             let decisions = games.decisions(Window::Recent, config.sweep.prototype_positions);
             let score = |predictor: &dyn Predictor| Scores::of(predictor, &decisions);
             let scores = [

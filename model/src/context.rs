@@ -10,7 +10,7 @@ use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
 use crate::ops::{self, DropMask};
-use crate::prepared::Prepared;
+use crate::packed_weights::PackedWeights;
 
 /// The type of the factors of matrix products and convolutions. Weights, their gradients, norms,
 /// softmaxes and losses are always f32.
@@ -55,24 +55,24 @@ pub struct Dropout {
 }
 
 /// Carries its own randomness, so that on the CPU a step depends on its seed and nothing else.
-pub struct Pass {
+pub struct ForwardContext {
     /// Whether batch norm uses, and learns from, the batch's own statistics.
     pub(crate) batch_statistics: bool,
     pub(crate) precision: Precision,
     /// Present when a frozen network runs on the CPU.
-    pub(crate) prepared: Option<Arc<Prepared>>,
+    pub(crate) packed_weights: Option<Arc<PackedWeights>>,
     dropout: Dropout,
     rng: RefCell<ChaCha8Rng>,
 }
 
-impl Pass {
+impl ForwardContext {
     pub fn inference() -> Self {
         Self::training(Dropout::default(), 0).with_fixed_statistics()
     }
 
     pub fn training(dropout: Dropout, seed: u64) -> Self {
         let rng = RefCell::new(ChaCha8Rng::seed_from_u64(seed));
-        Self { batch_statistics: true, precision: Precision::F32, prepared: None, dropout, rng }
+        Self { batch_statistics: true, precision: Precision::F32, packed_weights: None, dropout, rng }
     }
 
     pub fn with_fixed_statistics(self) -> Self {
@@ -83,8 +83,8 @@ impl Pass {
         Self { precision, ..self }
     }
 
-    pub(crate) fn frozen(prepared: Option<Arc<Prepared>>) -> Self {
-        Self { prepared, ..Self::inference() }
+    pub(crate) fn frozen(packed_weights: Option<Arc<PackedWeights>>) -> Self {
+        Self { packed_weights, ..Self::inference() }
     }
 
     pub(crate) fn tower_mask(&self) -> Option<DropMask> {

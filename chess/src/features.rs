@@ -1,4 +1,4 @@
-//! Plain facts about a situation and each of its legal moves, for networks that score moves one by one.
+//! Plain features about a situation and each of its legal moves, for networks that score moves one by one.
 //! A small network would spend most of its training on rediscovering these. Each is scaled to about 1.
 //!
 //! Stored models depend on every value and on their order.
@@ -9,22 +9,22 @@ use crate::moves::{endpoints, mirrored_squares};
 use crate::tactics::{self, attacked_by, booty, exchange, hanging, material, worth};
 use crate::{Planes, Situation};
 
-pub struct Facts {
+pub struct PositionFeatures {
     pub context: [f32; Self::OF_CONTEXT],
     /// In the order of [`Position::legal_moves`].
-    pub moves: Vec<MoveFacts>,
+    pub moves: Vec<MoveFeatures>,
 }
 
-pub struct MoveFacts {
+pub struct MoveFeatures {
     /// Origin and target, on the mirrored board.
     pub squares: [u8; 2],
-    pub values: [f32; Facts::OF_MOVE],
+    pub values: [f32; PositionFeatures::OF_MOVE],
 }
 
-impl Facts {
+impl PositionFeatures {
     pub const OF_CONTEXT: usize = 11;
     pub const OF_MOVE: usize = 44;
-    /// The places among a move's facts of giving mate and stalemate.
+    /// The places among a move's features of giving mate and stalemate.
     pub const ENDINGS: [usize; 2] = [16, 17];
     /// How many [`Self::planes`] there are.
     pub const PLANES: usize = Planes::COUNT + 10;
@@ -81,7 +81,7 @@ struct Scene<'a> {
 }
 
 impl Scene<'_> {
-    fn context(&self, legal_moves: usize) -> [f32; Facts::OF_CONTEXT] {
+    fn context(&self, legal_moves: usize) -> [f32; PositionFeatures::OF_CONTEXT] {
         let Situation { position, rating, opponent_rating, .. } = self.situation;
         let [rating, opponent] = [rating, opponent_rating].map(|rating| f32::from(rating.0.clamp(600, 3200)));
         let [own, other] = [position.turn(), !position.turn()].map(|side| material(position.board(), side));
@@ -101,7 +101,7 @@ impl Scene<'_> {
         ]
     }
 
-    fn facts(&self, Outcome { played, after, settled }: &Outcome) -> MoveFacts {
+    fn facts(&self, Outcome { played, after, settled }: &Outcome) -> MoveFeatures {
         let Situation { position, past, .. } = self.situation;
         let (board, next, mover) = (position.board(), after.board(), position.turn());
         let (from, to) = endpoints(*played);
@@ -154,7 +154,7 @@ impl Scene<'_> {
             (to_king(!mover, from) - to_king(!mover, to)) / 2.0,
         ];
         let values: Vec<f32> = roles.into_iter().chain(captures).chain(flags).map(f32::from).chain(amounts).collect();
-        MoveFacts { squares: [origin as u8, target as u8], values: values.try_into().expect("OF_MOVE counts them") }
+        MoveFeatures { squares: [origin as u8, target as u8], values: values.try_into().expect("OF_MOVE counts them") }
     }
 }
 

@@ -26,16 +26,18 @@ const ROW: usize = BOARD_PARTS + 1 + 2 * EXPECTED_KEPT;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Recall {
+pub struct MemoryConfig {
     /// A position counts 1/e as much for every so many squares that differ.
-    pub reach: f64,
+    #[serde(rename = "reach")]
+    pub bandwidth: f64,
     /// How many times the player must have met a position before their record there outweighs the network.
-    pub doubt: f64,
+    #[serde(rename = "doubt")]
+    pub pseudo_count: f64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Habits {
-    recall: Recall,
+pub struct KnnMemory {
+    config: MemoryConfig,
     records: Vec<Record>,
     /// For each move, the records that bear on it.
     evidence: HashMap<MoveKey, Vec<Evidence>>,
@@ -90,9 +92,9 @@ impl MoveKey {
     }
 }
 
-impl Habits {
+impl KnnMemory {
     /// `predictor` is what the memory will correct.
-    pub fn learn(recall: Recall, predictor: &dyn Predictor, decisions: &[Decision]) -> Self {
+    pub fn learn(config: MemoryConfig, predictor: &dyn Predictor, decisions: &[Decision]) -> Self {
         let record = |(Decision { situation, played, .. }, prediction): (&Decision, Prediction)| {
             let (position, mut expected) = (&situation.position, [Default::default(); EXPECTED_KEPT]);
             for (kept, (legal, probability)) in expected.iter_mut().zip(prediction.moves) {
@@ -101,10 +103,10 @@ impl Habits {
             Record { board: Squares::of(position), played: MoveKey::of(*played, position), expected }
         };
         let predictions = predictor.predict(&Vec::from_iter(decisions.iter().map(|each| &each.situation)));
-        Self::of_records(recall, decisions.iter().zip(predictions).map(record).collect())
+        Self::of_records(config, decisions.iter().zip(predictions).map(record).collect())
     }
 
-    fn of_records(recall: Recall, records: Vec<Record>) -> Self {
+    fn of_records(config: MemoryConfig, records: Vec<Record>) -> Self {
         let mut evidence: HashMap<_, Vec<_>> = HashMap::new();
         for &Record { board, played, expected } in &records {
             evidence.entry(played).or_default().push(Evidence { board, played: 1.0, expected: 0.0 });
@@ -112,11 +114,11 @@ impl Habits {
                 evidence.entry(key).or_default().push(Evidence { board, played: 0.0, expected });
             }
         }
-        Self { recall, records, evidence }
+        Self { config, records, evidence }
     }
 
-    pub fn recall(&self) -> Recall {
-        self.recall
+    pub fn config(&self) -> MemoryConfig {
+        self.config
     }
 
     pub fn positions(&self) -> usize {
@@ -125,10 +127,10 @@ impl Habits {
 
     fn correct(&self, position: &Chess, prediction: Prediction) -> Prediction {
         let board = Squares::of(position);
-        let likeness: [f64; 65] = std::array::from_fn(|differing| (-(differing as f64) / self.recall.reach).exp());
+        let likeness: [f64; 65] = std::array::from_fn(|differing| (-(differing as f64) / self.config.bandwidth).exp());
         let corrected = |(legal, probability): (Move, f64)| {
             // A gamma prior on the ratio of played to expected, centred on 1.
-            let (mut played, mut expected) = (self.recall.doubt, self.recall.doubt);
+            let (mut played, mut expected) = (self.config.pseudo_count, self.config.pseudo_count);
             for each in self.evidence.get(&MoveKey::of(legal, position)).into_iter().flatten() {
                 let weight = likeness[board.differing_from(each.board)];
                 played += weight * f64::from(each.played);
@@ -149,7 +151,7 @@ impl Habits {
         Array { shape: vec![self.records.len(), ROW], values: self.records.iter().flat_map(row).collect() }
     }
 
-    pub(crate) fn from_array(recall: Recall, array: &Array) -> Option<Self> {
+    pub(crate) fn from_array(config: MemoryConfig, array: &Array) -> Option<Self> {
         let record = |row: &[f32; ROW]| {
             let plane = |plane: usize| row[4 * plane..][..4].iter().rfold(0, |bits, &part| bits << 16 | part as u64);
             let expected = |place: usize| &row[BOARD_PARTS + 1 + 2 * place..];
@@ -159,28 +161,28 @@ impl Habits {
                 expected: std::array::from_fn(|place| (MoveKey(expected(place)[0] as u32), expected(place)[1])),
             }
         };
-        let is_sound = recall.is_sound() && array.values.iter().all(|value| (0.0..f32::MAX).contains(value));
+        let is_sound = config.is_sound() && array.values.iter().all(|value| (0.0..f32::MAX).contains(value));
         let records = array.values.as_chunks().0.iter().map(record);
-        (is_sound && matches!(array.shape[..], [_, ROW])).then(|| Self::of_records(recall, records.collect()))
+        (is_sound && matches!(array.shape[..], [_, ROW])).then(|| Self::of_records(config, records.collect()))
     }
 }
 
-impl Recall {
+impl MemoryConfig {
     /// Of each setting.
     pub const RANGE: RangeInclusive<f64> = 1e-6..=1e6;
 
     fn is_sound(self) -> bool {
-        [self.reach, self.doubt].iter().all(|value| Self::RANGE.contains(value))
+        [self.bandwidth, self.pseudo_count].iter().all(|value| Self::RANGE.contains(value))
     }
 }
 
-/// A predictor, corrected by a player's habits if there are any.
-pub struct WithHabits<'a, P>(pub P, pub Option<&'a Habits>);
+/// A predictor, corrected by a player's memory if there are any.
+pub struct WithMemory<'a, P>(pub P, pub Option<&'a KnnMemory>);
 
-impl<P: Predictor> Predictor for WithHabits<'_, P> {
+impl<P: Predictor> Predictor for WithMemory<'_, P> {
     fn predict(&self, situations: &[&Situation]) -> Vec<Prediction> {
         let predictions = self.0.predict(situations);
-        let Some(habits) = self.1 else { return predictions };
-        situations.par_iter().zip(predictions).map(|(each, plain)| habits.correct(&each.position, plain)).collect()
+        let Some(memory) = self.1 else { return predictions };
+        situations.par_iter().zip(predictions).map(|(each, plain)| memory.correct(&each.position, plain)).collect()
     }
 }

@@ -8,13 +8,13 @@ use std::time::Instant;
 
 use playlike_core::progress::{Progress, Task, Unit};
 use playlike_core::stored::Checksum;
-use playlike_model::{Model, Weights};
+use playlike_model::{ChessModel, Weights};
 use serde_json::Value;
 
 use super::checkpoint::{Checkpoint, State, Validated};
 use super::divergence::{HOPELESS, WORST_SPIKE, symptom};
 use super::metrics_log::{MetricsLog, Split};
-use super::{Checkpoints, Objective, Readings, Trainer};
+use super::{Checkpoints, Objective, StepMetrics, Trainer};
 use crate::config::{Keep, Validation};
 use crate::stop::Deferral;
 use crate::{Stage, TrainError};
@@ -22,7 +22,7 @@ use crate::{Stage, TrainError};
 /// Enough to tell weights that have diverged.
 const EXAMPLES_TO_TRY_A_CHECKPOINT_ON: usize = 32;
 
-pub struct Supervisor<'a, O: Objective> {
+pub struct Callbacks<'a, O: Objective> {
     pub stage: Stage,
     pub settings: &'a Value,
     pub checkpoints: Checkpoints,
@@ -31,12 +31,12 @@ pub struct Supervisor<'a, O: Objective> {
     pub validation: Validation,
     pub validation_set: Vec<O::Example>,
     /// The whole model around the module that is being trained.
-    pub as_model: &'a dyn Fn(O::Module) -> Model,
+    pub as_model: &'a dyn Fn(O::Module) -> ChessModel,
     pub progress: &'a dyn Progress,
 }
 
 pub struct Trained {
-    pub model: Model,
+    pub model: ChessModel,
     pub steps: u64,
     /// If there is anything to validate on.
     pub validated: Option<Validated>,
@@ -50,14 +50,14 @@ struct Watch {
     log: Option<MetricsLog>,
     task: Box<dyn Task>,
     signals: Deferral,
-    unlogged: Readings,
+    unlogged: StepMetrics,
     last_log: (Instant, u64),
     last_save: Instant,
     saved_step: Option<u64>,
     best: Option<(Validated, Weights)>,
 }
 
-impl<O: Objective> Supervisor<'_, O> {
+impl<O: Objective> Callbacks<'_, O> {
     pub fn train(&self, mut trainer: Trainer<O>, checkpoint: Option<Checkpoint>) -> Result<Trained, TrainError> {
         let mut watch = self.begin(&mut trainer, checkpoint)?;
         let last = self.go_through(&mut watch, &mut trainer).map_err(|error| match error {
@@ -88,7 +88,7 @@ impl<O: Objective> Supervisor<'_, O> {
             best = state.best.map(|figures| (figures, best_weights.unwrap_or_else(|| weights.clone())));
             let restored = trainer.restore(state.step, state.cursor, weights, moments);
             restored.map_err(|problem| self.checkpoints.unreadable(state.step, problem))?;
-            (saved_step, unlogged) = (Some(state.step), Readings::from_sums(state.unlogged, &trainer.device));
+            (saved_step, unlogged) = (Some(state.step), StepMetrics::from_sums(state.unlogged, &trainer.device));
             tracing::info!("{}: resuming after step {} of {}", self.stage, trainer.step, trainer.steps);
         }
         let start = format!("{} {} {}", self.settings, trainer.step, Weights::of(&trainer.module).checksum());
@@ -125,7 +125,7 @@ impl<O: Objective> Supervisor<'_, O> {
         if self.validates_on_the_way(trainer) {
             self.validate(watch, trainer)?;
         }
-        trainer.run(|trainer, readings| self.after_step(watch, trainer, readings))?;
+        trainer.run(|trainer, metrics| self.after_step(watch, trainer, metrics))?;
         let last = self.validate(watch, trainer)?;
         self.save(watch, trainer)?;
         Ok(last)
@@ -135,8 +135,8 @@ impl<O: Objective> Supervisor<'_, O> {
         (1..trainer.steps).contains(&trainer.step) && trainer.step % self.validation.every == 0
     }
 
-    fn after_step(&self, watch: &mut Watch, trainer: &Trainer<O>, readings: Readings) -> Result<(), TrainError> {
-        watch.unlogged.add(readings, 1.0);
+    fn after_step(&self, watch: &mut Watch, trainer: &Trainer<O>, metrics: StepMetrics) -> Result<(), TrainError> {
+        watch.unlogged.add(metrics, 1.0);
         watch.task.advance(trainer.settings.batch_size.get() as u64);
         let is_last = trainer.step == trainer.steps;
         if trainer.step % self.log_every == 0 || is_last {
@@ -162,9 +162,9 @@ impl<O: Objective> Supervisor<'_, O> {
     }
 
     fn log(&self, watch: &mut Watch, trainer: &Trainer<O>) -> Result<(), TrainError> {
-        let readings = mem::take(&mut watch.unlogged);
+        let metrics = mem::take(&mut watch.unlogged);
         let is_last_word = trainer.step == trainer.steps && self.validation_set.is_empty();
-        let mut figures = self.read(watch, trainer, &readings, if is_last_word { HOPELESS } else { WORST_SPIKE })?;
+        let mut figures = self.read(watch, trainer, &metrics, if is_last_word { HOPELESS } else { WORST_SPIKE })?;
         let (since, from_step) = mem::replace(&mut watch.last_log, (Instant::now(), trainer.step));
         let examples = (trainer.step - from_step) as f64 * trainer.settings.batch_size.get() as f64;
         watch.task.status(format!("loss {:.3}", figures[0].1));
@@ -222,10 +222,10 @@ impl<O: Objective> Supervisor<'_, O> {
         &self,
         watch: &Watch,
         trainer: &Trainer<O>,
-        readings: &Readings,
+        metrics: &StepMetrics,
         most_cross_entropy: f64,
     ) -> Result<Vec<(&'static str, f64)>, TrainError> {
-        let figures = readings.read();
+        let figures = metrics.read();
         match symptom(&figures, most_cross_entropy) {
             Some(symptom) => Err(self.diverged(watch, trainer, symptom)),
             None => Ok(figures),

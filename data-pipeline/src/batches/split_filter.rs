@@ -14,7 +14,7 @@ pub enum Split {
 }
 
 #[derive(Clone, Debug)]
-pub enum Movers {
+pub enum Conditioning {
     /// Everyone, each known only by their rating bin.
     Population,
     /// These players, each known by their place in the roster, and each from their own date on.
@@ -22,8 +22,8 @@ pub enum Movers {
 }
 
 #[derive(Clone, Debug)]
-pub struct Audience {
-    pub movers: Movers,
+pub struct SplitFilter {
+    pub conditioning: Conditioning,
     /// No game of theirs is used, not even for their opponent's moves.
     pub test_players: Roster,
     pub validation_share: f64,
@@ -31,16 +31,16 @@ pub struct Audience {
     pub openings: bool,
 }
 
-impl Audience {
+impl SplitFilter {
     pub fn admits(&self, game: &Game, split: Split) -> bool {
         game.is_validation(self.validation_share) == (split == Split::Validation) && !self.test_players.plays_in(game)
     }
 
     /// The embedding rows for the mover's and the opponent's slot, if `side`'s moves are wanted.
     pub(super) fn slots(&self, game: &Game, side: Color) -> Option<[u32; 2]> {
-        match &self.movers {
-            Movers::Population => Some([side, !side].map(|side| game.ratings[side].bin().index() as u32)),
-            Movers::Prototypes { roster, since } => {
+        match &self.conditioning {
+            Conditioning::Population => Some([side, !side].map(|side| game.ratings[side].bin().index() as u32)),
+            Conditioning::Prototypes { roster, since } => {
                 let place = roster.place_of(&game.players[side])?;
                 (game.played_at >= since[place]).then_some([(RatingBin::COUNT + place) as u32; 2])
             }

@@ -6,13 +6,13 @@ use playlike_regan::{Judge, Kept, Trial};
 
 use crate::TrainError;
 
-pub struct Exam<'a> {
+pub struct TestSet<'a> {
     decisions: Vec<Decision>,
     /// With the turns that it goes by.
     judge: Option<(&'a Judge<'a>, Kept)>,
 }
 
-impl<'a> Exam<'a> {
+impl<'a> TestSet<'a> {
     pub fn new(decisions: Vec<Decision>, judge: Option<&'a Judge<'a>>) -> Result<Self, TrainError> {
         let kept = judge.map(|judge| judge.kept(&decisions)).transpose()?;
         Ok(Self { decisions, judge: judge.zip(kept) })

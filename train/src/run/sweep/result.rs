@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 const FORMAT: Format = Format { name: "playlike-sweep-part", version: 1 };
 
 #[derive(Serialize, Deserialize)]
-pub struct Subject {
+pub struct PlayerResult {
     pub scores: PlayerScores,
     /// With those that the player cannot fill.
     pub budgets_done: BTreeSet<usize>,
@@ -23,7 +23,7 @@ pub struct Subject {
     pub fitted: BTreeMap<usize, Embedding>,
 }
 
-impl Subject {
+impl PlayerResult {
     pub fn new(name: &str, rating: Rating) -> Self {
         let scores = PlayerScores { name: name.into(), rating, scores: BTreeMap::new() };
         Self { scores, budgets_done: BTreeSet::new(), start: None, fitted: BTreeMap::new() }

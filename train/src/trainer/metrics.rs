@@ -9,20 +9,20 @@ use super::pooling::Pool;
 
 /// A weighted mean of named figures. The first is always `loss`.
 #[derive(Clone, Default)]
-pub struct Readings {
+pub struct StepMetrics {
     names: Vec<&'static str>,
     sums: Option<Tensor<1>>,
     weight: f64,
 }
 
-/// [`Readings`] as a checkpoint holds them. The next step brings the names again.
+/// [`StepMetrics`] as a checkpoint holds them. The next step brings the names again.
 #[derive(Serialize, Deserialize)]
 pub struct Sums {
     values: Vec<f64>,
     weight: f64,
 }
 
-impl Readings {
+impl StepMetrics {
     pub(super) fn of(loss: &Loss) -> Self {
         let figures = [("loss", loss.total.clone())].into_iter().chain(loss.parts.iter().cloned());
         let (names, values) = figures.map(|(name, value)| (name, value.without_autodiff())).unzip();

@@ -4,10 +4,10 @@ use burn::tensor::Device;
 use playlike_chess::shakmaty::uci::UciMove;
 use playlike_chess::shakmaty::{Chess, Move, Position};
 use playlike_chess::{Decision, GameId, Prediction, Predictor, Rating, Situation};
-use playlike_model::{Embedding, Habits, Model, Player, PlayerFile, Recall, WithHabits};
+use playlike_model::{ChessModel, Embedding, FittedPlayer, KnnMemory, MemoryConfig, PlayerFile, WithMemory};
 use serde_json::json;
 
-const RECALL: Recall = Recall { reach: 4.0, doubt: 0.5 };
+const RECALL: MemoryConfig = MemoryConfig { bandwidth: 4.0, pseudo_count: 0.5 };
 
 /// Plays e2e4 or d2d4 at even odds, and next to nothing else.
 struct Central;
@@ -34,34 +34,34 @@ fn decision(moves: &str) -> Decision {
     Decision { situation, played, outcome: None, game: GameId(0), ply: line.len() as u16 }
 }
 
-fn probability(habits: &Habits, moves: &str) -> f64 {
+fn probability(memory: &KnnMemory, moves: &str) -> f64 {
     let Decision { situation, played, .. } = decision(moves);
-    WithHabits(Central, Some(habits)).predict(&[&situation])[0].probability_of(played)
+    WithMemory(Central, Some(memory)).predict(&[&situation])[0].probability_of(played)
 }
 
 #[test]
 fn a_move_gains_by_how_much_more_it_was_played_than_expected_in_like_positions() {
-    let habits = Habits::learn(RECALL, &Central, &vec![decision("d2d4"); 3]);
+    let memory = KnnMemory::learn(RECALL, &Central, &vec![decision("d2d4"); 3]);
     // Both were expected 1.5 times, so the odds are 0.5 + 3 to 0.5 + 0.
-    assert!((probability(&habits, "d2d4") - 3.5 / 4.0).abs() < 1e-9);
+    assert!((probability(&memory, "d2d4") - 3.5 / 4.0).abs() < 1e-9);
     // Four squares differ, so each of the three counts 1/e.
     let count = 3.0 / std::f64::consts::E;
-    assert!((probability(&habits, "a2a3 h7h6 d2d4") - (0.5 + count) / (1.0 + count)).abs() < 1e-9);
+    assert!((probability(&memory, "a2a3 h7h6 d2d4") - (0.5 + count) / (1.0 + count)).abs() < 1e-9);
     let same_board_later = "g1f3 g8f6 f3g1 f6g8 ".repeat(3) + "d2d4";
-    assert!((probability(&habits, &same_board_later) - 0.5).abs() < 1e-9);
+    assert!((probability(&memory, &same_board_later) - 0.5).abs() < 1e-9);
 }
 
 #[test]
 fn a_player_who_does_as_expected_changes_nothing() {
-    let habits = Habits::learn(RECALL, &Central, &[decision("d2d4"), decision("e2e4")]);
-    assert!((probability(&habits, "d2d4") - 0.5).abs() < 1e-9);
+    let memory = KnnMemory::learn(RECALL, &Central, &[decision("d2d4"), decision("e2e4")]);
+    assert!((probability(&memory, "d2d4") - 0.5).abs() < 1e-9);
 }
 
 #[test]
 fn the_memory_comes_back_from_a_player_file() {
     let transformer = json!({ "width": 4, "blocks": 1, "heads": 1, "head_width": 4 });
     let sizes = json!({ "embedding": 2, "tower": { "channels": 4, "blocks": 1 }, "transformer": transformer });
-    let model = Model::random(&serde_json::from_value(sizes).unwrap(), 0, &Device::flex()).unwrap();
+    let model = ChessModel::random(&serde_json::from_value(sizes).unwrap(), 0, &Device::flex()).unwrap();
     let decisions = ["d2d4", "h2h4 g7g5", "h2h4 g7g5 h4g5 h7h6 g5h6 a7a6 h6h7 a6a5 h7g8n"].map(decision);
     let about = PlayerFile {
         model_path: None,
@@ -72,8 +72,9 @@ fn the_memory_comes_back_from_a_player_file() {
         prototypes: Vec::new(),
         games: Vec::new(),
     };
-    let habits = Some(Habits::learn(RECALL, &Central, &decisions));
-    let (player, folder) = (Player { about, embedding: Embedding(vec![0.0; 2]), habits }, tempfile::tempdir().unwrap());
+    let memory = Some(KnnMemory::learn(RECALL, &Central, &decisions));
+    let (player, folder) =
+        (FittedPlayer { about, embedding: Embedding(vec![0.0; 2]), memory }, tempfile::tempdir().unwrap());
     player.save(&folder.path().join("ann")).unwrap();
-    assert_eq!(Player::load(&folder.path().join("ann"), &model).unwrap(), player);
+    assert_eq!(FittedPlayer::load(&folder.path().join("ann"), &model).unwrap(), player);
 }

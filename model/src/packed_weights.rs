@@ -13,13 +13,13 @@ use crate::ops::cpu::{FoldedConv, PackedLinear};
 /// Each layer is prepared on its first use. Only [`crate::Frozen`] holds one of these, since a weight
 /// keeps its id when it is trained.
 #[derive(Default)]
-pub(crate) struct Prepared {
+pub(crate) struct PackedWeights {
     pub convolutions: ByWeight<FoldedConv>,
     linear_layers: ByWeight<PackedLinear>,
     pub shortcuts: ByWeight<Shortcut>,
 }
 
-impl Prepared {
+impl PackedWeights {
     /// `None` unless the device runs the CPU's own products.
     pub fn on(device: &Device) -> Option<Arc<Self>> {
         let is_disabled = Operation::Convolution.is_disabled() || Operation::Linear.is_disabled();
@@ -33,12 +33,12 @@ impl Prepared {
     /// Packs the large linear layers now, and lets go of their plain weights, which would double their memory.
     /// The module that comes back unpacks one again if it is ever asked for it.
     pub fn take_weights<M: Module>(&self, module: M) -> M {
-        module.map(&mut Packer { prepared: self, is_in_linear: false })
+        module.map(&mut Packer { packed_weights: self, is_in_linear: false })
     }
 }
 
 struct Packer<'a> {
-    prepared: &'a Prepared,
+    packed_weights: &'a PackedWeights,
     is_in_linear: bool,
 }
 
@@ -54,7 +54,8 @@ impl ModuleMapper for Packer<'_> {
         if !self.is_in_linear || D != 2 || shape.num_elements() < LARGE {
             return param;
         }
-        let packed = self.prepared.linear_layers.get(id, || PackedLinear::new(weight.reshape([shape[0], shape[1]])));
+        let packed =
+            self.packed_weights.linear_layers.get(id, || PackedLinear::new(weight.reshape([shape[0], shape[1]])));
         // A clone that is to be trained still knows that this weight learns.
         let unpack = move |_: &Device, _| packed.weight().reshape(dims);
         Param::uninitialized(id, unpack, Device::flex(), true, shape)
@@ -75,8 +76,8 @@ impl<T> ByWeight<T> {
         let known = layers().get(&weight).cloned();
         // Not under the lock: preparing is parallel, and a waiting thread takes on other work.
         known.unwrap_or_else(|| {
-            let prepared = Arc::new(prepare());
-            layers().entry(weight).or_insert(prepared).clone()
+            let packed_weights = Arc::new(prepare());
+            layers().entry(weight).or_insert(packed_weights).clone()
         })
     }
 }

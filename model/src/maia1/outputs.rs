@@ -3,30 +3,30 @@
 
 use playlike_chess::Rating;
 
-use super::boards::Outlook;
+use super::boards::ValueEstimate;
 use crate::architecture::Maia1Use;
 
-pub struct Opinions {
+pub struct EnsembleOutputs {
     /// `[N, L]`.
     log_probabilities: Vec<f32>,
     moves: usize,
-    pub(crate) outlook: Outlook,
-    /// Some moves' places, each with the mover's outlook after it.
-    pub(super) ahead: Vec<(usize, Outlook)>,
+    pub(crate) estimate: ValueEstimate,
+    /// Some moves' places, each with the mover's value estimate after it.
+    pub(super) ahead: Vec<(usize, ValueEstimate)>,
 }
 
-impl Opinions {
+impl EnsembleOutputs {
     pub const OF_CONTEXT: usize = 3;
 
-    /// How many facts [`Self::of_move`] gives.
-    pub fn facts_of_a_move(settings: &Maia1Use) -> usize {
+    /// How many features [`Self::of_move`] gives.
+    pub fn features_of_a_move(settings: &Maia1Use) -> usize {
         settings.networks.len() + 6
     }
 
-    pub(super) fn new<'a>(logits: impl ExactSizeIterator<Item = &'a [f32]>, outlook: Outlook) -> Self {
+    pub(super) fn new<'a>(logits: impl ExactSizeIterator<Item = &'a [f32]>, estimate: ValueEstimate) -> Self {
         let networks = logits.len();
         let log_probabilities: Vec<f32> = logits.flat_map(log_softmax).collect();
-        Self { moves: log_probabilities.len() / networks, log_probabilities, outlook, ahead: Vec::new() }
+        Self { moves: log_probabilities.len() / networks, log_probabilities, estimate, ahead: Vec::new() }
     }
 
     fn by_network(&self, place: usize) -> impl Iterator<Item = f32> {
@@ -51,13 +51,13 @@ impl Opinions {
 
     pub fn context(&self, blend: &[f32]) -> [f32; Self::OF_CONTEXT] {
         let entropy: f32 = blend.iter().map(|value| -value * value.exp()).sum();
-        [2.0 * self.outlook.lead, 2.0 * self.outlook.lead.abs() - 1.0, entropy - 1.5]
+        [2.0 * self.estimate.lead, 2.0 * self.estimate.lead.abs() - 1.0, entropy - 1.5]
     }
 
     /// Where a move stands in the blend, how far each network departs from that, and how the move looks one ply on.
     pub fn of_move(&self, place: usize, blend: &[f32]) -> impl Iterator<Item = f32> {
         let (own, weight) = (blend[place], |other: usize| blend[other].exp().max(f32::MIN_POSITIVE));
-        let expected = |measure: fn(&Outlook) -> f32| {
+        let expected = |measure: fn(&ValueEstimate) -> f32| {
             let total: f32 = self.ahead.iter().map(|(other, _)| weight(*other)).sum();
             self.ahead.iter().map(|(other, after)| weight(*other) / total * measure(after)).sum::<f32>()
         };
@@ -66,12 +66,12 @@ impl Opinions {
                 1.0,
                 10.0 * (after.lead - expected(|each| each.lead)),
                 3.0 * (after.log_odds - expected(|each| each.log_odds)),
-                5.0 * (after.lead - self.outlook.lead),
+                5.0 * (after.lead - self.estimate.lead),
             ]
         });
         let departures = self.by_network(place).map(move |value| 2.0 * (value - own));
-        let facts = [own / 2.0 + 2.0, 4.0 * own.exp()].into_iter().chain(ahead).chain(departures);
-        facts.map(|value| value.clamp(-4.0, 4.0))
+        let features = [own / 2.0 + 2.0, 4.0 * own.exp()].into_iter().chain(ahead).chain(departures);
+        features.map(|value| value.clamp(-4.0, 4.0))
     }
 }
 
