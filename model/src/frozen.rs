@@ -9,12 +9,11 @@ use burn::tensor::{Device, Tensor};
 use lru::LruCache;
 use playlike_chess::shakmaty::Position;
 use playlike_chess::{Planes, Prediction, Predictor, Rating, Situation};
-use serde::{Deserialize, Serialize};
+use playlike_nn::tensors::to_host;
+use playlike_nn::{Embedding, ForwardContext, PackedWeights, ops, tensors};
 
-use crate::inputs::{self, to_host};
 use crate::network::Outputs;
-use crate::packed_weights::PackedWeights;
-use crate::{ChessModel, EncodedBatch, Features, ForwardContext, Network, ops};
+use crate::{ChessModel, EncodedBatch, Features, Network, inputs};
 
 /// A cache entry's key, links and allocation headers.
 const ENTRY_OVERHEAD_BYTES: usize = size_of::<Key>() + 96;
@@ -24,10 +23,6 @@ const TYPICAL_LEGAL_MOVES: usize = 36;
 fn boards_per_pass(device: &Device) -> usize {
     if *device == Device::flex() { 128 } else { 256 }
 }
-
-/// All that a network knows of a player: E numbers.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Embedding(pub Vec<f32>);
 
 pub struct Frozen {
     model: ChessModel,
@@ -72,7 +67,7 @@ impl Frozen {
     }
 
     /// The same network and cache, with a matcher beside them.
-    pub fn with_matcher(mut self, matcher: Option<crate::Matcher>) -> Self {
+    pub fn with_matcher(mut self, matcher: Option<playlike_nn::Matcher>) -> Self {
         self.model.matcher = matcher;
         self
     }
@@ -115,7 +110,7 @@ impl Frozen {
 
         let (mut computed, device) = (HashMap::new(), self.model.network.device());
         for keys in missing.chunks(boards_per_pass(&device)) {
-            let output = ops::chain(&device, || self.encode(&inputs::padded(keys, &device)).scatter());
+            let output = ops::chain(&device, || self.encode(&tensors::padded(keys, &device)).scatter());
             let mut cache = self.cache();
             cache.computed += keys.len();
             for (&key, features) in keys.iter().zip(output) {
@@ -162,7 +157,7 @@ impl Frozen {
     ) -> Vec<T> {
         let (network, device) = (&self.model.network, self.model.network.device());
         let in_one_pass = |situations: &[&Situation]| {
-            let padded = inputs::padded(situations, &device);
+            let padded = tensors::padded(situations, &device);
             let encoded = EncodedBatch::gather(self.features_of(padded.iter().copied()).iter(), &device);
             read(situations, network.forward(&encoded, self.skill(&padded, player), &self.context()))
         };
@@ -173,11 +168,11 @@ impl Frozen {
         let (network, device) = (&self.model.network, self.model.network.device());
         match player {
             Some(Embedding(values)) => {
-                Network::skill_of_players(inputs::floats(values.clone(), [1, values.len()], &device))
+                Network::skill_of_players(tensors::floats(values.clone(), [1, values.len()], &device))
             }
             None => {
                 let bins = situations.iter().map(|each| [each.rating, each.opponent_rating].map(|r| r.bin().index()));
-                network.skill_of_rows(inputs::indices(bins, &device))
+                network.skill_of_rows(tensors::indices(bins, &device))
             }
         }
     }

@@ -10,10 +10,9 @@ use std::ops::RangeInclusive;
 
 use playlike_chess::shakmaty::{Bitboard, Chess, Move, Position};
 use playlike_chess::{Decision, Prediction, Predictor, Situation};
+use playlike_nn::Array;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-
-use crate::Array;
 
 /// Of the moves that the network expected, so many are kept. The rest have next to no probability.
 const EXPECTED_KEPT: usize = 6;

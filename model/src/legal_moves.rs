@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use burn::tensor::{Device, Tensor};
 use playlike_chess::{MoveIndex, PositionFeatures, Situation};
+use playlike_nn::tensors;
+use playlike_nn::tensors::{floats, row_numbers};
 
-use crate::inputs::{self, floats, row_numbers};
 use crate::maia1::EnsembleOutputs;
-use crate::{Architecture, Tokenisation};
+use crate::{Architecture, Tokenisation, inputs};
 
 #[derive(Debug)]
 pub struct LegalMoveFeatures {
@@ -98,13 +99,13 @@ impl LegalMoveBatch {
 impl MoveBatch {
     fn new(legal_moves: &[Arc<LegalMoveFeatures>], slots: usize, architecture: &Architecture, device: &Device) -> Self {
         let width = architecture.features_of_a_move();
-        let features = inputs::rectangular(legal_moves.iter().map(|legal_moves| &legal_moves.features), slots * width);
-        let context = inputs::rectangular(
+        let features = tensors::rectangular(legal_moves.iter().map(|legal_moves| &legal_moves.features), slots * width);
+        let context = tensors::rectangular(
             legal_moves.iter().map(|legal_moves| &legal_moves.context),
             architecture.features_of_context(),
         );
         Self {
-            squares: inputs::rectangular(legal_moves.iter().map(|legal_moves| &legal_moves.squares), slots),
+            squares: tensors::rectangular(legal_moves.iter().map(|legal_moves| &legal_moves.squares), slots),
             features: floats(features, [legal_moves.len(), slots, width], device),
             context: floats(context, [legal_moves.len(), architecture.features_of_context()], device),
         }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use playlike_chess::shakmaty::Position;
 use playlike_chess::{Decision, Planes, Prediction, Situation};
+use playlike_nn::tensors::to_host;
 
-use crate::inputs::to_host;
 use crate::{Frozen, Tokenisation};
 
 /// The matcher reads the first, and how the second differs from it.
@@ -34,6 +34,16 @@ impl Frozen {
             other if other.tokens == Tokenisation::Squares => self.move_embeddings(decisions),
             _ => self.towers_of_maia1(decisions),
         }
+    }
+
+    /// The matcher's logit for each prototype. `None` if there is no matcher.
+    pub fn match_prototypes(&self, decisions: &[Decision]) -> Option<Vec<f32>> {
+        let matcher = self.model().matcher.as_ref()?;
+        let moves = self.move_vectors(&self.matcher_inputs(decisions));
+        Some(matcher.logits(moves.len(), |sets| {
+            let sets = Vec::from_iter(sets.iter().map(|set| Vec::from_iter(set.iter().map(|&row| moves[row].clone()))));
+            crate::inputs::move_sets(&Vec::from_iter(sets.iter().map(Vec::as_slice)), &self.model().network.device())
+        }))
     }
 
     pub fn move_vectors(&self, matcher_inputs: &[MatcherInput]) -> Vec<MoveVectors> {

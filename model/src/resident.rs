@@ -1,37 +1,11 @@
 //! A frozen tower's outputs for examples that many steps will read. On a GPU they are sent once and stay
 //! there, and a step sends only the numbers of its rows.
 
-use burn::tensor::{DType, Device, Tensor};
+use burn::tensor::{Device, Tensor};
+use playlike_nn::resident::{outside_pools, stays};
+use playlike_nn::{Precision, cast, tensors};
 
-use crate::context::cast;
-use crate::ops::{Implementation, Operation};
-use crate::{EncodedBatch, Features, Frozen, MatcherInput, Precision, inputs};
-
-/// Whether `bytes` should stay on the device. If they could and do not fit, it says so.
-fn stays(what: &str, device: &Device, bytes: usize) -> bool {
-    if Operation::ResidentFeatures.choose(device, DType::F32).0 != Implementation::Device {
-        return false;
-    }
-    let fits = bytes <= room(device);
-    if !fits {
-        let [needed, room] = [bytes, room(device)].map(|bytes| bytes >> 20);
-        tracing::warn!("{what} take {needed} MiB, and the GPU can keep {room}, so each step will send its own");
-    }
-    fits
-}
-
-#[cfg(feature = "gpu")]
-use crate::ops::gpu::{largest_buffer as room, outside_pools};
-
-#[cfg(not(feature = "gpu"))]
-fn room(_: &Device) -> usize {
-    0
-}
-
-#[cfg(not(feature = "gpu"))]
-fn outside_pools<T>(_: &Device, make: impl FnOnce() -> T) -> T {
-    make()
-}
+use crate::{EncodedBatch, Features, Frozen, MatcherInput, inputs};
 
 /// What the network makes of some positions, for fitting an embedding to them.
 pub struct PositionTable(Positions);
@@ -83,7 +57,7 @@ impl<'a> MoveTable<'a> {
         advance: impl Fn(usize),
     ) -> Self {
         let (device, dtype) = (frozen.model().network.device(), precision.dtype());
-        let shape @ [moves, width] = [matcher_inputs.len(), 2 * frozen.model().architecture().move_feature_width()];
+        let shape @ [moves, width] = [matcher_inputs.len(), frozen.model().architecture().matcher_input_width()];
         let stays = moves > 0 && stays("the matcher's inputs", &device, moves * width * dtype.size());
         let mut on_device = stays.then(|| outside_pools(&device, || Tensor::empty(shape, (&device, dtype))));
 
@@ -111,7 +85,7 @@ impl<'a> MoveTable<'a> {
     pub fn gather(&self, sets: &[&[usize]]) -> Tensor<3> {
         let (device, rows) = (self.frozen.model().network.device(), sets.concat());
         if let Some(table) = &self.on_device {
-            let moves = table.clone().select(0, inputs::row_numbers(&rows, &device));
+            let moves = table.clone().select(0, tensors::row_numbers(&rows, &device));
             return moves.reshape([sets.len(), sets[0].len(), table.dims()[1]]);
         }
         let features =

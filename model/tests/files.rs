@@ -6,7 +6,8 @@ use std::path::Path;
 use burn::tensor::Device;
 use playlike_chess::shakmaty::{Chess, Position};
 use playlike_chess::{Rating, Situation};
-use playlike_model::{ChessModel, Embedding, FittedPlayer, Frozen, Matcher, PlayerFile, Prototype, Weights};
+use playlike_model::{ChessModel, FittedPlayer, Frozen, PlayerFile, Prototype};
+use playlike_nn::{Embedding, Matcher, Weights};
 use serde_json::json;
 use tempfile::tempdir;
 

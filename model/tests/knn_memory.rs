@@ -4,7 +4,8 @@ use burn::tensor::Device;
 use playlike_chess::shakmaty::uci::UciMove;
 use playlike_chess::shakmaty::{Chess, Move, Position};
 use playlike_chess::{Decision, GameId, Prediction, Predictor, Rating, Situation};
-use playlike_model::{ChessModel, Embedding, FittedPlayer, KnnMemory, MemoryConfig, PlayerFile, WithMemory};
+use playlike_model::{ChessModel, FittedPlayer, KnnMemory, MemoryConfig, PlayerFile, WithMemory};
+use playlike_nn::Embedding;
 use serde_json::json;
 
 const RECALL: MemoryConfig = MemoryConfig { bandwidth: 4.0, pseudo_count: 0.5 };

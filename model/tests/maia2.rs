@@ -7,8 +7,9 @@ use playlike_chess::shakmaty::fen::Fen;
 use playlike_chess::shakmaty::uci::UciMove;
 use playlike_chess::shakmaty::{CastlingMode, Chess, Position, PositionError};
 use playlike_chess::{Planes, Predictor, Rating, SideInfo, Situation};
-use playlike_model::inputs::{self, to_host};
-use playlike_model::{Architecture, ChessModel, EncodedBatch, ForwardContext, Frozen, Size, map_parameters};
+use playlike_model::{Architecture, ChessModel, EncodedBatch, Frozen, inputs};
+use playlike_nn::tensors::to_host;
+use playlike_nn::{ForwardContext, Size, map_parameters, tensors};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::Value;
@@ -49,7 +50,7 @@ fn all_three_heads_match() {
     let boards: Vec<Planes> = rows.iter().map(planes).collect();
     let bins = rows.iter().map(|row| ["bin_self", "bin_oppo"].map(|key| row[key].as_u64().unwrap() as usize));
     let features = network.features(inputs::planes(boards.iter(), &device), &ctx);
-    let skill = network.skill_of_rows(inputs::indices(bins, &device));
+    let skill = network.skill_of_rows(tensors::indices(bins, &device));
     let outputs = network.forward(&EncodedBatch::of_squares(features), skill, &ctx);
     let values = to_host(network.value(&outputs, &ctx));
     let (policy, side_info) =
@@ -127,14 +128,14 @@ fn a_frozen_network_gives_what_the_plain_one_does_whatever_the_batch() {
     model.network = map_parameters(model.network, |_, parameter| {
         let [length] = parameter.flat.dims();
         let noise = (0..length).map(|_| rng.random_range(-0.05..0.05)).collect();
-        Some(parameter.flat + inputs::floats(noise, [length], &device))
+        Some(parameter.flat + tensors::floats(noise, [length], &device))
     });
     let frozen = Frozen::new(model, 0);
     let (network, boards) = (&frozen.model().network, golden_rows().iter().map(position).collect::<Vec<_>>());
     let logits = |count: usize, ctx: &ForwardContext| {
         let planes: Vec<Planes> = boards[..count].iter().map(Planes::new).collect();
         let features = network.features(inputs::planes(planes.iter(), &device), ctx);
-        let skill = network.skill_of_rows(inputs::indices([[3, 7]].into_iter(), &device));
+        let skill = network.skill_of_rows(tensors::indices([[3, 7]].into_iter(), &device));
         to_host(network.forward(&EncodedBatch::of_squares(features), skill, ctx).policy)
     };
     let (plain, fast) = (logits(64, &ForwardContext::inference()), logits(64, &frozen.context()));

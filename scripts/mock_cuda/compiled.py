@@ -17,7 +17,7 @@ BUILD_ID = re.compile(rb"\x04\0\0\0[\x08\x10\x14\x20]\0\0\0\x03\0\0\0GNU\0")
 
 
 def own_kernels() -> set[str]:
-    sources = ROOT.glob("model/src/ops/gpu/**/*.rs")
+    sources = ROOT.glob("model/nn/src/ops/gpu/**/*.rs")
     return {name for source in sources for name in KERNEL.findall(source.read_text())}
 
 

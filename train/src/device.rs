@@ -5,7 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use burn::tensor::Device;
-use playlike_model::{Precision, ops};
+use playlike_nn::{Precision, ops};
 
 use crate::TrainError;
 

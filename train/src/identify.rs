@@ -35,8 +35,7 @@ pub struct FromFile {
 
 /// Likeliest first, by the matcher.
 pub fn among_prototypes(frozen: &Frozen, decisions: &[Decision]) -> Result<Vec<Match>, TrainError> {
-    let matcher = frozen.model().matcher.as_ref().ok_or(TrainError::NoCandidates)?;
-    let logits = matcher.logits(&frozen.move_vectors(&frozen.matcher_inputs(decisions)));
+    let logits = frozen.match_prototypes(decisions).ok_or(TrainError::NoCandidates)?;
     let names = frozen.model().prototypes.iter().map(|prototype| prototype.name.clone());
     Ok(ranked(names.zip(logits).map(|(name, logit)| (logit.into(), name, None)).collect()))
 }

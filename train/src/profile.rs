@@ -5,7 +5,8 @@ use std::num::NonZeroUsize;
 use playlike_chess::Predictor;
 use playlike_data::{History, Window};
 use playlike_eval::{Contrast, EmbeddingKind, PhaseGain, PlacedEmbedding, Profile};
-use playlike_model::{Embedding, FittedPlayer, Frozen, PrototypeShare, WithMemory};
+use playlike_model::{FittedPlayer, Frozen, PrototypeShare, WithMemory};
+use playlike_nn::Embedding;
 
 use crate::TrainError;
 use crate::config::Config;

@@ -6,9 +6,10 @@ use playlike_chess::shakmaty::{Chess, Position};
 use playlike_chess::{Decision, GameId, Rating, Situation};
 use playlike_core::seed::Seed;
 use playlike_data::batches::Example;
-use playlike_model::inputs::{self, floats, to_host};
-use playlike_model::ops::{Operation, Selection};
-use playlike_model::{Dropout, ForwardContext, Network, Precision, ops};
+use playlike_model::Network;
+use playlike_nn::ops::{Operation, Selection};
+use playlike_nn::tensors::{floats, to_host};
+use playlike_nn::{Dropout, ForwardContext, Precision, ops, tensors};
 use rand::seq::IndexedRandom;
 use serde::Serialize;
 
@@ -97,7 +98,7 @@ impl Figures {
 fn heads(network: &Network, examples: &[Example], ctx: &ForwardContext) -> Vec<Vec<f32>> {
     let (architecture, situations) =
         (network.architecture(), Vec::from_iter(examples.iter().map(|each| &each.situation)));
-    let bins = inputs::indices(examples.iter().map(|each| each.slots.map(|bin| bin as usize)), &network.device());
+    let bins = tensors::indices(examples.iter().map(|each| each.slots.map(|bin| bin as usize)), &network.device());
     let outputs = network.forward(&network.encode(&situations, ctx), network.skill_of_rows(bins), ctx);
     // Only the legal moves' logits, since devices leave room for different numbers of moves.
     let (logits, [_, classes]) = (to_host(outputs.policy.clone()), outputs.policy.dims());

@@ -7,8 +7,9 @@ use playlike_chess::{GameId, MoveIndex, Planes, Rating, Situation};
 use playlike_core::batches::{Batch, Cursor};
 use playlike_core::seed::Seed;
 use playlike_data::batches::Example;
-use playlike_model::inputs::to_host;
-use playlike_model::{ChessModel, Dropout, ForwardContext, Network, Weights};
+use playlike_model::{ChessModel, Network};
+use playlike_nn::tensors::to_host;
+use playlike_nn::{Dropout, ForwardContext, Weights};
 use playlike_train::TrainError;
 use playlike_train::config::{LossWeights, Optimisation, Schedule};
 use playlike_train::stages::{Examples, Imitation};
@@ -116,7 +117,7 @@ fn losses_gradients_statistics_and_one_step_are_pytorchs() {
     let (gradients, _) = trainer().gradients(&examples);
     assert_eq!(gradients.0.len(), 66);
     for (name, expected) in golden["grad_l2"].as_object().unwrap() {
-        let ours = norm(&to_host(gradients.0[&ChessModel::name_of_maia2_tensor(name)].clone()));
+        let ours = norm(&to_host(gradients.0[&playlike_model::name_of_maia2_tensor(name)].clone()));
         assert!((ours / expected.as_f64().unwrap() - 1.0).abs() < 1e-4, "{name}: {ours} against {expected}");
     }
 

@@ -1,11 +1,9 @@
 //! What a network of given sizes costs, and the limit on that.
 
 use playlike_chess::{MoveIndex, SideInfo};
+use playlike_nn::{TransformerSizes, within_limit};
 
-use super::{Architecture, MatcherArchitecture, Tokenisation, TowerSizes, TransformerSizes};
-
-/// Forty times the released Maia-2. Past this, a size is a slip of the finger.
-const MAX_PARAMETERS: u128 = 1_000_000_000;
+use super::{Architecture, Tokenisation, TowerSizes};
 
 impl Architecture {
     /// Refuses sizes that could not be built, before any memory is taken.
@@ -54,38 +52,5 @@ impl Architecture {
         let tower = if self.is_on_maia1() { 0 } else { 2 * 64 * channels.wide() * (2 * blocks.wide() + 1) };
         let policy = if self.tokens == Tokenisation::Squares { 6 * 64 * self.policy_hidden.wide() } else { 0 };
         tower + self.patches().0 as u128 * self.transformer.activations() + policy
-    }
-}
-
-impl MatcherArchitecture {
-    pub fn check(&self) -> Result<(), String> {
-        within_limit(self.transformer.matrix_entries(0))
-    }
-
-    /// As [`Architecture::activations`], for one set of moves.
-    pub fn activations(&self, feature_width: usize) -> u128 {
-        self.moves.wide() * (2 * feature_width as u128 + self.transformer.activations())
-    }
-}
-
-impl TransformerSizes {
-    /// For one token.
-    fn activations(&self) -> u128 {
-        let inner = self.heads.wide() * self.head_width.wide();
-        self.blocks.wide() * (4 * self.width.wide() + 4 * inner + 2 * self.hidden_width().wide())
-    }
-
-    fn matrix_entries(&self, skill_width: u128) -> u128 {
-        let attention = self.heads.wide() * self.head_width.wide() * (4 * self.width.wide() + skill_width);
-        self.blocks.wide() * (attention + 2 * self.width.wide() * self.hidden_width().wide())
-    }
-}
-
-pub(crate) fn within_limit(parameters: u128) -> Result<(), String> {
-    match parameters <= MAX_PARAMETERS {
-        true => Ok(()),
-        false => {
-            Err(format!("these sizes make over {parameters} parameters, and the limit is {MAX_PARAMETERS}; lower them"))
-        }
     }
 }

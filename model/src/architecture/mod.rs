@@ -2,38 +2,13 @@
 
 mod cost;
 
-use std::num::NonZeroU16;
-
 use playlike_chess::shakmaty::{Chess, Position};
 use playlike_chess::{LeelaPlanes, MoveIndex, Planes, PositionFeatures};
+use playlike_nn::ops::Target;
+use playlike_nn::{Size, TransformerSizes};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::cost::within_limit;
 use crate::maia1::{BANDS, Base, EnsembleOutputs};
-use crate::ops::Target;
-
-/// A dimension of a network.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Size(NonZeroU16);
-
-impl Size {
-    pub fn new(size: usize) -> Option<Self> {
-        NonZeroU16::new(size.try_into().ok()?).map(Self)
-    }
-
-    fn of(size: usize) -> Self {
-        Self::new(size).expect("the default sizes are in range")
-    }
-
-    pub fn get(self) -> usize {
-        self.0.get().into()
-    }
-
-    fn wide(self) -> u128 {
-        self.0.get().into()
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -114,26 +89,6 @@ pub struct TowerSizes {
     pub output_channels: Size,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct TransformerSizes {
-    pub width: Size,
-    pub blocks: Size,
-    pub heads: Size,
-    pub head_width: Size,
-    /// The hidden width of the feed-forward layers, if it is not `width`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub feed_forward: Option<Size>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct MatcherArchitecture {
-    /// How many moves attend to each other. Longer histories are averaged over sets of this size.
-    pub moves: Size,
-    pub transformer: TransformerSizes,
-}
-
 impl Default for Architecture {
     fn default() -> Self {
         Self {
@@ -151,18 +106,6 @@ impl Default for Architecture {
 impl Default for TowerSizes {
     fn default() -> Self {
         Self { kind: TowerKind::Resnet, channels: Size::of(256), blocks: Size::of(5), output_channels: Size::of(8) }
-    }
-}
-
-impl Default for TransformerSizes {
-    fn default() -> Self {
-        Self {
-            width: Size::of(1024),
-            blocks: Size::of(2),
-            heads: Size::of(16),
-            head_width: Size::of(64),
-            feed_forward: None,
-        }
     }
 }
 
@@ -227,18 +170,12 @@ impl Architecture {
         64 * self.channels()
     }
 
-    /// The length of each half of a [`crate::MoveVectors`].
-    pub fn move_feature_width(&self) -> usize {
-        match self.tokens {
+    /// How many numbers the matcher is shown of a move: both of its [`crate::MoveVectors`].
+    pub fn matcher_input_width(&self) -> usize {
+        2 * match self.tokens {
             Tokenisation::Squares => self.embedding.get(),
             Tokenisation::Channels if self.is_on_maia1() => self.channels(),
             Tokenisation::Channels => self.feature_width(),
         }
-    }
-}
-
-impl TransformerSizes {
-    pub(crate) fn hidden_width(&self) -> Size {
-        self.feed_forward.unwrap_or(self.width)
     }
 }

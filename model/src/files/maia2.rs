@@ -1,13 +1,15 @@
-//! Reading a checkpoint of the `maia2` Python package. The reader runs no code from the pickle.
+//! Reading a checkpoint of the `maia2` Python package.
 
 use std::path::Path;
 
-use burn::store::pytorch_reader::{DType, PytorchReader};
 use burn::tensor::Device;
 use playlike_core::stored::{Format, StoredError};
+use playlike_nn::torch::TorchFile;
+use playlike_nn::{Size, TransformerSizes, Weights};
 
-use crate::architecture::{TowerSizes, within_limit};
-use crate::{Architecture, Array, ChessModel, Size, TransformerSizes, Weights};
+use super::torch_names::out_of_torch;
+use crate::architecture::TowerSizes;
+use crate::{Architecture, ChessModel};
 
 const FORMAT: Format = Format { name: "Maia-2 .pt", version: 1 };
 
@@ -23,22 +25,8 @@ pub fn load(path: &Path, device: &Device) -> Result<ChessModel, StoredError> {
 }
 
 fn read_weights(path: &Path) -> Result<Weights, String> {
-    let reader = PytorchReader::with_top_level_key(path, "model_state_dict").map_err(|error| error.to_string())?;
-    // A shape costs the file nothing, so they are added up before any tensor is read.
-    let elements = |shape: &[usize]| shape.iter().fold(1_u128, |product, &size| product.saturating_mul(size as u128));
-    within_limit(reader.tensors().values().map(|tensor| elements(tensor.shape())).fold(0, u128::saturating_add))?;
-    let mut weights = Weights::default();
-    for (theirs, tensor) in reader.tensors().iter().filter(|(name, _)| !name.ends_with("num_batches_tracked")) {
-        if tensor.dtype() != DType::F32 {
-            return Err(format!("tensor `{theirs}` is not float32"));
-        }
-        let bytes = tensor.read().map_err(|error| error.to_string())?;
-        weights.0.insert(theirs.clone(), Array::from_bytes(tensor.shape(), &bytes));
-    }
-    match weights.first_not_finite() {
-        Some(name) => Err(format!("tensor `{name}` is not finite")),
-        None => Ok(weights.out_of_torch()),
-    }
+    let is_weight = |name: &str| (!name.ends_with("num_batches_tracked")).then(|| name.into());
+    Ok(out_of_torch(TorchFile::open(path, Some("model_state_dict"))?.read(is_weight)?))
 }
 
 /// The package fixes the attention's heads; every other size shows in the tensors.

@@ -2,10 +2,12 @@
 
 use std::io::{self, Cursor, Write};
 
+use playlike_nn::Weights;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, ZipWriter};
 
-use crate::{Architecture, ChessModel, ModelError, Weights};
+use super::torch_names::into_torch;
+use crate::{Architecture, ChessModel, ModelError};
 
 impl ChessModel {
     /// The `.pt` file, and the YAML of its sizes. The package has no place for prototypes or a matcher.
@@ -24,7 +26,7 @@ impl ChessModel {
             ("num_blocks_vit", transformer.blocks.get()),
             ("elo_dim", embedding.get()),
         ];
-        let weights = Weights::of(&self.network.clone().with_individuals(None)).into_torch();
+        let weights = into_torch(Weights::of(&self.network.clone().with_individuals(None)));
         Ok((checkpoint(&weights)?, sizes.map(|(key, size)| format!("{key}: {size}\n")).concat()))
     }
 }

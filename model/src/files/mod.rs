@@ -4,8 +4,8 @@ mod maia2;
 mod maia2_export;
 mod model;
 mod player;
-pub mod tensor_file;
 mod torch_names;
 
 pub use model::{ChessModel, Prototype};
 pub use player::{FittedPlayer, PlayerFile, PrototypeShare};
+pub use torch_names::name_of_maia2_tensor;

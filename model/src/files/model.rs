@@ -8,13 +8,15 @@ use burn::tensor::{Device, Tensor};
 use playlike_chess::{Rating, RatingBin};
 use playlike_core::output::write_output;
 use playlike_core::stored::{Checksum, Format};
+use playlike_nn::tensors::{floats, to_host};
+use playlike_nn::{Embedding, Matcher, MatcherArchitecture, Weights, tensor_file};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{maia2, tensor_file};
+use super::maia2;
+use super::torch_names::{into_torch, out_of_torch};
 use crate::architecture::Maia1Use;
-use crate::inputs::{floats, to_host};
-use crate::{Architecture, Base, Embedding, Matcher, MatcherArchitecture, ModelError, Network, Weights};
+use crate::{Architecture, Base, ModelError, Network};
 
 const FORMAT: Format = Format { name: "playlike-model", version: 1 };
 const EXPORT: Format = Format { name: "playlike-export", version: 1 };
@@ -86,7 +88,7 @@ impl ChessModel {
     pub fn load(path: &Path, device: &Device) -> Result<Self, ModelError> {
         if tensor_file::is_of(path, EXPORT) {
             let (config, weights) = tensor_file::read(path, EXPORT)?;
-            return Self::assemble(config, weights.out_of_torch(), path, device);
+            return Self::assemble(config, out_of_torch(weights), path, device);
         }
         let holder = path.parent().filter(|_| Self::owns(path));
         let folders = [holder.unwrap_or(path).into()].into_iter().chain(STAGES.map(|stage| path.join(stage)));
@@ -124,7 +126,7 @@ impl ChessModel {
         }
 
         let matcher = matcher.map(|sizes| {
-            let blank = Matcher::new(&sizes, architecture.move_feature_width(), prototypes.len(), 0, device);
+            let blank = Matcher::new(&sizes, architecture.matcher_input_width(), prototypes.len(), 0, device);
             weights.take_nested(MATCHER_PREFIX).load_into(blank)
         });
         let table =
@@ -152,7 +154,7 @@ impl ChessModel {
     /// One safetensors file, with PyTorch's names and layouts, and the config in its metadata.
     pub fn save_for_torch(&self, path: &Path) -> io::Result<()> {
         let (config, weights) = self.parts();
-        write_output(path, &tensor_file::to_bytes(EXPORT, &config, &weights.into_torch())?)
+        write_output(path, &tensor_file::to_bytes(EXPORT, &config, &into_torch(weights))?)
     }
 
     fn parts(&self) -> (Config, Weights) {
@@ -179,7 +181,7 @@ impl ChessModel {
     /// How many numbers training can change; batch norm's running statistics are not among them.
     pub fn parameters(module: &impl Module) -> usize {
         let mut count = 0;
-        crate::visit_parameters(module, |name, parameter| {
+        playlike_nn::visit_parameters(module, |name, parameter| {
             count += if name.contains(".running_") { 0 } else { parameter.shape.num_elements() };
         });
         count

@@ -6,10 +6,10 @@ use std::path::Path;
 use playlike_chess::{GameId, Rating};
 use playlike_core::output::write_output;
 use playlike_core::stored::{Checksum, Format};
+use playlike_nn::{Array, Embedding, Weights, tensor_file};
 use serde::{Deserialize, Serialize};
 
-use super::tensor_file;
-use crate::{Array, ChessModel, Embedding, KnnMemory, MemoryConfig, ModelError, Weights};
+use crate::{ChessModel, KnnMemory, MemoryConfig, ModelError};
 
 const FORMAT: Format = Format { name: "playlike-player", version: 1 };
 const EMBEDDING: &str = "embedding";

@@ -1,6 +1,6 @@
 //! Tensors as PyTorch has them: under the `maia2` package's names, with linear layers as `[out, in]`.
 
-use crate::{Array, ChessModel, Weights};
+use playlike_nn::{Array, Weights};
 
 /// The package's name for each part, then ours. Each is replaced in turn, wherever it occurs.
 const RENAMES: &[(&str, &str)] = &[
@@ -32,20 +32,18 @@ const RENAMES: &[(&str, &str)] = &[
     ("elo_embedding.weight", "ratings"),
 ];
 
-impl ChessModel {
-    /// Our name for a tensor of a Maia-2 checkpoint.
-    pub fn name_of_maia2_tensor(theirs: &str) -> String {
-        // Checkpoints from several GPUs have this prefix.
-        let theirs = theirs.strip_prefix("module.").unwrap_or(theirs);
-        let name = RENAMES.iter().fold(theirs.to_string(), |name, (from, to)| name.replace(from, to));
-        match theirs.contains(".bn") || name.contains("norm.") {
-            true => name.replace(".weight", ".gamma").replace(".bias", ".beta"),
-            false => name,
-        }
+/// Our name for a tensor of a Maia-2 checkpoint.
+pub fn name_of_maia2_tensor(theirs: &str) -> String {
+    // Checkpoints from several GPUs have this prefix.
+    let theirs = theirs.strip_prefix("module.").unwrap_or(theirs);
+    let name = RENAMES.iter().fold(theirs.to_string(), |name, (from, to)| name.replace(from, to));
+    match theirs.contains(".bn") || name.contains("norm.") {
+        true => name.replace(".weight", ".gamma").replace(".bias", ".beta"),
+        false => name,
     }
 }
 
-/// The inverse of [`ChessModel::name_of_maia2_tensor`]. Parts that the package lacks keep our names.
+/// The inverse of [`name_of_maia2_tensor`]. Parts that the package lacks keep our names.
 fn name_in_torch(ours: &str) -> String {
     // We keep a convolution and its batch norm under one name.
     let other_half = if ours.ends_with(".weight") { ".bn" } else { ".conv" };
@@ -56,22 +54,14 @@ fn name_in_torch(ours: &str) -> String {
 
 /// Turns a linear layer's weight over, and leaves any other tensor as it is.
 fn in_other_layout(our_name: &str, array: Array) -> Array {
-    match array.shape[..] {
-        [rows, columns] if our_name.ends_with(".weight") => {
-            let column = |column| array.values.iter().skip(column).step_by(columns);
-            Array { shape: vec![columns, rows], values: (0..columns).flat_map(column).copied().collect() }
-        }
-        _ => array,
-    }
+    if our_name.ends_with(".weight") { array.transposed() } else { array }
 }
 
-impl Weights {
-    pub(super) fn into_torch(self) -> Self {
-        Self(self.0.into_iter().map(|(name, array)| (name_in_torch(&name), in_other_layout(&name, array))).collect())
-    }
+pub(super) fn into_torch(Weights(ours): Weights) -> Weights {
+    Weights(ours.into_iter().map(|(name, array)| (name_in_torch(&name), in_other_layout(&name, array))).collect())
+}
 
-    pub(super) fn out_of_torch(self) -> Self {
-        let ours = self.0.into_iter().map(|(theirs, array)| (ChessModel::name_of_maia2_tensor(&theirs), array));
-        Self(ours.map(|(name, array)| (name.clone(), in_other_layout(&name, array))).collect())
-    }
+pub(super) fn out_of_torch(Weights(theirs): Weights) -> Weights {
+    let ours = theirs.into_iter().map(|(name, array)| (name_of_maia2_tensor(&name), array));
+    Weights(ours.map(|(name, array)| (name.clone(), in_other_layout(&name, array))).collect())
 }

@@ -10,14 +10,15 @@ use lru::LruCache;
 use playlike_chess::shakmaty::Position;
 use playlike_chess::{LeelaGame, Past};
 use playlike_core::stored::Checksum;
+use playlike_nn::Weights;
+use playlike_nn::tensors::to_host;
 
 use super::boards::{self, LegalCells, ValueEstimate, in_passes};
 use super::file::FORMAT;
 use super::network::LeelaNetwork;
 use super::{EnsembleOutputs, Maia1, file_of, maia1_folder};
+use crate::ModelError;
 use crate::architecture::Maia1Use;
-use crate::inputs::to_host;
-use crate::{ModelError, Weights};
 
 /// Of nine networks on 32 moves, with the game that is their key.
 const BYTES_AN_ENTRY: usize = 2500;

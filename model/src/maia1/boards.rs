@@ -4,10 +4,12 @@ use burn::tensor::activation::log_softmax;
 use burn::tensor::{Device, Int, Tensor, TensorData};
 use playlike_chess::shakmaty::Position;
 use playlike_chess::{LeelaGame, LeelaPlanes, leela_policy_cell};
+use playlike_nn::tensors;
+use playlike_nn::tensors::{floats, to_host};
 use rayon::prelude::*;
 
 use super::network::POLICY_PLANES;
-use crate::inputs::{self, floats, to_host};
+use crate::inputs;
 
 /// So many boards' activations stay in a core's cache through a whole network.
 const BOARDS_PER_CORE: usize = 32;
@@ -23,7 +25,7 @@ pub fn in_passes<T: Clone + Sync, R: Send>(
     if *device == Device::flex() {
         return items.par_chunks(BOARDS_PER_CORE).flat_map_iter(&work).collect();
     }
-    let pass = |part: &[T]| work(&inputs::padded(part, device)).into_iter().take(part.len());
+    let pass = |part: &[T]| work(&tensors::padded(part, device)).into_iter().take(part.len());
     items.chunks(BOARDS_PER_GPU_PASS).flat_map(pass).collect()
 }
 
@@ -53,7 +55,7 @@ impl LegalCells {
         let rows: Vec<Vec<i32>> = games.iter().map(cells_of).collect();
         let counts: Vec<usize> = rows.iter().map(Vec::len).collect();
         let width = inputs::move_slots(counts.iter().copied(), device);
-        let cells = TensorData::new(inputs::rectangular(&rows, width), [games.len(), width]);
+        let cells = TensorData::new(tensors::rectangular(&rows, width), [games.len(), width]);
         Self { cells: Tensor::from_data(cells, device), counts }
     }
 

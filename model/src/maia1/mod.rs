@@ -15,14 +15,14 @@ use burn::tensor::Device;
 use playlike_chess::shakmaty::{Chess, Position};
 use playlike_chess::{LeelaGame, Prediction, Predictor, Rating, Situation};
 use playlike_core::home;
+use playlike_nn::{ForwardContext, PackedWeights};
 
 pub use self::base::Base;
 pub(crate) use self::boards::ValueEstimate;
 use self::boards::{LegalCells, in_passes};
 use self::network::LeelaNetwork;
 pub(crate) use self::outputs::EnsembleOutputs;
-use crate::packed_weights::PackedWeights;
-use crate::{ForwardContext, ModelError};
+use crate::ModelError;
 
 /// Each network's band runs from this rating to the next.
 pub const BANDS: [u16; 9] = [1100, 1200, 1300, 1400, 1500, 1600, 1700, 1800, 1900];

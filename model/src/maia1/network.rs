@@ -8,13 +8,13 @@ use burn::tensor::activation::relu;
 use burn::tensor::{Device, Tensor};
 use playlike_chess::LeelaPlanes;
 use playlike_core::stored::StoredError;
+use playlike_nn::ops::Activation;
+use playlike_nn::ops::cpu::FoldedConv;
+use playlike_nn::tensors::{floats, to_host};
+use playlike_nn::{Array, ForwardContext, Precision, Weights, ops};
 use prost::Message;
 
 use super::file::{self, Convolution, FORMAT, Layers, Numbers};
-use crate::inputs::{floats, to_host};
-use crate::ops::cpu::FoldedConv;
-use crate::ops::{self, Activation};
-use crate::{Array, ForwardContext, Precision, Weights};
 
 pub const POLICY_PLANES: usize = 80;
 const RELU: Activation = Activation::Relu(None);

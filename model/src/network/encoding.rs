@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use burn::tensor::{Device, Tensor};
 use playlike_chess::{MoveIndex, Planes, PositionFeatures, Situation};
+use playlike_nn::tensors::{floats, to_host};
+use playlike_nn::{ForwardContext, Precision, tensors};
 use rayon::prelude::*;
 
 use super::Network;
-use crate::inputs::{self, floats, to_host};
 use crate::legal_moves::{LegalMoveBatch, LegalMoveFeatures};
-use crate::{Architecture, ForwardContext, Precision, Tokenisation};
+use crate::{Architecture, Tokenisation, inputs};
 
 /// What a network makes of a batch of situations.
 pub struct EncodedBatch {
@@ -88,7 +89,7 @@ impl EncodedBatch {
             }
             LegalMoves::OnDevice(batch) => LegalMoves::OnDevice(batch.select(rows, &device).into()),
         };
-        Self { squares: self.squares.clone().select(0, inputs::row_numbers(rows, &device)), legal_moves }
+        Self { squares: self.squares.clone().select(0, tensors::row_numbers(rows, &device)), legal_moves }
     }
 }
 

@@ -7,10 +7,10 @@
 use burn::module::Module;
 use burn::nn::Linear;
 use burn::tensor::Tensor;
+use playlike_nn::{ForwardContext, Initialiser, ops};
 
-use crate::layers::Initialiser;
+use crate::Architecture;
 use crate::legal_moves::MoveBatch;
-use crate::{Architecture, ForwardContext, ops};
 
 /// Stored models have these names: `facts` are the move features, and `traits` the move embeddings.
 #[derive(Module, Debug)]

@@ -5,9 +5,9 @@ use burn::nn::Linear;
 use burn::tensor::Tensor;
 use burn::tensor::activation::relu;
 use playlike_chess::{MoveIndex, SideInfo};
+use playlike_nn::{ForwardContext, Initialiser, ops};
 
-use crate::layers::Initialiser;
-use crate::{Architecture, ForwardContext, Tokenisation, ops};
+use crate::{Architecture, Tokenisation};
 
 #[derive(Module, Debug)]
 pub struct Heads {
@@ -47,7 +47,7 @@ impl Heads {
 
     /// `[B]`: the mover's expected result, from about -1 to 1.
     pub(super) fn value(&self, summary: Tensor<2>, ctx: &ForwardContext) -> Tensor<1> {
-        let hidden = ctx.drop(relu(ops::linear(summary, &self.value_hidden, ctx)));
+        let hidden = ops::dropout(relu(ops::linear(summary, &self.value_hidden, ctx)), ctx.transformer_mask());
         ops::linear_to_one(hidden, &self.value, ctx)
     }
 }

@@ -10,10 +10,9 @@
 mod encoding;
 mod from_to;
 mod heads;
-pub(crate) mod shortcut;
+mod shortcut;
 mod tokens;
 mod tower;
-pub(crate) mod transformer;
 
 use std::sync::Arc;
 
@@ -21,6 +20,7 @@ use burn::module::{Module, Param};
 use burn::nn::LayerNorm;
 use burn::tensor::{Device, Int, Tensor};
 use playlike_chess::RatingBin;
+use playlike_nn::{ForwardContext, Initialiser, Transformer, ops};
 
 pub use self::encoding::{EncodedBatch, Features};
 use self::from_to::FromTo;
@@ -28,12 +28,10 @@ use self::heads::Heads;
 use self::shortcut::Shortcut;
 use self::tokens::Tokenizer;
 use self::tower::ResNet;
-use self::transformer::Transformer;
 use crate::architecture::Tokenisation;
-use crate::layers::Initialiser;
 use crate::legal_moves::LegalMoveBatch;
 use crate::maia1::Base;
-use crate::{Architecture, ForwardContext, ModelError, ops};
+use crate::{Architecture, ModelError};
 
 #[derive(Module, Debug)]
 pub struct Network {
@@ -134,8 +132,7 @@ impl Network {
         let packed_weights = ctx.packed_weights.as_ref().filter(|_| Shortcut::pays(patches))?;
         Some(
             packed_weights
-                .shortcuts
-                .get(qkv.weight.id, || Shortcut::new(patches, norm, qkv, &packed_weights.packed(&qkv.weight))),
+                .derived(qkv.weight.id, || Shortcut::new(patches, norm, qkv, &packed_weights.packed(&qkv.weight))),
         )
     }
 

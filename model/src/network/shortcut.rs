@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 use burn::nn::{LayerNorm, Linear};
 use burn::tensor::Tensor;
+use playlike_nn::ops::NORM_EPSILON;
+use playlike_nn::ops::cpu::PackedLinear;
 
 use super::tokens::Patches;
-use crate::ops::NORM_EPSILON;
-use crate::ops::cpu::PackedLinear;
 
 pub(crate) struct Shortcut {
     /// For each of the two norms, the quadratic form that gives a token's variance from its coordinates.

@@ -3,10 +3,10 @@
 use burn::module::{Module, Param};
 use burn::nn::{LayerNorm, Linear};
 use burn::tensor::Tensor;
+use playlike_nn::{ForwardContext, Initialiser, ops};
 
+use crate::Architecture;
 use crate::architecture::Tokenisation;
-use crate::layers::Initialiser;
-use crate::{Architecture, ForwardContext, ops};
 
 #[derive(Module, Debug)]
 pub enum Tokenizer {
@@ -31,10 +31,13 @@ impl Tokenizer {
     }
 
     pub fn forward(&self, features: Tensor<3>, ctx: &ForwardContext) -> Tensor<3> {
-        ctx.drop(match self {
-            Self::Channels(patches) => patches.forward(features.swap_dims(1, 2), ctx),
-            Self::Squares(patches) => patches.forward(features, ctx),
-        })
+        ops::dropout(
+            match self {
+                Self::Channels(patches) => patches.forward(features.swap_dims(1, 2), ctx),
+                Self::Squares(patches) => patches.forward(features, ctx),
+            },
+            ctx.transformer_mask(),
+        )
     }
 }
 

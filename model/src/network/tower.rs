@@ -3,10 +3,10 @@
 
 use burn::module::Module;
 use burn::tensor::Tensor;
+use playlike_nn::ops::Activation;
+use playlike_nn::{ConvNorm, ForwardContext, Initialiser};
 
-use crate::layers::{ConvNorm, Initialiser};
-use crate::ops::Activation;
-use crate::{Architecture, ForwardContext};
+use crate::Architecture;
 
 #[derive(Module, Debug)]
 pub struct ResNet {

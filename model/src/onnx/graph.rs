@@ -4,8 +4,9 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ops::{Add, Div, Mul, Sub};
 
+use playlike_nn::Weights;
+
 use super::proto::{self, Attribute, FLOAT, INT64, Node, Port, int, ints};
-use crate::Weights;
 
 pub struct Graph {
     weights: Weights,

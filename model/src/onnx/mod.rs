@@ -8,11 +8,12 @@ mod proto;
 
 use playlike_chess::MoveIndex;
 use playlike_chess::shakmaty::Color;
+use playlike_nn::Weights;
 use prost::Message;
 use serde_json::{Map, Value, json};
 
 use self::graph::Graph;
-use crate::{Base, ChessModel, ModelError, Weights};
+use crate::{Base, ChessModel, ModelError};
 
 /// The first operator set with layer norm, and the file version that goes with it.
 const OPERATOR_SET: i64 = 17;

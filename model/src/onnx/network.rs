@@ -3,12 +3,13 @@
 use playlike_chess::shakmaty::Color;
 use playlike_chess::shakmaty::uci::UciMove;
 use playlike_chess::{MoveIndex, PositionFeatures};
+use playlike_nn::TransformerSizes;
 
 use super::RULED_OUT;
 use super::graph::{Graph, Value};
 use super::maia1::Blend;
 use super::proto::{FLOAT, INT64, int};
-use crate::{Architecture, Tokenisation, TransformerSizes};
+use crate::{Architecture, Tokenisation};
 
 const VOCABULARY: usize = MoveIndex::COUNT;
 

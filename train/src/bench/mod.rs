@@ -11,7 +11,8 @@ use std::str::FromStr;
 use std::time::{Duration, Instant};
 
 use playlike_data::Games;
-use playlike_model::ops::{self, KernelTime};
+use playlike_nn::ops;
+use playlike_nn::ops::KernelTime;
 use serde::de::{IntoDeserializer, value};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};

@@ -5,8 +5,8 @@ use std::hint::black_box;
 use burn::module::Param;
 use burn::nn::Linear;
 use burn::tensor::{Distribution, Tensor};
-use playlike_model::inputs::to_host;
-use playlike_model::{ForwardContext, ops};
+use playlike_nn::tensors::to_host;
+use playlike_nn::{ForwardContext, ops};
 
 use super::{Bench, Step, Timing};
 use crate::TrainError;

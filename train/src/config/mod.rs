@@ -12,7 +12,8 @@ use std::path::PathBuf;
 use playlike_chess::Rating;
 use playlike_data::simulate::Simulation;
 use playlike_data::{Filter, Selection, Speed, TextEncoding};
-use playlike_model::{Architecture, ChessModel, Precision};
+use playlike_model::{Architecture, ChessModel};
+use playlike_nn::Precision;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 

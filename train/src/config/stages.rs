@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use playlike_data::Window;
 use playlike_data::batches::Balance;
-use playlike_model::{Dropout, MatcherArchitecture, MemoryConfig, Size, TransformerSizes};
+use playlike_model::MemoryConfig;
+use playlike_nn::{Dropout, MatcherArchitecture, Size, TransformerSizes};
 use serde::{Deserialize, Serialize};
 
 /// A table with the optimiser's keys beside its own. `#[serde(flatten)]` would do the same, but

@@ -4,7 +4,8 @@ use playlike_core::seed::Seed;
 use playlike_data::DataError;
 use playlike_data::batches::{Conditioning, Stream};
 use playlike_data::dataset::Dataset;
-use playlike_model::{ChessModel, Frozen, Matcher, Prototype};
+use playlike_model::{ChessModel, Frozen, Prototype};
+use playlike_nn::Matcher;
 use serde_json::Value;
 
 use super::settings::require_unchanged;
@@ -58,7 +59,7 @@ impl Run<'_> {
         }
         let sizes = config.architecture();
         let matcher = start.matcher.clone().filter(|old| *old.architecture() == sizes).unwrap_or_else(|| {
-            let (features, classes) = (start.architecture().move_feature_width(), start.prototypes.len());
+            let (features, classes) = (start.architecture().matcher_input_width(), start.prototypes.len());
             Matcher::new(&sizes, features, classes, seed.named("weights").0, &self.compute.device)
         });
         let as_model = |matcher| ChessModel { matcher: Some(matcher), ..start.clone() };
@@ -131,7 +132,7 @@ impl Run<'_> {
         };
         let model = as_model(module.clone());
         let floats_each = match model.matcher.as_ref().filter(|_| stage == Stage::Matcher) {
-            Some(matcher) => matcher.architecture().activations(model.architecture().move_feature_width()),
+            Some(matcher) => matcher.architecture().activations(model.architecture().matcher_input_width()),
             None => model.architecture().activations(),
         };
         let floats = floats_each * optimisation.examples_at_once(self.ranks.part.count()) as u128;

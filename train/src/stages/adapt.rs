@@ -10,10 +10,9 @@ use playlike_core::batches::Cursor;
 use playlike_core::seed::Seed;
 use playlike_data::History;
 use playlike_data::batches::Example;
-use playlike_model::inputs::{floats, to_host};
-use playlike_model::{
-    ChessModel, Dropout, Embedding, Frozen, KnnMemory, PositionTable, Precision, Prototype, PrototypeShare, Weights,
-};
+use playlike_model::{ChessModel, Frozen, KnnMemory, PositionTable, Prototype, PrototypeShare};
+use playlike_nn::tensors::{floats, to_host};
+use playlike_nn::{Dropout, Embedding, Precision, Weights};
 
 use super::embedding_fit::{EmbeddingFit, Observation};
 use super::{Examples, Imitation, JointFit, prior};
@@ -79,8 +78,7 @@ impl<'a> Adapter<'a> {
     /// Prototype-informed: the weighted mean of the embeddings of the matcher's top k.
     pub fn prototype_start(&self, decisions: &[Decision]) -> Result<Init, TrainError> {
         let model = self.frozen.model();
-        let matcher = model.matcher.as_ref().ok_or(TrainError::NoMatcher)?;
-        let logits = matcher.logits(&self.frozen.move_vectors(&self.frozen.matcher_inputs(decisions)));
+        let logits = self.frozen.match_prototypes(decisions).ok_or(TrainError::NoMatcher)?;
 
         let (table, offsets) = (model.prototype_embeddings(), prior::offsets(model));
         let mut start = Init { embedding: Embedding(vec![0.0; table[0].0.len()]), ..self.strength_start(decisions) };

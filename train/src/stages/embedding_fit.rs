@@ -8,8 +8,9 @@ use burn::module::Param;
 use burn::tensor::Tensor;
 use playlike_core::batches::{Batch, Cursor, shuffled_batches};
 use playlike_core::seed::Seed;
-use playlike_model::ops::{self, Target};
-use playlike_model::{EncodedBatch, ForwardContext, Frozen, Network, PositionTable};
+use playlike_model::{EncodedBatch, Frozen, Network, PositionTable};
+use playlike_nn::ops::Target;
+use playlike_nn::{ForwardContext, ops};
 
 use crate::TrainError;
 use crate::trainer::{Loss, Objective};

@@ -8,8 +8,9 @@ use burn::tensor::{Device, Int, Tensor};
 use playlike_core::batches::{Batch, Cursor, shuffled_batches};
 use playlike_core::seed::Seed;
 use playlike_data::batches::{Example, Stream};
-use playlike_model::ops::{self, Target};
-use playlike_model::{Architecture, Dropout, EncodedBatch, ForwardContext, Network, inputs};
+use playlike_model::{Architecture, EncodedBatch, Network, inputs};
+use playlike_nn::ops::Target;
+use playlike_nn::{Dropout, ForwardContext, ops, tensors};
 
 use crate::TrainError;
 use crate::config::LossWeights;
@@ -60,11 +61,11 @@ impl Inputs {
             false => architecture.target(&each.situation.position, each.played),
         };
         let column = |value: fn(Option<i8>) -> f32| {
-            inputs::floats(examples.iter().map(|each| value(each.outcome)).collect(), [examples.len()], device)
+            tensors::floats(examples.iter().map(|each| value(each.outcome)).collect(), [examples.len()], device)
         };
         Self {
             planes: learns_rules.then(|| inputs::planes(examples.iter().map(|each| &each.planes), device)),
-            slots: inputs::indices(examples.iter().map(|each| each.slots.map(|row| row as usize)), device),
+            slots: tensors::indices(examples.iter().map(|each| each.slots.map(|row| row as usize)), device),
             targets: examples.iter().map(target).collect(),
             side_info: (learns_rules && weights.side_info > 0.0)
                 .then(|| examples.iter().map(|each| each.side_info.ones().collect()).collect()),

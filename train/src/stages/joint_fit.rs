@@ -7,9 +7,10 @@ use std::num::NonZeroUsize;
 
 use burn::tensor::Tensor;
 use nalgebra::DMatrix;
-use playlike_model::inputs::{self, to_host};
-use playlike_model::ops::{self, Target};
-use playlike_model::{Embedding, Frozen, PositionTable};
+use playlike_model::{Frozen, PositionTable};
+use playlike_nn::ops::Target;
+use playlike_nn::tensors::to_host;
+use playlike_nn::{Embedding, ops, tensors};
 
 use super::embedding_fit::{Observation, logits};
 use super::newton::{Evaluation, Newton};
@@ -123,7 +124,7 @@ impl JointFit<'_> {
     fn evaluate(&self, rows: &[(&[f32], &Observation)]) -> (Vec<f32>, Vec<f32>) {
         let (device, size) = (self.frozen.model().network.device(), self.micro_batch_size.get());
         let micro_batch = |rows: &[_]| {
-            let padded = inputs::padded(rows, &device);
+            let padded = tensors::padded(rows, &device);
             self.losses_and_gradients(&padded[..padded.len().min(size)]).narrow(0, 0, rows.len())
         };
         let results = ops::chain(&device, || to_host(Tensor::cat(rows.chunks(size).map(micro_batch).collect(), 0)));
@@ -135,7 +136,7 @@ impl JointFit<'_> {
     fn losses_and_gradients(&self, rows: &[(&[f32], &Observation)]) -> Tensor<2> {
         let network = &self.frozen.model().network;
         let copies = rows.iter().flat_map(|&(embedding, _)| embedding).copied().collect();
-        let embeddings = inputs::floats(copies, [rows.len(), rows[0].0.len()], &network.device());
+        let embeddings = tensors::floats(copies, [rows.len(), rows[0].0.len()], &network.device());
         let embeddings = Tensor::from_inner(embeddings).require_grad();
         let (places, targets): (Vec<usize>, Vec<Target>) = rows.iter().map(|&(_, each)| each.clone()).unzip();
         let logits = logits(self.frozen, &self.positions.gather(&places), embeddings.clone(), &self.frozen.context());

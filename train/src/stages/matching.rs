@@ -8,8 +8,9 @@ use playlike_core::progress::{Progress, Unit};
 use playlike_core::seed::Seed;
 use playlike_data::batches::{Split, SplitFilter};
 use playlike_data::{History, Window};
-use playlike_model::ops::{self, Target};
-use playlike_model::{Dropout, ForwardContext, Frozen, Matcher, MoveTable};
+use playlike_model::{Frozen, MoveTable};
+use playlike_nn::ops::Target;
+use playlike_nn::{Dropout, ForwardContext, Matcher, ops};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 

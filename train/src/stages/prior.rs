@@ -1,7 +1,8 @@
 //! What is believed of an embedding before the player's moves are seen: a Gaussian around its start.
 
 use nalgebra::{DMatrix, DVector};
-use playlike_model::{ChessModel, Embedding};
+use playlike_model::ChessModel;
+use playlike_nn::Embedding;
 
 use crate::config::LearnedPrior;
 

@@ -8,7 +8,8 @@ use std::time::Instant;
 
 use playlike_core::progress::{Progress, Task, Unit};
 use playlike_core::stored::Checksum;
-use playlike_model::{ChessModel, Weights};
+use playlike_model::ChessModel;
+use playlike_nn::Weights;
 use serde_json::Value;
 
 use super::checkpoint::{Checkpoint, State, Validated};

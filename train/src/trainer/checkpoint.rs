@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use playlike_core::batches::Cursor;
 use playlike_core::stored::{Checksum, Format, PendingFile, StoredError};
-use playlike_model::{Weights, tensor_file};
+use playlike_nn::{Weights, tensor_file};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

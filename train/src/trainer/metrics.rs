@@ -1,7 +1,7 @@
 //! Losses and other figures, added up on the device until someone needs to see them.
 
 use burn::tensor::{Device, Tensor};
-use playlike_model::inputs::{floats, to_host};
+use playlike_nn::tensors::{floats, to_host};
 use serde::{Deserialize, Serialize};
 
 use super::Loss;

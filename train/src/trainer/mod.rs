@@ -18,7 +18,7 @@ use burn::module::Module;
 use burn::tensor::{Device, Tensor};
 use playlike_core::batches::{Batch, Cursor};
 use playlike_core::seed::Seed;
-use playlike_model::{ForwardContext, Precision, Weights, ops};
+use playlike_nn::{ForwardContext, Precision, Weights, ops};
 
 pub(crate) use self::callbacks::{Callbacks, Trained};
 pub(crate) use self::checkpoint::Checkpoints;

@@ -5,10 +5,10 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::OnceLock;
 
 use burn::tensor::Device;
-use playlike_model::Precision;
-use playlike_model::inputs::{floats, to_host};
-use playlike_model::ops::cuda::Communicator;
-use playlike_model::ops::{Implementation, Operation};
+use playlike_nn::Precision;
+use playlike_nn::ops::cuda::Communicator;
+use playlike_nn::ops::{Implementation, Operation};
+use playlike_nn::tensors::{floats, to_host};
 
 use crate::ranks::Ranks;
 

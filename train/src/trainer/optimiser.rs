@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 
 use burn::module::{Module, ModuleVisitor, Param};
 use burn::tensor::{Device, Tensor};
-use playlike_model::inputs::{floats, to_host};
-use playlike_model::ops::{self, AdamStep, Moments};
-use playlike_model::{Array, Weights, map_parameters, visit_parameters};
+use playlike_nn::ops::{AdamStep, Moments};
+use playlike_nn::tensors::{floats, to_host};
+use playlike_nn::{Array, Weights, map_parameters, ops, visit_parameters};
 
 /// Flat, and only of the parameters that the loss depends on.
 #[derive(Default)]

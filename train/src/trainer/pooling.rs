@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use burn::module::Module;
 use burn::tensor::{Device, Tensor};
-use playlike_model::inputs::{floats, to_host};
-use playlike_model::{map_parameters, visit_parameters};
+use playlike_nn::tensors::{floats, to_host};
+use playlike_nn::{map_parameters, visit_parameters};
 
 use super::Gradients;
 #[cfg(feature = "cuda")]
@@ -20,7 +20,7 @@ pub struct Pool {
     ranks: Ranks,
     /// Without it, tensors go to the host and through MPI.
     #[cfg(feature = "cuda")]
-    nccl: Option<&'static playlike_model::ops::cuda::Communicator>,
+    nccl: Option<&'static playlike_nn::ops::cuda::Communicator>,
 }
 
 impl Pool {

@@ -7,7 +7,7 @@ use std::path::Path;
 use playlike_chess::Rating;
 use playlike_core::stored::{Format, StoredError};
 use playlike_eval::PlayerScores;
-use playlike_model::Embedding;
+use playlike_nn::Embedding;
 use serde::{Deserialize, Serialize};
 
 const FORMAT: Format = Format { name: "playlike-sweep-part", version: 1 };

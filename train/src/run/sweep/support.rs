@@ -6,7 +6,8 @@ use std::collections::btree_map::Entry;
 use playlike_chess::Decision;
 use playlike_data::History;
 use playlike_eval::{Method, Scores};
-use playlike_model::{Embedding, Frozen, KnnMemory, WithMemory};
+use playlike_model::{Frozen, KnnMemory, WithMemory};
+use playlike_nn::Embedding;
 
 use super::{PlayerResult, Sweep, TestSet};
 use crate::TrainError;

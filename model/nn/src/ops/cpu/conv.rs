@@ -16,8 +16,8 @@ use super::panels::{Left, Write};
 use super::simd::{add_scaled, par_chunks_of_new, vectorised};
 use super::spectra::{Spectra, TILES, Threads};
 use super::winograd;
-use crate::inputs::to_host;
 use crate::ops::{Activation, Statistics};
+use crate::tensors::to_host;
 
 pub fn conv3x3(x: Tensor<3>, weight: Tensor<4>) -> Tensor<3> {
     let ([boards, _, inputs], [outputs, ..]) = (x.dims(), weight.dims());

@@ -5,8 +5,8 @@ use burn::tensor::{Device, Tensor};
 use super::call::{Buffer, Call, Input};
 use super::elementwise::drop_in_place;
 use super::simd::{add_product, add_scaled, par_fill, par_fill_and_sum, par_sum, vectorised};
-use crate::inputs::{floats, to_host};
 use crate::ops::{Activation, NORM_EPSILON, Statistics};
+use crate::tensors::{floats, to_host};
 
 pub fn batch_norm(
     x: Tensor<3>,

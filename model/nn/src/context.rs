@@ -1,50 +1,15 @@
 //! What distinguishes a training pass through a network from inference.
 
 use std::cell::RefCell;
-use std::fmt;
 use std::sync::Arc;
 
-use burn::tensor::{DType, Tensor};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
-use crate::ops::{self, DropMask};
+use crate::ops::mask::DropMask;
 use crate::packed_weights::PackedWeights;
-
-/// The type of the factors of matrix products and convolutions. Weights, their gradients, norms,
-/// softmaxes and losses are always f32.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Precision {
-    #[default]
-    F32,
-    Bf16,
-}
-
-impl Precision {
-    pub fn dtype(self) -> DType {
-        match self {
-            Self::F32 => DType::F32,
-            Self::Bf16 => DType::BF16,
-        }
-    }
-
-    pub(crate) fn of<const D: usize>(self, x: Tensor<D>) -> Tensor<D> {
-        cast(x, self.dtype())
-    }
-}
-
-/// Adds no step to the graph if `x` has that type.
-pub(crate) fn cast<const D: usize>(x: Tensor<D>, dtype: DType) -> Tensor<D> {
-    if x.dtype() == dtype { x } else { x.cast(dtype) }
-}
-
-impl fmt::Display for Precision {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
+use crate::precision::Precision;
 
 /// The share of activations that training zeroes. Maia-2 uses 0.5 and 0.1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -57,10 +22,10 @@ pub struct Dropout {
 /// Carries its own randomness, so that on the CPU a step depends on its seed and nothing else.
 pub struct ForwardContext {
     /// Whether batch norm uses, and learns from, the batch's own statistics.
-    pub(crate) batch_statistics: bool,
-    pub(crate) precision: Precision,
+    pub batch_statistics: bool,
+    pub precision: Precision,
     /// Present when a frozen network runs on the CPU.
-    pub(crate) packed_weights: Option<Arc<PackedWeights>>,
+    pub packed_weights: Option<Arc<PackedWeights>>,
     dropout: Dropout,
     rng: RefCell<ChaCha8Rng>,
 }
@@ -83,21 +48,16 @@ impl ForwardContext {
         Self { precision, ..self }
     }
 
-    pub(crate) fn frozen(packed_weights: Option<Arc<PackedWeights>>) -> Self {
+    pub fn frozen(packed_weights: Option<Arc<PackedWeights>>) -> Self {
         Self { packed_weights, ..Self::inference() }
     }
 
-    pub(crate) fn tower_mask(&self) -> Option<DropMask> {
+    pub fn tower_mask(&self) -> Option<DropMask> {
         self.mask(self.dropout.tower)
     }
 
-    pub(crate) fn transformer_mask(&self) -> Option<DropMask> {
+    pub fn transformer_mask(&self) -> Option<DropMask> {
         self.mask(self.dropout.transformer)
-    }
-
-    /// Dropout at the transformer's rate.
-    pub(crate) fn drop<const D: usize>(&self, x: Tensor<D>) -> Tensor<D> {
-        ops::dropout(x, self.transformer_mask())
     }
 
     fn mask(&self, rate: f64) -> Option<DropMask> {

@@ -12,9 +12,9 @@ use libloading::Library;
 
 use super::stream::{Address, enqueue, in_context};
 use super::{Raw, missing};
-use crate::inputs::floats;
 use crate::ops::Operation;
 use crate::ops::gpu::array::Array;
+use crate::tensors::floats;
 
 /// Tensors are sent in groups of up to this size, each of which NCCL runs as one operation.
 const BUCKET_BYTES: usize = 32 << 20;

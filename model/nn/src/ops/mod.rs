@@ -13,9 +13,9 @@ pub mod cuda;
 mod difference;
 #[cfg(feature = "gpu")]
 pub mod gpu;
-mod mask;
+pub(crate) mod mask;
 mod profile;
-mod selection;
+pub(crate) mod selection;
 pub mod stock;
 
 use burn::nn::{LayerNorm, Linear};
@@ -25,9 +25,9 @@ pub use self::mask::DropMask;
 pub use self::profile::{KernelTime, profile};
 pub use self::selection::{Implementation, Operation, Selection, disabled};
 use crate::ForwardContext;
-use crate::context::cast;
+use crate::precision::cast;
 
-pub(crate) const NORM_EPSILON: f64 = 1e-5;
+pub const NORM_EPSILON: f64 = 1e-5;
 
 /// Per channel, outside any autodiff graph. The variance is the biased one.
 #[derive(Clone, Debug)]

@@ -5,8 +5,8 @@ use burn::tensor::ops::ConvOptions;
 use burn::tensor::{Device, Distribution, Int, Tensor, module};
 
 use super::{Activation, AdamStep, DropMask, Moments, NORM_EPSILON, Statistics, Target};
-use crate::context::{Precision, cast};
-use crate::inputs;
+use crate::precision::cast;
+use crate::{Precision, tensors};
 
 /// Added to the logit of a class that is ruled out. An infinity would make NaN gradients.
 const RULED_OUT: f32 = -1e9;
@@ -57,7 +57,7 @@ pub fn dropout<const D: usize>(x: Tensor<D>, mask: DropMask) -> Tensor<D> {
     let factors = match x.device() == Device::flex() {
         true => {
             let factors = (0..x.shape().num_elements()).map(|index| mask.factor(index));
-            cast(inputs::floats(factors.collect(), x.dims(), &x.device()), x.dtype())
+            cast(tensors::floats(factors.collect(), x.dims(), &x.device()), x.dtype())
         }
         false => x.random_like(Distribution::Bernoulli(1.0 - mask.rate())) * mask.scale(),
     };
@@ -99,7 +99,7 @@ pub fn join_squares(ends: [Tensor<3>; 2], squares: &[[u8; 2]], moves: Tensor<3>,
     let ([count, slots, _], device) = (moves.dims(), moves.device());
     // A product with one-hot rows, for the reason that `lookup` is.
     let [origins, targets] = [0, 1].map(|end| {
-        let indices = inputs::indices(squares.iter().map(|squares| [squares[end].into()]), &device);
+        let indices = tensors::indices(squares.iter().map(|squares| [squares[end].into()]), &device);
         cast(one_hot(indices, 64), moves.dtype()).reshape([count, slots, 64]).matmul(ends[end].clone())
     });
     origins * targets + moves + boards.unsqueeze_dim(1)
@@ -159,10 +159,10 @@ fn with_choices(mut logits: Tensor<2>, targets: &[Target]) -> (Tensor<2>, Tensor
     if targets.iter().any(|target| target.among.is_some()) {
         let all: Vec<usize> = (0..classes).collect();
         let allowed =
-            inputs::marks(targets.iter().map(|target| target.among.as_ref().unwrap_or(&all)), classes, &device);
+            tensors::marks(targets.iter().map(|target| target.among.as_ref().unwrap_or(&all)), classes, &device);
         logits = logits + (1.0 - allowed) * RULED_OUT;
     }
-    (logits, inputs::indices(targets.iter().map(|target| [target.chosen]), &device))
+    (logits, tensors::indices(targets.iter().map(|target| [target.chosen]), &device))
 }
 
 fn surprisals_of(logits: Tensor<2>, chosen: Tensor<2, Int>) -> Tensor<1> {
@@ -171,7 +171,7 @@ fn surprisals_of(logits: Tensor<2>, chosen: Tensor<2, Int>) -> Tensor<1> {
 
 pub fn binary_cross_entropy(logits: Tensor<2>, ones: &[Vec<usize>]) -> Tensor<1> {
     let [_, labels] = logits.dims();
-    let signs = inputs::marks(ones.iter(), labels, &logits.device()) * 2.0 - 1.0;
+    let signs = tensors::marks(ones.iter(), labels, &logits.device()) * 2.0 - 1.0;
     -log_sigmoid(logits * signs).mean()
 }
 

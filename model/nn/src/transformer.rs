@@ -57,7 +57,7 @@ impl Transformer {
     }
 
     /// The norm and the projection that the tokens meet first.
-    pub(super) fn entrance(&self) -> (&LayerNorm, &Linear) {
+    pub fn entrance(&self) -> (&LayerNorm, &Linear) {
         let Attention { norm, qkv, .. } = &self.blocks[0].attention;
         (norm, qkv)
     }

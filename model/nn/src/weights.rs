@@ -6,7 +6,7 @@ use burn::module::{Module, ModuleMapper, ModuleVisitor, Param, ParamId};
 use burn::tensor::{Shape, Tensor, TensorData};
 use playlike_core::stored::Checksum;
 
-use crate::inputs::to_host;
+use crate::tensors::to_host;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Array {
@@ -18,6 +18,22 @@ pub struct Array {
 impl Array {
     pub fn vector(values: Vec<f32>) -> Self {
         Self { shape: vec![values.len()], values }
+    }
+
+    /// From little-endian f32.
+    pub(crate) fn from_bytes(shape: &[usize], bytes: &[u8]) -> Self {
+        let values = bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
+        Self { shape: shape.into(), values }
+    }
+
+    /// Of a matrix. Anything else stays as it is.
+    pub fn transposed(self) -> Self {
+        let [rows, columns] = self.shape[..] else { return self };
+        let column = |column| (0..rows).map(move |row| row * columns + column);
+        Self {
+            shape: vec![columns, rows],
+            values: (0..columns).flat_map(column).map(|place| self.values[place]).collect(),
+        }
     }
 }
 

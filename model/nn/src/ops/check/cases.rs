@@ -6,8 +6,8 @@ use burn::tensor::DType;
 use burn::tensor::Tensor;
 
 use super::trial::{Side, Trial};
-use crate::inputs::indices;
 use crate::ops::{Activation, AdamStep, DropMask, Moments, Operation, Statistics, Target, gpu, stock};
+use crate::tensors::indices;
 
 type Difference = Result<f32, String>;
 

@@ -7,9 +7,9 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
-use crate::inputs::floats;
 use crate::ops::cpu::FoldedConv;
 use crate::ops::{self, Activation, NORM_EPSILON, Statistics};
+use crate::tensors::floats;
 use crate::{ForwardContext, map_parameters};
 
 const NORM_MOMENTUM: f64 = 0.1;
@@ -24,6 +24,10 @@ pub struct Initialiser<'a> {
 impl<'a> Initialiser<'a> {
     pub fn new(seed: u64, device: &'a Device) -> Self {
         Self { rng: ChaCha8Rng::seed_from_u64(seed), device }
+    }
+
+    pub fn device(&self) -> &Device {
+        self.device
     }
 
     fn draw<const D: usize>(&mut self, shape: [usize; D], value: impl Fn(&mut ChaCha8Rng) -> f32) -> Param<Tensor<D>> {
@@ -84,6 +88,10 @@ pub struct ConvNorm {
 }
 
 impl ConvNorm {
+    pub fn device(&self) -> Device {
+        self.gamma.val().device()
+    }
+
     /// `[B, 64, C in]` to `[B, 64, C out]`. `skip` is added between the norm and the activation.
     pub fn forward(
         &self,

@@ -1,22 +1,22 @@
 //! A frozen network's weights in the forms that the CPU multiplies fastest.
 
+use std::any::Any;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use burn::module::{Module, ModuleMapper, Param, ParamId};
 use burn::tensor::{Device, Tensor};
 
-use crate::network::shortcut::Shortcut;
-use crate::ops::Operation;
 use crate::ops::cpu::{FoldedConv, PackedLinear};
+use crate::ops::selection::Operation;
 
-/// Each layer is prepared on its first use. Only [`crate::Frozen`] holds one of these, since a weight
+/// Each layer is prepared on its first use. Only a frozen network may hold one of these, since a weight
 /// keeps its id when it is trained.
 #[derive(Default)]
-pub(crate) struct PackedWeights {
+pub struct PackedWeights {
     pub convolutions: ByWeight<FoldedConv>,
     linear_layers: ByWeight<PackedLinear>,
-    pub shortcuts: ByWeight<Shortcut>,
+    derived: ByWeight<Arc<dyn Any + Send + Sync>>,
 }
 
 impl PackedWeights {
@@ -28,6 +28,12 @@ impl PackedWeights {
 
     pub fn packed(&self, weight: &Param<Tensor<2>>) -> Arc<PackedLinear> {
         self.linear_layers.get(weight.id, || PackedLinear::new(weight.val()))
+    }
+
+    /// Whatever else a network works out from a weight, once. Each weight has one such thing.
+    pub fn derived<T: Any + Send + Sync>(&self, weight: ParamId, derive: impl FnOnce() -> T) -> Arc<T> {
+        let derived = self.derived.get(weight, || Arc::new(derive()));
+        Arc::clone(&*derived).downcast().expect("a weight is always asked for the same type")
     }
 
     /// Packs the large linear layers now, and lets go of their plain weights, which would double their memory.
@@ -62,7 +68,7 @@ impl ModuleMapper for Packer<'_> {
     }
 }
 
-pub(crate) struct ByWeight<T>(Mutex<HashMap<ParamId, Arc<T>>>);
+pub struct ByWeight<T>(Mutex<HashMap<ParamId, Arc<T>>>);
 
 impl<T> Default for ByWeight<T> {
     fn default() -> Self {

@@ -2,8 +2,8 @@
 //! not fill whole vectors, tasks and slabs. A build with `wgpu` holds the GPU's kernels to the same cases.
 
 use burn::tensor::{Device, Tensor};
-use playlike_model::inputs::{floats, indices, to_host};
-use playlike_model::ops::{Activation, AdamStep, DropMask, Moments, Statistics, Target, cpu, stock};
+use playlike_nn::ops::{Activation, AdamStep, DropMask, Moments, Statistics, Target, cpu, stock};
+use playlike_nn::tensors::{floats, indices, to_host};
 use rand::seq::{IndexedRandom, index};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -64,10 +64,10 @@ fn assert_close(case: &str, fused: &[Vec<f32>], stock: &[Vec<f32>]) {
 #[cfg(feature = "wgpu")]
 mod gpu {
     use burn::tensor::{DType, Device, DeviceKind, Tensor};
-    pub use playlike_model::ops::gpu::*;
+    pub use playlike_nn::ops::gpu::*;
     // A GPU leaves this to a library.
-    pub use playlike_model::ops::stock::linear;
-    use playlike_model::ops::{Implementation, gpu};
+    pub use playlike_nn::ops::stock::linear;
+    use playlike_nn::ops::{Implementation, gpu};
 
     pub fn device() -> Device {
         Device::wgpu(DeviceKind::DefaultDevice)

@@ -4,8 +4,8 @@ use burn::tensor::{Device, Tensor};
 
 use super::call::{Buffer, Call};
 use super::simd::{exp_of_negative, par_chunks_of_new, par_fill_and_sum, polynomial, softmax, sum_of, vectorised};
-use crate::inputs::floats;
 use crate::ops::Target;
+use crate::tensors::floats;
 
 pub fn cross_entropy(logits: Tensor<2>, targets: &[Target]) -> (Tensor<1>, Tensor<1>) {
     let [rows, classes] = logits.dims();

@@ -72,10 +72,3 @@ pub fn parse<T: DeserializeOwned>(bytes: &[u8], path: &Path, format: Format) -> 
     }
     Ok((about, weights))
 }
-
-impl Array {
-    pub(super) fn from_bytes(shape: &[usize], bytes: &[u8]) -> Self {
-        let values = bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
-        Self { shape: shape.into(), values }
-    }
-}
