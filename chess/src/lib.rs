@@ -1,5 +1,6 @@
 //! Chess as every playlike crate sees it: positions and their planes, moves, ratings, and the [`Predictor`] trait.
 
+mod clock;
 mod decision;
 mod epd;
 mod features;
@@ -13,13 +14,14 @@ mod side_info;
 mod situation;
 mod tactics;
 
+pub use clock::{Clock, TimeControl, Timing};
 pub use decision::{Decision, GameId};
 pub use features::{MoveFeatures, PositionFeatures};
 pub use leela::{LeelaGame, LeelaPlanes, leela_policy_cell};
 pub use moves::{MoveIndex, mirrored_squares};
 pub use notation::{Candidate, Forecast, Line, NotationError};
 pub use planes::Planes;
-pub use predictor::{Prediction, Predictor};
+pub use predictor::{Prediction, Predictor, Wdl};
 pub use rating::{Rating, RatingBin};
 pub use shakmaty;
 pub use side_info::SideInfo;

@@ -7,7 +7,7 @@ use shakmaty::uci::UciMove;
 use shakmaty::{CastlingMode, Chess, Color, EnPassantMode, Move, Position, PositionError};
 
 use crate::epd::Record;
-use crate::{Prediction, Rating, Situation};
+use crate::{Prediction, Rating, Situation, Wdl};
 
 /// With many more queens than this, the moves could outgrow shakmaty's list of them.
 const MOST_PIECES: usize = 24;
@@ -103,6 +103,9 @@ pub struct Forecast {
     pub moves: Vec<Candidate>,
     /// White's expected score, from 0 to 1.
     pub white_score: f64,
+    /// For the side to move, from a model that tells a draw from an even chance.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wdl: Option<Wdl>,
 }
 
 /// A legal move, and how likely it is to be played.
@@ -132,6 +135,7 @@ impl Prediction {
         Forecast {
             moves: self.moves.iter().map(candidate).collect(),
             white_score: position.turn().fold_wb(score, 1.0 - score),
+            wdl: self.draw.map(|draw| Wdl::of(score, if self.moves.is_empty() { 1.0 } else { draw })),
         }
     }
 }

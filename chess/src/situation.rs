@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use shakmaty::{Chess, Move, Position};
 
-use crate::Rating;
+use crate::{Clock, Rating};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Situation {
@@ -14,6 +14,8 @@ pub struct Situation {
     pub opponent_rating: Rating,
     /// Must lead to `position`.
     pub past: Past,
+    /// The mover's time before this move, if it is known.
+    pub clock: Option<Clock>,
 }
 
 impl Situation {
@@ -28,7 +30,13 @@ impl Situation {
         moves.iter().for_each(|&played| position.play_unchecked(played));
         let is_start = origin == Chess::default() && origin.halfmoves() == 0;
         let origin = (!is_start).then(|| Arc::new(origin));
-        Self { position, rating, opponent_rating, past: Past { origin, line: moves.into(), plies: moves.len() } }
+        Self {
+            position,
+            rating,
+            opponent_rating,
+            past: Past { origin, line: moves.into(), plies: moves.len() },
+            clock: None,
+        }
     }
 }
 

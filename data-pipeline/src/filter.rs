@@ -4,14 +4,14 @@ use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 
-use playlike_chess::Rating;
+use playlike_chess::{Clock, Rating};
 use serde::de::{IntoDeserializer, value};
 use serde::{Deserialize, Serialize};
 use shakmaty::Color;
 
 use crate::game::mover_at;
 use crate::pgn::Tags;
-use crate::{Clock, DataError, Game, SkipCause, Speed, TextEncoding};
+use crate::{DataError, Game, SkipCause, Speed, TextEncoding};
 
 const FIRST_SCORED_PLY: usize = 10;
 const LAST_SCORED_PLY: usize = 300;

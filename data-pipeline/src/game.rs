@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use playlike_chess::{Decision, GameId, MoveIndex, Past, Rating, Situation};
+use playlike_chess::{Clock, Decision, GameId, MoveIndex, Past, Rating, Situation};
 use serde::de::{IntoDeserializer, value};
 use serde::{Deserialize, Serialize};
 use shakmaty::{ByColor, Chess, Color, KnownOutcome, Move, Position};
@@ -25,16 +25,6 @@ pub struct Game {
     pub moves: Vec<Move>,
     /// The mover's clock after each move. Empty if no move has one.
     pub clocks: Vec<Option<Clock>>,
-}
-
-/// Time left, in milliseconds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Clock(pub u32);
-
-impl Clock {
-    pub fn seconds(self) -> f64 {
-        f64::from(self.0) / 1000.0
-    }
 }
 
 /// When a game began, as decimal digits that sort by time. Unknown parts are zero.
@@ -149,6 +139,7 @@ impl Game {
                     rating: self.ratings[mover],
                     opponent_rating: self.ratings[!mover],
                     past: Past::in_game(moves.clone(), ply),
+                    clock: ply.checked_sub(2).and_then(|last_move| *self.clocks.get(last_move)?),
                 },
                 played: self.moves[ply],
                 outcome: self.result.map(|result| match result.winner() {

@@ -28,7 +28,7 @@ mod text;
 
 pub use error::DataError;
 pub use filter::{Filter, Rules, Selection};
-pub use game::{Clock, Game, PlayedAt, Site, Speed};
+pub use game::{Game, PlayedAt, Site, Speed};
 pub use history::{History, Window};
 pub use list::List;
 pub use names::name_key;

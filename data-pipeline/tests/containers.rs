@@ -5,12 +5,12 @@ use std::io::{Cursor, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use playlike_chess::Rating;
+use playlike_chess::{Clock, Rating};
 use playlike_core::Shard;
 use playlike_core::progress::Silent;
 use playlike_core::stored::Checksum;
 use playlike_data::{
-    Clock, DataError, Filter, Game, Games, Overview, Preparation, Selection, SkipCause, Speed, Summary, TextEncoding,
+    DataError, Filter, Game, Games, Overview, Preparation, Selection, SkipCause, Speed, Summary, TextEncoding,
 };
 use proptest::prelude::*;
 use proptest::sample::Index;

@@ -1,8 +1,9 @@
 //! Harmless slips are repaired, and no repair ever makes up a move.
 
+use playlike_chess::Clock;
 use playlike_core::seed::Seed;
 use playlike_data::pgn::parse_games;
-use playlike_data::{Clock, Game, Rules, SkipCause, Speed};
+use playlike_data::{Game, Rules, SkipCause, Speed};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rand::RngExt;

@@ -1,8 +1,9 @@
 //! Random games, written in random legal spellings, must come back as they were.
 
+use playlike_chess::Clock;
 use playlike_core::seed::Seed;
 use playlike_data::pgn::parse_games;
-use playlike_data::{Clock, Game, Rules};
+use playlike_data::{Game, Rules};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rand::RngExt;

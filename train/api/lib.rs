@@ -34,7 +34,7 @@ mod error;
 mod model;
 mod position;
 
-pub use playlike_chess::{Candidate, Forecast};
+pub use playlike_chess::{Candidate, Forecast, Wdl};
 
 pub use crate::error::Error;
 pub use crate::model::{Adapting, Model, Player};

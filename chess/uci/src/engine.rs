@@ -2,7 +2,7 @@
 
 use playlike_chess::shakmaty::uci::UciMove;
 use playlike_chess::shakmaty::{Move, Position};
-use playlike_chess::{Line, Prediction, Rating};
+use playlike_chess::{Clock, Line, Prediction, Rating, Situation, Wdl};
 
 use crate::choice::choose;
 use crate::options::Options;
@@ -120,8 +120,14 @@ impl<'a> Engine<'a> {
         }
         let (rating, opponent_rating, persona) = (*rating, *opponent_rating, self.persona()?);
         let rating = rating.unwrap_or(persona.rating);
-        let situation = line.situation(rating, opponent_rating.unwrap_or(rating));
-        let Prediction { mut moves, score } = persona.predictor.predict(&[&situation]).swap_remove(0);
+        let own_time = line.end().turn().fold_wb("wtime", "btime");
+        let milliseconds = limits.split_whitespace().skip_while(|&word| word != own_time).nth(1);
+        // A GUI may let a clock run below zero.
+        let clock = milliseconds.and_then(|it| it.parse::<i32>().ok()).map(|it| Clock(it.max(0) as u32));
+        let situation = Situation { clock, ..line.situation(rating, opponent_rating.unwrap_or(rating)) };
+        persona.predictor.check(&situation)?;
+        let prediction = persona.predictor.predict(&[&situation]).swap_remove(0);
+        let mut moves = prediction.moves.clone();
 
         let listed = limits.split_whitespace().skip_while(|&word| word != "searchmoves");
         let allowed = Vec::from_iter(listed.filter_map(|word| line.legal_move(word)));
@@ -129,15 +135,18 @@ impl<'a> Engine<'a> {
         let chosen = choose(&moves, self.options.temperature, &mut self.options.rng);
         // Some programs play the first line, whatever `bestmove` says.
         let shown = [chosen].into_iter().chain(moves.into_iter().filter(|&(legal, _)| legal != chosen.0));
-        let lines = (1..=self.options.lines).zip(shown).map(|(place, each)| self.info(place, each, score));
+        let lines = (1..=self.options.lines).zip(shown).map(|(place, each)| self.info(place, each, &prediction));
         Ok(lines.chain([format!("bestmove {}", UciMove::from_standard(chosen.0))]).collect())
     }
 
     /// The score is the position's, in the centipawns that Elo's formula would give it.
-    fn info(&self, place: usize, (legal, probability): (Move, f64), score: f64) -> String {
-        let wins = (1000.0 * score).round().clamp(1.0, 999.0);
+    fn info(&self, place: usize, (legal, probability): (Move, f64), prediction: &Prediction) -> String {
+        let wins = (1000.0 * prediction.score).round().clamp(1.0, 999.0);
         let centipawns = (400.0 * (wins / (1000.0 - wins)).log10()).round() as i32;
-        let wdl = if self.options.show_wdl { format!(" wdl {wins} 0 {}", 1000.0 - wins) } else { String::new() };
+        let per_mille = |wdl: Wdl| [wdl.win, wdl.win + wdl.draw].map(|chance| (1000.0 * chance).round());
+        let [win, no_loss] = prediction.wdl().map_or([wins; 2], per_mille);
+        let wdl = format!(" wdl {win} {} {}", no_loss - win, 1000.0 - no_loss);
+        let wdl = if self.options.show_wdl { &*wdl } else { "" };
         let legal = UciMove::from_standard(legal);
         format!(
             "info depth 1 multipv {place} score cp {centipawns}{wdl} nodes 1 pv {legal} string probability {probability}"

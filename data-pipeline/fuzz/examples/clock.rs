@@ -2,7 +2,7 @@
 #![cfg_attr(fuzzing, no_main)]
 
 use libfuzzer_sys::fuzz_target;
-use playlike_data::Clock;
+use playlike_chess::Clock;
 use playlike_data::pgn::parse_clock;
 
 fuzz_target!(|text: &str| {

@@ -9,12 +9,12 @@ use arrow_array::{
     Array, ArrayRef, ArrowPrimitiveType, ListArray, PrimitiveArray, RecordBatch, StringArray, UInt16Array, UInt32Array,
     UInt64Array,
 };
-use playlike_chess::{GameId, MoveIndex, Rating};
+use playlike_chess::{Clock, GameId, MoveIndex, Rating};
 use shakmaty::{ByColor, Chess, Move, Outcome, Position};
 
 use super::Damage;
 use crate::game::move_indices;
-use crate::{Clock, Game, PlayedAt};
+use crate::{Game, PlayedAt};
 
 pub fn write(games: &[Game]) -> RecordBatch {
     let strings =

@@ -1,7 +1,9 @@
 //! The time in a comment.
 
+use playlike_chess::Clock;
+
 use super::date::number;
-use crate::{Clock, SkipCause};
+use crate::SkipCause;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Time {

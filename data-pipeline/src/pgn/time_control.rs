@@ -8,7 +8,7 @@ const MOST_MINUTES: f64 = 180.0;
 
 /// The first period, in seconds. A correspondence game's has no end.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct TimeControl {
+pub struct FirstPeriod {
     pub base: f64,
     pub increment: f64,
     /// How many moves the period has. `None` for all.
@@ -18,15 +18,15 @@ pub struct TimeControl {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Reading {
     /// `None` if the tag says nothing that is understood.
-    Plain(Option<TimeControl>),
+    Plain(Option<FirstPeriod>),
     /// Against the standard, as arbiters write `3+2` and `90+30`.
-    InMinutes(TimeControl),
+    InMinutes(FirstPeriod),
     /// The number may be minutes, and nothing tells. With the standard's reading, if that is the likelier.
-    Doubtful(Option<TimeControl>),
+    Doubtful(Option<FirstPeriod>),
 }
 
 impl Reading {
-    pub fn control(self) -> Option<TimeControl> {
+    pub fn control(self) -> Option<FirstPeriod> {
         match self {
             Self::Plain(control) | Self::Doubtful(control) => control,
             Self::InMinutes(control) => Some(control),
@@ -34,7 +34,7 @@ impl Reading {
     }
 }
 
-impl TimeControl {
+impl FirstPeriod {
     /// The time that a game of 40 moves may take.
     fn duration(self) -> f64 {
         self.base + 40.0 * self.increment
@@ -61,19 +61,19 @@ pub fn parse_speed(time_control: &str, site: Site) -> Option<Speed> {
 
 /// A server's tags follow the standard, unless the game's first clock shows otherwise.
 pub fn read_time_control(text: &str, is_server: bool, first_time: impl FnOnce() -> Option<Time>) -> Reading {
-    let has_time = |control: &TimeControl| control.duration() > 0.0;
+    let has_time = |control: &FirstPeriod| control.duration() > 0.0;
     let Some(control) = standard_form(text).filter(has_time) else {
         return match minutes_and_seconds(text).or_else(|| in_words(&text.to_lowercase())).filter(has_time) {
             None if text.contains(|digit| matches!(digit, '1'..='9')) => Reading::Doubtful(None),
             control => Reading::Plain(control),
         };
     };
-    let TimeControl { base, increment, moves } = control;
+    let FirstPeriod { base, increment, moves } = control;
     // Only engines play with fractions of a second.
     if !(1.0..=MOST_MINUTES).contains(&base) || increment.fract() > 0.0 {
         return Reading::Plain(Some(control));
     }
-    let in_minutes = Reading::InMinutes(TimeControl { base: 60.0 * base, ..control });
+    let in_minutes = Reading::InMinutes(FirstPeriod { base: 60.0 * base, ..control });
     let is_unheard_of =
         base < 15.0 || moves.is_some() || base <= 150.0 && increment >= if base < 60.0 { 10.0 } else { 30.0 };
     match first_time() {
@@ -93,8 +93,8 @@ fn amount(text: &str) -> Option<f64> {
 }
 
 /// `40/7200:3600` is 40 moves in two hours, then more.
-fn standard_form(text: &str) -> Option<TimeControl> {
-    let without_end = TimeControl { base: f64::INFINITY, increment: 0.0, moves: None };
+fn standard_form(text: &str) -> Option<FirstPeriod> {
+    let without_end = FirstPeriod { base: f64::INFINITY, increment: 0.0, moves: None };
     let (period, later) =
         text.split_once(':').map_or((text.trim(), None), |(first, later)| (first.trim(), Some(later)));
     if period == "-" {
@@ -107,17 +107,17 @@ fn standard_form(text: &str) -> Option<TimeControl> {
     let (base, increment) = (amount(base.trim().trim_start_matches('*'))?, amount(increment.trim())?);
     match moves {
         Some(1.0) if base >= 3600.0 => Some(without_end),
-        Some(1.0) => Some(TimeControl { base: 0.0, increment: base + increment, moves: Some(1) }),
+        Some(1.0) => Some(FirstPeriod { base: 0.0, increment: base + increment, moves: Some(1) }),
         // `1:30:00` is a time, and no list of periods.
         None if later.is_some() && base < 60.0 => None,
-        _ => Some(TimeControl { base, increment, moves: moves.map(|moves| moves as usize) }),
+        _ => Some(FirstPeriod { base, increment, moves: moves.map(|moves| moves as usize) }),
     }
 }
 
 /// `5|2`, as chess.com once wrote it.
-fn minutes_and_seconds(text: &str) -> Option<TimeControl> {
+fn minutes_and_seconds(text: &str) -> Option<FirstPeriod> {
     let (minutes, increment) = text.split_once('|')?;
-    Some(TimeControl { base: 60.0 * amount(minutes.trim())?, increment: amount(increment.trim())?, moves: None })
+    Some(FirstPeriod { base: 60.0 * amount(minutes.trim())?, increment: amount(increment.trim())?, moves: None })
 }
 
 /// The seconds in a unit of time.
@@ -133,7 +133,7 @@ fn unit(word: &str) -> Option<f64> {
 }
 
 /// As arbiters write it: `15 min. + 10 s. per move`, `1h30 + 30sec`, `90'+30"`, `G/30;d5`, `1 in 3 days`.
-fn in_words(text: &str) -> Option<TimeControl> {
+fn in_words(text: &str) -> Option<FirstPeriod> {
     let (mut base, mut increment, mut moves, mut after_hours) = (None, 0.0, None, false);
     let mut rest = text.trim();
     while let Some(start) = rest.find(|character: char| character.is_ascii_digit()) {
@@ -174,7 +174,7 @@ fn in_words(text: &str) -> Option<TimeControl> {
         }
         after_hours = unit == Some(3600.0);
     }
-    Some(TimeControl { base: base.unwrap_or(0.0), increment, moves })
+    Some(FirstPeriod { base: base.unwrap_or(0.0), increment, moves })
 }
 
 #[cfg(test)]
@@ -240,7 +240,7 @@ mod tests {
             ("3 days per move", f64::INFINITY),
         ];
         for (control, seconds) in cases {
-            assert_eq!(in_words(control).map(TimeControl::duration), Some(seconds), "{control}");
+            assert_eq!(in_words(control).map(FirstPeriod::duration), Some(seconds), "{control}");
         }
     }
 }

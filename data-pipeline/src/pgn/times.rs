@@ -1,8 +1,9 @@
 //! From the times in a game's comments to each player's clock.
 
+use playlike_chess::Clock;
+
 use super::clock::Time;
-use super::time_control::TimeControl;
-use crate::Clock;
+use super::time_control::FirstPeriod;
 
 /// For lag, and for times that were rounded.
 const SLACK_SECONDS: f64 = 2.0;
@@ -48,7 +49,7 @@ impl Times {
         [&self.left, &self.spent, &self.unlabelled].iter().any(|series| series.len() > ply)
     }
 
-    pub fn into_clocks(self, plies: usize, control: Option<TimeControl>) -> Clocks {
+    pub fn into_clocks(self, plies: usize, control: Option<FirstPeriod>) -> Clocks {
         let full = |mut series: Series| {
             series.resize(plies, None);
             series
@@ -75,7 +76,7 @@ impl Times {
 }
 
 /// `1:27` is minutes and seconds, unless only hours and minutes come near the time control.
-fn in_two_parts(clocks: Series, control: Option<TimeControl>) -> Clocks {
+fn in_two_parts(clocks: Series, control: Option<FirstPeriod>) -> Clocks {
     let first = clocks.iter().flatten().next().copied().map_or(0.0, Clock::seconds);
     let most = clocks.iter().flatten().max().copied().map_or(0.0, Clock::seconds);
     match control.filter(|control| control.base.is_finite()) {
@@ -92,7 +93,7 @@ fn in_two_parts(clocks: Series, control: Option<TimeControl>) -> Clocks {
 }
 
 /// Whether these can be times left: they start high, and rise by an increment at most.
-fn counts_down(times: &[Option<Clock>], control: Option<TimeControl>) -> bool {
+fn counts_down(times: &[Option<Clock>], control: Option<FirstPeriod>) -> bool {
     let (start, rise) = control.map_or((60.0, LARGEST_INCREMENT), |control| (control.base / 2.0, control.increment));
     let period =
         times.len().min(control.and_then(|control| control.moves).map_or(78, |moves| 2 * moves.saturating_sub(1)));
@@ -105,7 +106,7 @@ fn counts_down(times: &[Option<Clock>], control: Option<TimeControl>) -> bool {
 }
 
 /// The clocks after times spent, up to a gap or the end of the first period. `None` if a flag would have fallen.
-fn count_down(spent: &[Option<Clock>], control: TimeControl) -> Option<Series> {
+fn count_down(spent: &[Option<Clock>], control: FirstPeriod) -> Option<Series> {
     let period = control.moves.map_or(usize::MAX, |moves| 2 * moves.saturating_sub(1));
     let (mut left, mut clocks) = ([control.base; 2], Vec::new());
     // Some programs time no first move.

@@ -73,19 +73,24 @@ pub struct ValueEstimate {
     pub lead: f32,
     /// The log of the odds of a win to a loss, which still tells moves apart when a game is all but over.
     pub log_odds: f32,
+    pub draw: f32,
 }
 
 impl ValueEstimate {
-    pub const MATED: Self = Self { lead: -1.0, log_odds: -5.0 };
-    pub const DRAWN: Self = Self { lead: 0.0, log_odds: 0.0 };
+    pub const MATED: Self = Self { lead: -1.0, log_odds: -5.0, draw: 0.0 };
+    pub const DRAWN: Self = Self { lead: 0.0, log_odds: 0.0, draw: 1.0 };
 
     /// From a value head's `[B, 3]` logits.
     pub fn read(value: Tensor<2>) -> Vec<Self> {
-        let of = |&[win, _, loss]: &[f32; 3]| Self { lead: win.exp() - loss.exp(), log_odds: win - loss };
+        let of = |&[win, draw, loss]: &[f32; 3]| Self {
+            lead: win.exp() - loss.exp(),
+            log_odds: win - loss,
+            draw: draw.exp(),
+        };
         to_host(log_softmax(value, 1)).as_chunks().0.iter().map(of).collect()
     }
 
     pub fn for_opponent(self) -> Self {
-        Self { lead: -self.lead, log_odds: -self.log_odds }
+        Self { lead: -self.lead, log_odds: -self.log_odds, ..self }
     }
 }

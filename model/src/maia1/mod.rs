@@ -100,6 +100,7 @@ impl Maia1 {
         let prediction = |((game, logits), estimate): ((&LeelaGame, Vec<f32>), ValueEstimate)| {
             let moves = game.position().legal_moves().into_iter().zip(logits.into_iter().map(f64::from));
             Prediction::from_logits(moves.collect(), f64::from(estimate.lead) / 2.0 + 0.5)
+                .with_draw(Some(estimate.draw.into()))
         };
         games.iter().zip(logits).zip(ValueEstimate::read(network.value(tower, &ctx))).map(prediction).collect()
     }
