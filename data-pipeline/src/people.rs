@@ -181,8 +181,7 @@ impl People {
         let outlines = BTreeSet::from_iter(names.iter().map(|name| outline(name)));
         let has_fide_id = own.iter().any(|person| person.has_fide_id);
         let may_be_them = |&(number, other): &(usize, &Person)| {
-            !numbers.contains(&number)
-                && !(has_fide_id && other.has_fide_id)
+            !(numbers.contains(&number) || has_fide_id && other.has_fide_id)
                 && outlines.contains(&outline(&other.spellings[0]))
         };
         let alike = Vec::from_iter(self.all.iter().enumerate().filter(may_be_them).map(|(_, other)| other));

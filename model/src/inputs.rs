@@ -5,8 +5,6 @@ use playlike_chess::Planes;
 use playlike_chess::shakmaty::Bitboard;
 use playlike_nn::tensors::{floats, unpack};
 
-use crate::MoveVectors;
-
 /// `[B, 64, 18]`.
 pub fn planes<'a>(boards: impl Iterator<Item = &'a Planes>, device: &Device) -> Tensor<3> {
     bitboards(boards.map(|board| &board.0[..]), device)
@@ -36,17 +34,6 @@ fn planes_from_bits(boards: &[&[u64]], device: &Device) -> Tensor<3> {
 pub(crate) fn move_slots(legal_moves: impl Iterator<Item = usize>, device: &Device) -> usize {
     let most = legal_moves.max().unwrap_or(0).max(1);
     if *device == Device::flex() { most } else { most.next_multiple_of(16).max(64) }
-}
-
-/// `[B, H, 2F]`: the features before each move, and how the move changed them.
-pub(crate) fn move_sets(sets: &[&[MoveVectors]], device: &Device) -> Tensor<3> {
-    let shape = [sets.len(), sets[0].len(), 2 * sets[0][0].before.len()];
-    let mut values = Vec::with_capacity(shape.iter().product());
-    for MoveVectors { before, after } in sets.iter().copied().flatten() {
-        values.extend_from_slice(before);
-        values.extend(after.iter().zip(&**before).map(|(after, before)| after - before));
-    }
-    floats(values, shape, device)
 }
 
 #[cfg(test)]

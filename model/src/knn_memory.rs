@@ -179,6 +179,10 @@ impl MemoryConfig {
 pub struct WithMemory<'a, P>(pub P, pub Option<&'a KnnMemory>);
 
 impl<P: Predictor> Predictor for WithMemory<'_, P> {
+    fn check(&self, situation: &Situation) -> Result<(), String> {
+        self.0.check(situation)
+    }
+
     fn predict(&self, situations: &[&Situation]) -> Vec<Prediction> {
         let predictions = self.0.predict(situations);
         let Some(memory) = self.1 else { return predictions };

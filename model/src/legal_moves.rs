@@ -7,7 +7,7 @@ use playlike_chess::{MoveIndex, PositionFeatures, Situation};
 use playlike_nn::tensors;
 use playlike_nn::tensors::{floats, row_numbers};
 
-use crate::maia1::EnsembleOutputs;
+use crate::backbone::BasePrediction;
 use crate::{Architecture, Tokenisation, inputs};
 
 #[derive(Debug)]
@@ -16,30 +16,33 @@ pub struct LegalMoveFeatures {
     classes: Vec<usize>,
     /// Each move's origin and target.
     squares: Vec<[u8; 2]>,
-    /// `[L, facts]`.
+    /// `[L, features]`.
     features: Vec<f32>,
     context: Vec<f32>,
-    /// What the network's own logits and value are added to: Maia-1's, or zeros.
+    /// What the network's own logits and value are added to: the backbone's, if it has any.
     base_logits: Vec<f32>,
     base_value: f32,
+    pub(crate) draw: Option<f32>,
 }
 
 impl LegalMoveFeatures {
-    pub(crate) fn new(situation: &Situation, outputs: Option<&EnsembleOutputs>, architecture: &Architecture) -> Self {
+    pub(crate) fn new(situation: &Situation, base: Option<&BasePrediction>, architecture: &Architecture) -> Self {
         let PositionFeatures { context, moves } = PositionFeatures::of(situation);
-        let blend = outputs.map_or(vec![0.0; moves.len()], |each| each.blend(situation.rating, &architecture.maia1));
+        let (nothing, added) = (BasePrediction::default(), architecture.backbone().move_features);
+        let base = base.unwrap_or(&nothing);
         let mut features = Vec::with_capacity(moves.len() * architecture.features_of_a_move());
         for (place, each) in moves.iter().enumerate() {
             features.extend(each.values);
-            features.extend(outputs.into_iter().flat_map(|outputs| outputs.of_move(place, &blend)));
+            features.extend(&base.move_features[place * added..][..added]);
         }
         Self {
             classes: architecture.classes(&situation.position),
             squares: moves.iter().map(|each| each.squares).collect(),
             features,
-            context: context.into_iter().chain(outputs.into_iter().flat_map(|each| each.context(&blend))).collect(),
-            base_logits: blend,
-            base_value: outputs.map_or(0.0, |each| each.estimate.lead),
+            context: [&context[..], &base.context_features].concat(),
+            base_logits: base.logits.clone(),
+            base_value: base.value,
+            draw: base.draw,
         }
     }
 }
@@ -48,7 +51,7 @@ impl LegalMoveFeatures {
 #[derive(Clone)]
 pub(crate) struct LegalMoveBatch {
     pub moves: Option<MoveBatch>,
-    /// Maia-1's `[B, classes]` logits and `[B]` value.
+    /// The backbone's `[B, classes]` logits and `[B]` value.
     pub base: Option<(Tensor<2>, Tensor<1>)>,
 }
 
@@ -57,7 +60,7 @@ pub(crate) struct LegalMoveBatch {
 pub(crate) struct MoveBatch {
     /// `[B, L]`.
     pub squares: Vec<[u8; 2]>,
-    /// `[B, L, facts]`.
+    /// `[B, L, features]`.
     pub features: Tensor<3>,
     /// `[B, context]`.
     pub context: Tensor<2>,
@@ -70,7 +73,8 @@ impl LegalMoveBatch {
         Self {
             moves: by_squares.then(|| MoveBatch::new(legal_moves, slots, architecture, device)),
             base: architecture
-                .is_on_maia1()
+                .backbone()
+                .predicts
                 .then(|| base_outputs(legal_moves, if by_squares { slots } else { MoveIndex::COUNT }, device)),
         }
     }

@@ -9,7 +9,7 @@ use flate2::write::GzEncoder;
 use playlike_chess::shakmaty::uci::UciMove;
 use playlike_chess::shakmaty::{Chess, Position};
 use playlike_chess::{Predictor, Rating, Situation};
-use playlike_model::Maia1;
+use playlike_model::backbone::maia1::Maia1;
 
 fn weights() -> PathBuf {
     PathBuf::from(std::env::var_os("PLAYLIKE_REFERENCE_DATA").expect("PLAYLIKE_REFERENCE_DATA")).join("weights/maia1")

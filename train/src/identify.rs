@@ -7,7 +7,7 @@ use playlike_chess::Decision;
 use playlike_core::progress::{Progress, Unit};
 use playlike_core::softmax;
 use playlike_eval::Scores;
-use playlike_model::{FittedPlayer, Frozen, WithMemory};
+use playlike_model::{Adaptable, FittedPlayer, Frozen, WithMemory};
 use serde::Serialize;
 
 use crate::TrainError;

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use burn::tensor::Device;
-use playlike_model::{ChessModel, FittedPlayer, Maia1, ModelError, PlayerFile};
+use playlike_model::backbone::maia1::Maia1;
+use playlike_model::{ChessModel, FittedPlayer, ModelError, PlayerFile};
 
 use crate::TrainError;
 

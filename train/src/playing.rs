@@ -4,7 +4,8 @@
 use std::path::Path;
 
 use playlike_chess::{Prediction, Predictor, Rating, Situation};
-use playlike_model::{FittedPlayer, Frozen, Maia1, WithMemory};
+use playlike_model::backbone::maia1::Maia1;
+use playlike_model::{FittedPlayer, Frozen, WithMemory};
 
 use crate::TrainError;
 use crate::models::{AnyModel, load_player};

@@ -7,7 +7,7 @@ use playlike_chess::{Decision, Rating};
 use playlike_core::progress::Silent;
 use playlike_data::{Games, History, Window};
 use playlike_eval::Scores;
-use playlike_model::{ChessModel, Frozen, Prototype};
+use playlike_model::{Adaptable, ChessModel, Frozen, Prototype};
 use playlike_nn::{Embedding, Weights};
 use playlike_train::config::{Config, Layers};
 use playlike_train::stages::{Adapter, Init, Prior};

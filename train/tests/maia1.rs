@@ -6,7 +6,7 @@ use burn::tensor::Device;
 use playlike_core::progress::Silent;
 use playlike_data::{Filter, Games, Selection};
 use playlike_eval::{Scores, Tally};
-use playlike_model::Maia1;
+use playlike_model::backbone::maia1::Maia1;
 
 #[test]
 #[ignore = "needs PLAYLIKE_REFERENCE_DATA"]

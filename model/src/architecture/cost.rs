@@ -3,19 +3,19 @@
 use playlike_chess::{MoveIndex, SideInfo};
 use playlike_nn::{TransformerSizes, within_limit};
 
-use super::{Architecture, Tokenisation, TowerSizes};
+use super::{Architecture, Tokenisation};
 
 impl Architecture {
     /// Refuses sizes that could not be built, before any memory is taken.
     pub fn check(&self) -> Result<(), String> {
-        self.maia1.check()?;
+        self.backbone_config().check()?;
         let heads = self.transformer.width.wide() * (self.value_hidden.wide() + self.channels() as u128);
         let transformer = self.transformer.matrix_entries(2 * self.embedding.wide());
-        within_limit(self.tower_multiplications() / 64 + heads + transformer + self.entries_for_a_move())
+        within_limit(self.backbone().multiplications / 64 + heads + transformer + self.entries_for_a_move())
     }
 
     /// The multiplications of one position's forward pass, with each convolution done directly. Those of
-    /// Maia-1, which does not learn, are left out.
+    /// a frozen backbone are left out.
     pub fn multiplications(&self) -> u128 {
         let (tokens, patch) = (self.patches().0 as u128, self.patches().1 as u128);
         let TransformerSizes { width, blocks, heads, head_width, .. } = self.transformer;
@@ -25,18 +25,11 @@ impl Architecture {
             Tokenisation::Channels => width.wide() * (MoveIndex::COUNT + SideInfo::COUNT) as u128,
             Tokenisation::Squares => 64 * self.entries_for_a_move(),
         };
-        self.tower_multiplications()
+        self.backbone().multiplications
             + tokens * per_token
             + 2 * self.embedding.wide() * inner
             + width.wide() * self.value_hidden.wide()
             + policy
-    }
-
-    /// How many of [`Self::multiplications`] are the tower's.
-    pub fn tower_multiplications(&self) -> u128 {
-        let TowerSizes { channels, blocks, output_channels, .. } = self.tower;
-        let widths = self.planes() as u128 + 2 * blocks.wide() * channels.wide() + output_channels.wide();
-        if self.is_on_maia1() { 0 } else { 64 * 9 * channels.wide() * widths }
     }
 
     /// Of the matrices of the from-square by to-square policy.
@@ -48,9 +41,7 @@ impl Architecture {
 
     /// At least this many numbers are kept from one position's forward pass for its backward pass.
     pub fn activations(&self) -> u128 {
-        let TowerSizes { channels, blocks, .. } = self.tower;
-        let tower = if self.is_on_maia1() { 0 } else { 2 * 64 * channels.wide() * (2 * blocks.wide() + 1) };
         let policy = if self.tokens == Tokenisation::Squares { 6 * 64 * self.policy_hidden.wide() } else { 0 };
-        tower + self.patches().0 as u128 * self.transformer.activations() + policy
+        self.backbone().activations + self.patches().0 as u128 * self.transformer.activations() + policy
     }
 }

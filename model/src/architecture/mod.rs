@@ -3,12 +3,15 @@
 mod cost;
 
 use playlike_chess::shakmaty::{Chess, Position};
-use playlike_chess::{LeelaPlanes, MoveIndex, Planes, PositionFeatures};
+use playlike_chess::{MoveIndex, PositionFeatures};
 use playlike_nn::ops::Target;
-use playlike_nn::{Size, TransformerSizes};
+use playlike_nn::{Initialiser, Size, TransformerSizes};
 use serde::{Deserialize, Serialize};
 
-use crate::maia1::{BANDS, Base, EnsembleOutputs};
+use crate::ModelError;
+use crate::backbone::maia1::Maia1Settings;
+use crate::backbone::maia3::Maia3Settings;
+use crate::backbone::{BackboneConfig, BackboneSpec, Tower, TowerSizes};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -21,7 +24,10 @@ pub struct Architecture {
     /// Width of the hidden layers of the from-square by to-square policy.
     pub policy_hidden: Size,
     pub tower: TowerSizes,
-    pub maia1: Maia1Use,
+    pub maia1: Maia1Settings,
+    // Left out where unused, since a run compares its settings with those that its stages were made with.
+    #[serde(skip_serializing_if = "Maia3Settings::is_default")]
+    pub maia3: Maia3Settings,
     pub transformer: TransformerSizes,
 }
 
@@ -34,61 +40,6 @@ pub enum Tokenisation {
     Squares,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum TowerKind {
-    Resnet,
-    /// The frozen Maia-1 networks, whose sizes are their own.
-    Maia1,
-}
-
-/// How a tower of that kind uses the Maia-1 networks. Each is named by the lowest rating of its band.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Maia1Use {
-    /// Those that are blended, in ascending order.
-    pub networks: Vec<u16>,
-    /// The one whose tower gives the tokens.
-    pub features: u16,
-    /// The standard deviation, in rating points, of the blend's weights.
-    pub blend_width: f64,
-    /// How many of the likeliest moves are played, and judged by the last network's value head.
-    pub look_ahead: usize,
-}
-
-impl Default for Maia1Use {
-    fn default() -> Self {
-        Self { networks: BANDS.into(), features: 1700, blend_width: 150.0, look_ahead: 4 }
-    }
-}
-
-impl Maia1Use {
-    /// Whether the networks' own work is the same.
-    pub(crate) fn asks_the_same_as(&self, other: &Self) -> bool {
-        (&self.networks, self.features, self.look_ahead) == (&other.networks, other.features, other.look_ahead)
-    }
-
-    fn check(&self) -> Result<(), String> {
-        let Self { networks, features, blend_width, .. } = self;
-        if !networks.iter().all(|band| BANDS.contains(band)) || !networks.is_sorted_by(|a, b| a < b) {
-            return Err(format!("`maia1.networks` must be some of {BANDS:?}, in that order"));
-        }
-        if !networks.contains(features) {
-            return Err("`maia1.features` must be one of `maia1.networks`".into());
-        }
-        (1.0..=1e6).contains(blend_width).then_some(()).ok_or("`maia1.blend_width` must be from 1 to 1e6".into())
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct TowerSizes {
-    pub kind: TowerKind,
-    pub channels: Size,
-    pub blocks: Size,
-    pub output_channels: Size,
-}
-
 impl Default for Architecture {
     fn default() -> Self {
         Self {
@@ -97,26 +48,31 @@ impl Default for Architecture {
             value_hidden: Size::of(128),
             policy_hidden: Size::of(64),
             tower: TowerSizes::default(),
-            maia1: Maia1Use::default(),
+            maia1: Maia1Settings::default(),
+            maia3: Maia3Settings::default(),
             transformer: TransformerSizes::default(),
         }
     }
 }
 
-impl Default for TowerSizes {
-    fn default() -> Self {
-        Self { kind: TowerKind::Resnet, channels: Size::of(256), blocks: Size::of(5), output_channels: Size::of(8) }
-    }
-}
-
 impl Architecture {
-    pub fn is_on_maia1(&self) -> bool {
-        self.tower.kind == TowerKind::Maia1
+    fn backbone_config(&self) -> BackboneConfig<'_> {
+        let Self { tower, maia1, maia3, .. } = self;
+        BackboneConfig { tower, maia1, maia3, by_squares: self.tokens == Tokenisation::Squares }
+    }
+
+    /// Fails if it needs weights that cannot be loaded.
+    pub fn open_backbone(&self, init: &mut Initialiser) -> Result<Tower, ModelError> {
+        (self.tower.kind.0.open)(&self.backbone_config(), init)
+    }
+
+    pub fn backbone(&self) -> BackboneSpec {
+        (self.tower.kind.0.spec)(&self.backbone_config())
     }
 
     /// The paper's architecture does. The others also read the moves so far and the two ratings.
     pub fn reads_only_the_board(&self) -> bool {
-        self.tokens == Tokenisation::Channels && !self.is_on_maia1()
+        self.backbone().reads_only_the_board
     }
 
     /// The place among the policy's logits of each of [`Position::legal_moves`].
@@ -135,17 +91,9 @@ impl Architecture {
         Target { chosen: classes[place.expect("the move is legal")], among: Some(classes) }
     }
 
-    /// Of the tower's output.
+    /// Of the backbone's output.
     pub(crate) fn channels(&self) -> usize {
-        if self.is_on_maia1() { Base::CHANNELS } else { self.tower.output_channels.get() }
-    }
-
-    pub(crate) fn planes(&self) -> usize {
-        match self.tokens {
-            _ if self.is_on_maia1() => LeelaPlanes::COUNT,
-            Tokenisation::Channels => Planes::COUNT,
-            Tokenisation::Squares => PositionFeatures::PLANES,
-        }
+        self.backbone().channels
     }
 
     /// How many tokens there are, and how many features each is made from.
@@ -157,12 +105,11 @@ impl Architecture {
     }
 
     pub(crate) fn features_of_a_move(&self) -> usize {
-        PositionFeatures::OF_MOVE
-            + if self.is_on_maia1() { EnsembleOutputs::features_of_a_move(&self.maia1) } else { 0 }
+        PositionFeatures::OF_MOVE + self.backbone().move_features
     }
 
     pub(crate) fn features_of_context(&self) -> usize {
-        PositionFeatures::OF_CONTEXT + if self.is_on_maia1() { EnsembleOutputs::OF_CONTEXT } else { 0 }
+        PositionFeatures::OF_CONTEXT + self.backbone().context_features
     }
 
     /// How many numbers the tower gives for a position.
@@ -174,8 +121,8 @@ impl Architecture {
     pub fn matcher_input_width(&self) -> usize {
         2 * match self.tokens {
             Tokenisation::Squares => self.embedding.get(),
-            Tokenisation::Channels if self.is_on_maia1() => self.channels(),
-            Tokenisation::Channels => self.feature_width(),
+            Tokenisation::Channels if self.reads_only_the_board() => self.feature_width(),
+            Tokenisation::Channels => self.channels(),
         }
     }
 }

@@ -8,7 +8,7 @@ use playlike_nn::torch::TorchFile;
 use playlike_nn::{Size, TransformerSizes, Weights};
 
 use super::torch_names::out_of_torch;
-use crate::architecture::TowerSizes;
+use crate::backbone::TowerSizes;
 use crate::{Architecture, ChessModel};
 
 const FORMAT: Format = Format { name: "Maia-2 .pt", version: 1 };

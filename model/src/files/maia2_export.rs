@@ -1,5 +1,6 @@
 //! Writing a checkpoint that the `maia2` package loads: a zip of one pickle and each tensor's values.
 
+use playlike_chess::Planes;
 use std::io::{self, Cursor, Write};
 
 use playlike_nn::Weights;
@@ -18,7 +19,7 @@ impl ChessModel {
         }
         let Architecture { tower, transformer, embedding, .. } = architecture;
         let sizes = [
-            ("input_channels", architecture.planes()),
+            ("input_channels", Planes::COUNT),
             ("dim_cnn", tower.channels.get()),
             ("num_blocks_cnn", tower.blocks.get()),
             ("vit_length", tower.output_channels.get()),
@@ -35,7 +36,7 @@ fn misfit(ours: &Architecture) -> Option<&'static str> {
     let (theirs, transformer) = (Architecture::default(), &ours.transformer);
     let heads = |each: &Architecture| (each.transformer.heads, each.transformer.head_width);
     let misfits = [
-        (ours.is_on_maia1(), "it is built on Maia-1"),
+        (ours.backbone().predicts, "it is built on a pretrained backbone"),
         (!ours.reads_only_the_board(), "its tokens are squares, and the package's are channels"),
         (heads(ours) != heads(&theirs), "the package's attention always has 16 heads of width 64"),
         (transformer.hidden_width() != transformer.width, "the package's feed-forward layers are as wide as a token"),

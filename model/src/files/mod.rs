@@ -6,6 +6,6 @@ mod model;
 mod player;
 mod torch_names;
 
-pub use model::{ChessModel, Prototype};
+pub use model::ChessModel;
 pub use player::{FittedPlayer, PlayerFile, PrototypeShare};
 pub use torch_names::name_of_maia2_tensor;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use burn::module::{Module, Param};
 use burn::tensor::{Device, Tensor};
-use playlike_chess::{Rating, RatingBin};
+use playlike_chess::RatingBin;
 use playlike_core::output::write_output;
 use playlike_core::stored::{Checksum, Format};
 use playlike_nn::tensors::{floats, to_host};
@@ -15,8 +15,7 @@ use serde_json::{Map, Value};
 
 use super::maia2;
 use super::torch_names::{into_torch, out_of_torch};
-use crate::architecture::Maia1Use;
-use crate::{Architecture, Base, ModelError, Network};
+use crate::{Architecture, ModelError, Network, Prototype};
 
 const FORMAT: Format = Format { name: "playlike-model", version: 1 };
 const EXPORT: Format = Format { name: "playlike-export", version: 1 };
@@ -25,12 +24,6 @@ const WEIGHTS: &str = "model.safetensors";
 const MATCHER_PREFIX: &str = "matcher";
 /// The model folders of a run, the most complete first.
 const STAGES: [&str; 3] = ["matcher", "enrich", "population"];
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Prototype {
-    pub name: String,
-    pub rating: Rating,
-}
 
 #[derive(Clone, Debug)]
 pub struct ChessModel {
@@ -47,9 +40,9 @@ struct Config {
     architecture: Architecture,
     prototypes: Vec<Prototype>,
     matcher: Option<MatcherArchitecture>,
-    /// The checksum of the Maia-1 networks underneath, if there are any.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    maia1: Option<String>,
+    /// A frozen backbone's checksum is here, under the backbone's name.
+    #[serde(flatten)]
+    other: Map<String, Value>,
     provenance: Map<String, Value>,
 }
 
@@ -117,7 +110,7 @@ impl ChessModel {
     }
 
     fn assemble(config: Config, mut weights: Weights, folder: &Path, device: &Device) -> Result<Self, ModelError> {
-        let Config { architecture, prototypes, matcher, maia1, provenance } = config;
+        let Config { architecture, prototypes, matcher, other, provenance } = config;
         let source = if folder.is_file() { folder.into() } else { folder.join(CONFIG) };
         let mismatch = |problem| FORMAT.unreadable(&source, problem);
         architecture.check().and(matcher.as_ref().map_or(Ok(()), MatcherArchitecture::check)).map_err(mismatch)?;
@@ -132,8 +125,9 @@ impl ChessModel {
         let table =
             (!prototypes.is_empty()).then(|| Tensor::zeros([prototypes.len(), architecture.embedding.get()], device));
         let blank = Network::new(&architecture, 0, device)?.with_individuals(table);
-        if blank.base().map(Base::checksum) != maia1 {
-            return Err(ModelError::OtherMaia1(folder.into()));
+        let name = architecture.tower.kind.0.name;
+        if blank.backbone().checksum().as_deref() != other.get(name).and_then(Value::as_str) {
+            return Err(ModelError::OtherBackbone { path: folder.into(), name });
         }
         let network = weights.load_into(blank);
         Ok(Self {
@@ -160,22 +154,28 @@ impl ChessModel {
     fn parts(&self) -> (Config, Weights) {
         let mut weights = Weights::of(&self.network);
         weights.nest(MATCHER_PREFIX, self.matcher.as_ref().map(Weights::of).unwrap_or_default());
+        let name = self.architecture().tower.kind.0.name;
         let config = Config {
             architecture: self.architecture().clone(),
             prototypes: self.prototypes.clone(),
             matcher: self.matcher.as_ref().map(|matcher| matcher.architecture().clone()),
-            maia1: self.network.base().map(Base::checksum),
+            other: self
+                .network
+                .backbone()
+                .checksum()
+                .into_iter()
+                .map(|checksum| (name.into(), checksum.into()))
+                .collect(),
             provenance: self.provenance.clone(),
         };
         (config, weights)
     }
 
-    /// Identifies the network, with any Maia-1 under it. The matcher is left out, since an embedding does not depend on it.
+    /// Identifies the network, with any frozen backbone under it. The matcher is left out, since an embedding does not depend on it.
     pub fn checksum(&self) -> String {
         let own = Weights::of(&self.network).checksum();
-        let Some(base) = self.network.base() else { return own };
-        let Maia1Use { features, blend_width, look_ahead, .. } = self.architecture().maia1;
-        Checksum::of_text(&format!("{own} {} {features} {blend_width} {look_ahead}", base.checksum()))
+        let Some(backbone) = self.network.backbone().fingerprint() else { return own };
+        Checksum::of_text(&format!("{own} {backbone}"))
     }
 
     /// How many numbers training can change; batch norm's running statistics are not among them.

@@ -3,14 +3,18 @@
 use std::sync::Arc;
 
 use burn::tensor::{Device, Tensor};
-use playlike_chess::{MoveIndex, Planes, PositionFeatures, Situation};
+use playlike_chess::MoveIndex;
+use playlike_chess::Situation;
+use playlike_nn::ForwardContext;
+use playlike_nn::tensors;
 use playlike_nn::tensors::{floats, to_host};
-use playlike_nn::{ForwardContext, Precision, tensors};
 use rayon::prelude::*;
 
 use super::Network;
+use crate::Architecture;
+use crate::Tokenisation;
+use crate::backbone::BackboneOutput;
 use crate::legal_moves::{LegalMoveBatch, LegalMoveFeatures};
-use crate::{Architecture, Tokenisation, inputs};
 
 /// What a network makes of a batch of situations.
 pub struct EncodedBatch {
@@ -34,13 +38,17 @@ pub struct Features {
 }
 
 impl Features {
+    pub(crate) fn draw(&self) -> Option<f64> {
+        self.legal_moves.as_ref()?.draw.map(f64::from)
+    }
+
     /// About how many numbers each of `all` takes in their [`EncodedBatch`], where lists of moves are padded to the longest.
     pub(crate) fn floats_when_gathered(all: &[Self], architecture: &Architecture, device: &Device) -> usize {
         let slots = LegalMoveBatch::slots(all.iter().filter_map(|each| each.legal_moves.as_deref()), device);
         architecture.feature_width()
             + match architecture.tokens {
                 Tokenisation::Squares => slots * (architecture.features_of_a_move() + 1),
-                Tokenisation::Channels => usize::from(architecture.is_on_maia1()) * MoveIndex::COUNT,
+                Tokenisation::Channels => usize::from(architecture.backbone().predicts) * MoveIndex::COUNT,
             }
     }
 }
@@ -95,29 +103,21 @@ impl EncodedBatch {
 
 impl Network {
     pub fn encode(&self, situations: &[&Situation], ctx: &ForwardContext) -> EncodedBatch {
-        let (device, architecture) = (self.device(), &self.architecture);
-        if let Some(base) = &self.base {
-            let read = base.read(&Vec::from_iter(situations.iter().map(|each| &each.past)));
-            let features = read.into_par_iter().zip(situations).map(|((squares, outputs), situation)| Features {
-                squares: squares.into(),
-                legal_moves: Some(Arc::new(LegalMoveFeatures::new(situation, Some(&outputs), architecture))),
-            });
-            return EncodedBatch::gather(features.collect::<Vec<_>>().iter(), &device);
+        let BackboneOutput { squares, predictions } = self.backbone().encode(situations, ctx);
+        if self.architecture.reads_only_the_board() {
+            return EncodedBatch::of_squares(squares);
         }
-        if architecture.reads_only_the_board() {
-            let boards = Vec::from_iter(situations.iter().map(|each| Planes::new(&each.position)));
-            return EncodedBatch::of_squares(self.features(inputs::planes(boards.iter(), &device), ctx));
+        let of_situation = |(row, situation): (usize, &&Situation)| {
+            Arc::new(LegalMoveFeatures::new(situation, predictions.get(row), &self.architecture))
+        };
+        EncodedBatch {
+            squares,
+            legal_moves: LegalMoves::OnHost(situations.par_iter().enumerate().map(of_situation).collect()),
         }
-        let (planes, legal_moves): (Vec<_>, Vec<_>) = situations
-            .par_iter()
-            .map(|each| (PositionFeatures::planes(each), Arc::new(LegalMoveFeatures::new(each, None, architecture))))
-            .unzip();
-        let squares = self.features(inputs::bitboards(planes.iter().map(Vec::as_slice), &device), ctx);
-        EncodedBatch { squares, legal_moves: LegalMoves::OnHost(legal_moves) }
     }
 
-    /// The network's own tower: `[B, 64, planes]` to `[B, 64, C]`.
+    /// `[B, 64, 18]` to `[B, 64, C]`, for an architecture that reads only the board.
     pub fn features(&self, planes: Tensor<3>, ctx: &ForwardContext) -> Tensor<3> {
-        Precision::F32.of(self.tower.as_ref().expect("a network on Maia-1 is given no planes").forward(planes, ctx))
+        self.backbone().encode_planes(planes, ctx).expect("only a backbone that reads nothing else is given planes")
     }
 }

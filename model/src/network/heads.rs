@@ -22,8 +22,8 @@ impl Heads {
     pub(crate) fn new(architecture: &Architecture, init: &mut Initialiser) -> Self {
         let (width, value_hidden) = (architecture.transformer.width.get(), architecture.value_hidden.get());
         let by_channels = architecture.tokens == Tokenisation::Channels;
-        // On top of Maia-1, a head starts by changing nothing.
-        let last = |init: &mut Initialiser, inputs, outputs| match architecture.is_on_maia1() {
+        // On top of a backbone that predicts, a head starts by changing nothing.
+        let last = |init: &mut Initialiser, inputs, outputs| match architecture.backbone().predicts {
             true => init.zeros(inputs, outputs),
             false => init.linear(inputs, outputs),
         };

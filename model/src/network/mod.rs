@@ -1,18 +1,16 @@
-//! Maia-2: `planes -> tower -> tokens -> skill-aware transformer -> heads`.
+//! Maia-2's network: `backbone -> tokens -> skill-aware transformer -> heads`.
 //!
-//! The tower does not know who is playing. So the network is used in two halves, [`Network::encode`]
+//! The backbone does not know who is playing. So the network is used in two halves, [`Network::encode`]
 //! and [`Network::forward`], and the first is the same for everyone.
 //!
-//! Two parts can be exchanged. The frozen Maia-1 networks can take the tower's place, and the heads then
-//! learn a correction to their blend. And the 64 squares can be the tokens, with a from-square by
-//! to-square policy.
+//! Over a backbone that predicts moves itself, the heads learn a correction. The tokens are its channels, as in
+//! Maia-2, or the 64 squares, with a from-square by to-square policy.
 
 mod encoding;
 mod from_to;
 mod heads;
 mod shortcut;
 mod tokens;
-mod tower;
 
 use std::sync::Arc;
 
@@ -27,18 +25,14 @@ use self::from_to::FromTo;
 use self::heads::Heads;
 use self::shortcut::Shortcut;
 use self::tokens::Tokenizer;
-use self::tower::ResNet;
 use crate::architecture::Tokenisation;
+use crate::backbone::{Backbone, Tower};
 use crate::legal_moves::LegalMoveBatch;
-use crate::maia1::Base;
 use crate::{Architecture, ModelError};
 
 #[derive(Module, Debug)]
 pub struct Network {
-    /// There is either a tower or a base.
-    tower: Option<ResNet>,
-    #[module(skip)]
-    base: Option<Arc<Base>>,
+    tower: Tower,
     tokens: Tokenizer,
     transformer: Transformer,
     summary_norm: LayerNorm,
@@ -64,15 +58,14 @@ pub struct Outputs {
 }
 
 impl Network {
-    /// Fails only if it needs Maia-1, and that cannot be loaded.
+    /// Fails only if its backbone is a pretrained one, and cannot be loaded.
     pub fn new(architecture: &Architecture, seed: u64, device: &Device) -> Result<Self, ModelError> {
         let init = &mut Initialiser::new(seed, device);
         let (width, embedding) = (architecture.transformer.width.get(), architecture.embedding.get());
         let by_squares = architecture.tokens == Tokenisation::Squares;
         let ratings = [RatingBin::COUNT, embedding];
         Ok(Self {
-            tower: (!architecture.is_on_maia1()).then(|| ResNet::new(architecture, init)),
-            base: architecture.is_on_maia1().then(|| Base::installed(&architecture.maia1, device)).transpose()?,
+            tower: architecture.open_backbone(init)?,
             tokens: Tokenizer::new(architecture, init),
             transformer: Transformer::new(&architecture.transformer, Some(2 * embedding), init),
             summary_norm: init.layer_norm(width),
@@ -94,8 +87,8 @@ impl Network {
         &self.architecture
     }
 
-    pub fn base(&self) -> Option<&Base> {
-        self.base.as_deref()
+    pub fn backbone(&self) -> &dyn Backbone {
+        self.tower.backbone()
     }
 
     /// `skill` is `[B, 2E]` or `[1, 2E]`.

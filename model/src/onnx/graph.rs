@@ -8,6 +8,9 @@ use playlike_nn::Weights;
 
 use super::proto::{self, Attribute, FLOAT, INT64, Node, Port, int, ints};
 
+/// The logit of a move that is not legal.
+pub const RULED_OUT: f32 = -1e9;
+
 pub struct Graph {
     weights: Weights,
     built: RefCell<proto::Graph>,

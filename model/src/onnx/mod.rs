@@ -1,10 +1,11 @@
 //! A model as an ONNX file. `docs/exports.md` describes its inputs and outputs.
 
-mod feed;
-mod graph;
-mod maia1;
+pub(crate) mod backbone;
+pub(crate) mod feed;
+pub(crate) mod graph;
+mod inputs;
 mod network;
-mod proto;
+pub(crate) mod proto;
 
 use playlike_chess::MoveIndex;
 use playlike_chess::shakmaty::Color;
@@ -12,24 +13,28 @@ use playlike_nn::Weights;
 use prost::Message;
 use serde_json::{Map, Value, json};
 
+use self::backbone::OnnxBackbone;
 use self::graph::Graph;
-use crate::{Base, ChessModel, ModelError};
+use crate::{ChessModel, ModelError};
 
 /// The first operator set with layer norm, and the file version that goes with it.
 const OPERATOR_SET: i64 = 17;
 const IR_VERSION: i64 = 8;
 /// Protobuf's limit.
 const MOST_BYTES: usize = i32::MAX as usize;
-/// The logit of a move that is not legal.
-const RULED_OUT: f32 = -1e9;
 
 impl ChessModel {
+    fn onnx_backbone(&self) -> Result<&dyn OnnxBackbone, ModelError> {
+        let reason = "playlike has no graph for its backbone";
+        self.network.backbone().onnx().ok_or(ModelError::Unfit { format: "onnx", reason, instead: "`safetensors`" })
+    }
+
     /// `about` joins the metadata.
     pub fn to_onnx(&self, about: &Map<String, Value>) -> Result<Vec<u8>, ModelError> {
-        let mut weights = Weights::of(&self.network);
-        weights.0.extend(self.network.base().map(Base::weights).unwrap_or_default().0);
+        let (backbone, mut weights) = (self.onnx_backbone()?, Weights::of(&self.network));
+        weights.0.extend(backbone.weights().0);
         let graph = Graph::new(weights);
-        network::build(&graph, self.architecture());
+        network::build(&graph, self.architecture(), backbone);
 
         let own = [
             ("moves", json!(Vec::from_iter(MoveIndex::all().map(|index| index.uci(Color::White).to_string())))),

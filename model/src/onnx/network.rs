@@ -5,51 +5,35 @@ use playlike_chess::shakmaty::uci::UciMove;
 use playlike_chess::{MoveIndex, PositionFeatures};
 use playlike_nn::TransformerSizes;
 
-use super::RULED_OUT;
-use super::graph::{Graph, Value};
-use super::maia1::Blend;
+use super::backbone::{BackboneGraph, OnnxBackbone, PredictionGraph};
+use super::graph::{Graph, RULED_OUT, Value};
 use super::proto::{FLOAT, INT64, int};
 use crate::{Architecture, Tokenisation};
 
 const VOCABULARY: usize = MoveIndex::COUNT;
 
-pub fn build(graph: &Graph, architecture: &Architecture) {
+pub fn build(graph: &Graph, architecture: &Architecture, backbone: &dyn OnnxBackbone) {
     let (width, by_squares) = (architecture.embedding.get(), architecture.tokens == Tokenisation::Squares);
-    let planes = graph.input("planes", FLOAT, &format!("batch {} 8 8", architecture.planes()));
+    let planes = graph.input("planes", FLOAT, &format!("batch {} 8 8", backbone.plane_count()));
     let embedding = graph.input("embedding", FLOAT, &format!("batch {}", 2 * width));
     let moves = (!architecture.reads_only_the_board()).then(|| graph.input("moves", INT64, "batch moves"));
-    let blend =
-        moves.filter(|_| architecture.is_on_maia1()).map(|moves| Blend::new(planes, moves, &architecture.maia1));
-
-    let features = blend.as_ref().map_or_else(|| tower(planes), |blend| blend.features).reshape(&[0, 0, 64]);
+    let BackboneGraph { squares, prediction } = backbone.graph(planes, moves);
+    let (features, base) = (squares.reshape(&[0, 0, 64]), prediction.as_deref());
     let patches = if by_squares { features.permute(&[0, 2, 1]) } else { features };
     let tokens = patches.linear("tokens.project").layer_norm("tokens.norm") + graph.weight("tokens", "positions");
     let tokens = transformer(tokens, embedding, &architecture.transformer);
     let summary = tokens.mean(&[1]).layer_norm("summary_norm");
     let value = summary.linear("heads.value_hidden").apply("Relu").linear("heads.value");
 
-    let policy = match (moves, &blend) {
+    let policy = match (moves, base) {
         (Some(moves), _) if by_squares => {
-            over_vocabulary(from_to(tokens, summary, embedding.narrow(0, width), moves, blend.as_ref()), moves)
+            over_vocabulary(from_to(tokens, summary, embedding.narrow(0, width), moves, base), moves)
         }
-        (Some(moves), Some(blend)) => summary.linear("heads.policy") + over_vocabulary(blend.logits, moves),
+        (Some(moves), Some(base)) => summary.linear("heads.policy") + over_vocabulary(base.logits(), moves),
         _ => summary.linear("heads.policy"),
     };
     policy.output("policy", &format!("batch {VOCABULARY}"));
-    blend.map_or(value, |blend| value + blend.lead).reshape(&[-1]).output("value", "batch");
-}
-
-fn conv_norm<'g>(x: Value<'g>, layer: &str) -> Value<'g> {
-    x.conv3x3(layer).batch_norm(layer)
-}
-
-fn tower(planes: Value) -> Value {
-    let mut x = conv_norm(planes, "tower.stem").apply("Relu");
-    for block in x.graph.blocks("tower.blocks", "first.weight") {
-        let y = conv_norm(x, &format!("{block}.first")).apply("Relu");
-        x = (x + conv_norm(y, &format!("{block}.second"))).apply("Relu");
-    }
-    conv_norm(x, "tower.output")
+    base.map_or(value, |base| value + base.value()).reshape(&[-1]).output("value", "batch");
 }
 
 fn transformer<'g>(mut x: Value<'g>, skill: Value<'g>, sizes: &TransformerSizes) -> Value<'g> {
@@ -75,14 +59,17 @@ fn from_to<'g>(
     summary: Value<'g>,
     embedding: Value<'g>,
     moves: Value<'g>,
-    blend: Option<&Blend<'g>>,
+    base: Option<&(dyn PredictionGraph<'g> + 'g)>,
 ) -> Value<'g> {
     let graph = tokens.graph;
-    let mut facts = graph.input("facts", FLOAT, &format!("batch moves {}", PositionFeatures::OF_MOVE));
+    let mut features = graph.input("facts", FLOAT, &format!("batch moves {}", PositionFeatures::OF_MOVE));
     let mut situation =
         Value::join(&[summary, graph.input("context", FLOAT, &format!("batch {}", PositionFeatures::OF_CONTEXT))]);
-    if let Some(blend) = blend {
-        (facts, situation) = (Value::join(&[facts, blend.facts(facts)]), Value::join(&[situation, blend.context()]));
+    if let Some(base) = base {
+        (features, situation) = (
+            Value::join(&[features, base.move_features(features)]),
+            Value::join(&[situation, base.context_features()]),
+        );
     }
     let at_square = |layer: &str, end: usize| {
         let square = |index: MoveIndex| match index.uci(Color::White) {
@@ -93,12 +80,13 @@ fn from_to<'g>(
         tokens.linear(layer).pick(squares)
     };
     let hidden = at_square("from_to.origin", 0) * at_square("from_to.target", 1)
-        + facts.linear("from_to.facts")
+        + features.linear("from_to.facts")
         + situation.linear("from_to.situation").unsqueeze(1);
-    let traits = hidden.gelu().linear("from_to.hidden").gelu().linear("from_to.traits")
-        + facts.linear("from_to.traits_of_facts");
-    let logits = (traits * (situation.linear("from_to.weights") + embedding).unsqueeze(1)).sum(2).reshape(&[0, 0]);
-    blend.map_or(logits, |blend| logits + blend.logits)
+    let move_embeddings = hidden.gelu().linear("from_to.hidden").gelu().linear("from_to.traits")
+        + features.linear("from_to.traits_of_facts");
+    let logits =
+        (move_embeddings * (situation.linear("from_to.weights") + embedding).unsqueeze(1)).sum(2).reshape(&[0, 0]);
+    base.map_or(logits, |base| logits + base.logits())
 }
 
 /// From `[B, L]` to `[B, 1880]`. The padding's index of -1 lands in a spare last column.

@@ -8,7 +8,7 @@ use playlike_core::home;
 use playlike_core::progress::Progress;
 use playlike_data::Speed;
 use playlike_fetch::{Account, Fetcher, Maia2, Month, Query, Service, Settings};
-use playlike_model::maia1_folder;
+use playlike_model::backbone::maia1::maia1_folder;
 use serde_json::json;
 
 use super::Output;

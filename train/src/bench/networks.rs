@@ -53,7 +53,7 @@ impl Bench<'_> {
         // Two operations for each multiplication, and a backward pass of twice the forward one's.
         let gflops = |multiplications: u128| 6.0 * multiplications as f64 * rate / 1e9;
         let is_winograd = self.compute.kind == DeviceChoice::Cpu;
-        let saved = if is_winograd { architecture.tower_multiplications() * 3 / 4 } else { 0 };
+        let saved = if is_winograd { architecture.backbone().multiplications * 3 / 4 } else { 0 };
         Ok(timing
             .with("gflops", gflops(architecture.multiplications() - saved))
             .with("direct_gflops", gflops(architecture.multiplications()))

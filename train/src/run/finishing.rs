@@ -24,7 +24,7 @@ impl Run<'_> {
             return Err(TrainError::StageMissing { folder: self.folder.clone(), stage });
         }
         let mut start = self.starting_model(stage, may_train)?;
-        start.network.base().inspect(|base| base.remember_up_to(self.config.cache_bytes()));
+        start.network.backbone().reserve_cache(self.config.cache_bytes());
         let mut settings = self.settings(stage, &start);
         let freeze = |model| Frozen::new(model, self.config.cache_bytes());
 

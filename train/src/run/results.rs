@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use playlike_core::output::write_output;
 use playlike_eval::{Findings, Method, REPORT_FILE, Results};
-use playlike_model::Maia1;
+use playlike_model::backbone::maia1::Maia1;
 use playlike_nn::Weights;
 use playlike_regan::Judge;
 use playlike_regan::analysis::{Analysis, Engine, Wishes};

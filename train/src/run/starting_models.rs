@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use burn::tensor::Device;
 use playlike_data::players::Roster;
-use playlike_model::{Base, ChessModel};
+use playlike_model::ChessModel;
+use playlike_nn::Initialiser;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -38,8 +39,9 @@ pub struct StartingModels {
 impl StartingModels {
     pub fn inspect(layers: &Layers, config: &Config) -> Result<Self, TrainError> {
         let mut found = Self::default();
-        if let Some(sizes) = config.model.as_ref().filter(|sizes| sizes.is_on_maia1()) {
-            Base::installed(&sizes.maia1, &Device::flex())
+        if let Some(sizes) = &config.model {
+            sizes
+                .open_backbone(&mut Initialiser::new(0, &Device::flex()))
                 .map_err(|problem| layers.error("model.tower.kind", problem))?;
         }
         for stage in Stage::ALL {

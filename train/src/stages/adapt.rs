@@ -10,7 +10,7 @@ use playlike_core::batches::Cursor;
 use playlike_core::seed::Seed;
 use playlike_data::History;
 use playlike_data::batches::Example;
-use playlike_model::{ChessModel, Frozen, KnnMemory, PositionTable, Prototype, PrototypeShare};
+use playlike_model::{Adaptable, ChessModel, Frozen, KnnMemory, PositionTable, Prototype, PrototypeShare};
 use playlike_nn::tensors::{floats, to_host};
 use playlike_nn::{Dropout, Embedding, Precision, Weights};
 

@@ -17,7 +17,8 @@ use playlike_core::Shard;
 use playlike_core::progress::Unit;
 use playlike_data::{History, Window};
 use playlike_eval::{EmbeddingKind, Method, PlacedEmbedding};
-use playlike_model::{Frozen, Maia1};
+use playlike_model::Frozen;
+use playlike_model::backbone::maia1::Maia1;
 use playlike_nn::Embedding;
 use playlike_regan::Judge;
 

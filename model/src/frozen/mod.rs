@@ -1,4 +1,8 @@
-//! A network that no longer changes: its tower runs once for each position.
+//! A network that no longer changes: its backbone runs once for each position.
+
+mod adapting;
+mod matcher_input;
+mod resident;
 
 use std::collections::{HashMap, HashSet};
 use std::num::NonZeroUsize;
@@ -7,16 +11,18 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use burn::module::Module;
 use burn::tensor::{Device, Tensor};
 use lru::LruCache;
-use playlike_chess::shakmaty::Position;
-use playlike_chess::{Planes, Prediction, Predictor, Rating, Situation};
-use playlike_nn::tensors::to_host;
+use playlike_chess::Planes;
+use playlike_chess::Situation;
 use playlike_nn::{Embedding, ForwardContext, PackedWeights, ops, tensors};
 
+pub use self::matcher_input::{MatcherInput, MoveVectors};
+pub use self::resident::{MoveTable, PositionTable};
+use crate::backbone::CacheKey;
 use crate::network::Outputs;
-use crate::{ChessModel, EncodedBatch, Features, Network, inputs};
+use crate::{Architecture, ChessModel, EncodedBatch, Features, Network, PlayingAs, inputs};
 
 /// A cache entry's key, links and allocation headers.
-const ENTRY_OVERHEAD_BYTES: usize = size_of::<Key>() + 96;
+const ENTRY_OVERHEAD_BYTES: usize = size_of::<CacheKey>() + 96;
 const TYPICAL_LEGAL_MOVES: usize = 36;
 
 /// The CPU is no faster with more, and would need more memory.
@@ -31,30 +37,25 @@ pub struct Frozen {
 }
 
 struct Cache {
-    recent: LruCache<Key, Features>,
+    recent: LruCache<CacheKey, Features>,
     computed: usize,
-}
-
-/// As much of a situation as the network reads.
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Key {
-    Board(Planes),
-    Situation(Situation),
 }
 
 impl Frozen {
     /// The least recently used features are dropped to stay within `cache_bytes`.
     pub fn new(mut model: ChessModel, cache_bytes: usize) -> Self {
         model.network = model.network.valid();
-        let architecture = model.architecture();
-        let legal_moves = if architecture.reads_only_the_board() { 0 } else { architecture.features_of_a_move() + 4 };
-        let floats = architecture.feature_width() + TYPICAL_LEGAL_MOVES * legal_moves;
-        let capacity = NonZeroUsize::new(cache_bytes / (floats * size_of::<f32>() + ENTRY_OVERHEAD_BYTES));
-        let recent = LruCache::sparse(capacity.unwrap_or(NonZeroUsize::MIN));
+        let recent = LruCache::sparse(Self::capacity_for(model.architecture(), cache_bytes));
         let packed_weights = PackedWeights::on(&model.network.device());
         model.network =
             packed_weights.iter().fold(model.network, |network, packed_weights| packed_weights.take_weights(network));
         Self { model, packed_weights, cache: Mutex::new(Cache { recent, computed: 0 }) }
+    }
+
+    fn capacity_for(architecture: &Architecture, bytes: usize) -> NonZeroUsize {
+        let of_a_move = if architecture.reads_only_the_board() { 0 } else { architecture.features_of_a_move() + 4 };
+        let floats = architecture.feature_width() + TYPICAL_LEGAL_MOVES * of_a_move;
+        NonZeroUsize::new(bytes / (floats * size_of::<f32>() + ENTRY_OVERHEAD_BYTES)).unwrap_or(NonZeroUsize::MIN)
     }
 
     pub fn model(&self) -> &ChessModel {
@@ -87,26 +88,22 @@ impl Frozen {
     }
 
     pub fn features_of<'a>(&self, situations: impl Iterator<Item = &'a Situation>) -> Vec<Features> {
-        let key = |situation: &Situation| match self.model.architecture().reads_only_the_board() {
-            true => Key::Board(Planes::new(&situation.position)),
-            false => Key::Situation(situation.clone()),
-        };
-        self.features(&Vec::from_iter(situations.map(key)))
+        self.features(&Vec::from_iter(situations.map(|each| self.model.network.backbone().cache_key(each))))
     }
 
     /// For a network that reads only the board.
     pub(crate) fn features_of_boards(&self, boards: &[Planes]) -> Vec<Features> {
-        self.features(&Vec::from_iter(boards.iter().copied().map(Key::Board)))
+        self.features(&Vec::from_iter(boards.iter().copied().map(CacheKey::Board)))
     }
 
-    fn features(&self, keys: &[Key]) -> Vec<Features> {
+    fn features(&self, keys: &[CacheKey]) -> Vec<Features> {
         let cached: Vec<Option<Features>> = {
             let mut cache = self.cache();
             keys.iter().map(|key| cache.recent.get(key).cloned()).collect()
         };
         let mut distinct = HashSet::new();
         let missing = keys.iter().zip(&cached).filter(|&(key, found)| found.is_none() && distinct.insert(key));
-        let missing: Vec<&Key> = missing.map(|(key, _)| key).collect();
+        let missing: Vec<&CacheKey> = missing.map(|(key, _)| key).collect();
 
         let (mut computed, device) = (HashMap::new(), self.model.network.device());
         for keys in missing.chunks(boards_per_pass(&device)) {
@@ -122,12 +119,12 @@ impl Frozen {
     }
 
     /// One network's keys are all of one kind.
-    fn encode(&self, keys: &[&Key]) -> EncodedBatch {
+    fn encode(&self, keys: &[&CacheKey]) -> EncodedBatch {
         let (network, mut boards, mut situations) = (&self.model.network, Vec::new(), Vec::new());
         for key in keys {
             match key {
-                Key::Board(board) => boards.push(board),
-                Key::Situation(situation) => situations.push(situation),
+                CacheKey::Board(board) => boards.push(board),
+                CacheKey::Situation(situation) => situations.push(situation),
             }
         }
         if boards.is_empty() {
@@ -138,28 +135,24 @@ impl Frozen {
         )
     }
 
-    /// The population embedding of a rating's bin (Maia4All, equation 9).
-    pub fn rating_embedding(&self, rating: Rating) -> Embedding {
-        self.model.rating_embeddings().swap_remove(rating.bin().index())
-    }
-
     /// Plays as `player`, or with `None` as the population at each situation's two ratings.
-    pub fn predictor<'a>(&'a self, player: Option<&'a Embedding>) -> impl Predictor + 'a {
-        PlayingAs { frozen: self, player }
+    pub fn predictor<'a>(&'a self, player: Option<&'a Embedding>) -> PlayingAs<'a> {
+        PlayingAs(self, player)
     }
 
-    /// Decides on a pass's worth of situations at a time. `read` gives something for each of them.
+    /// Runs a pass's worth of situations at a time. `read` gives something for each of them.
     pub(crate) fn forward<T: Send>(
         &self,
         situations: &[&Situation],
         player: Option<&Embedding>,
-        read: impl Fn(&[&Situation], Outputs) -> Vec<T> + Sync,
+        read: impl Fn(&[&Situation], Outputs, &[Features]) -> Vec<T> + Sync,
     ) -> Vec<T> {
         let (network, device) = (&self.model.network, self.model.network.device());
         let in_one_pass = |situations: &[&Situation]| {
             let padded = tensors::padded(situations, &device);
-            let encoded = EncodedBatch::gather(self.features_of(padded.iter().copied()).iter(), &device);
-            read(situations, network.forward(&encoded, self.skill(&padded, player), &self.context()))
+            let features = self.features_of(padded.iter().copied());
+            let encoded = EncodedBatch::gather(features.iter(), &device);
+            read(situations, network.forward(&encoded, self.skill(&padded, player), &self.context()), &features)
         };
         situations.chunks(boards_per_pass(&device)).flat_map(|part| ops::chain(&device, || in_one_pass(part))).collect()
     }
@@ -175,28 +168,5 @@ impl Frozen {
                 network.skill_of_rows(tensors::indices(bins, &device))
             }
         }
-    }
-}
-
-struct PlayingAs<'a> {
-    frozen: &'a Frozen,
-    player: Option<&'a Embedding>,
-}
-
-impl Predictor for PlayingAs<'_> {
-    fn predict(&self, situations: &[&Situation]) -> Vec<Prediction> {
-        let network = &self.frozen.model.network;
-        let prediction = |((situation, logits), value): ((&&Situation, &[f32]), f32)| {
-            let classes = network.architecture().classes(&situation.position);
-            let mut legal: Vec<_> = classes.into_iter().zip(situation.position.legal_moves()).collect();
-            legal.sort_by_key(|&(class, _)| class);
-            let moves = legal.into_iter().map(|(class, legal)| (legal, logits[class].into())).collect();
-            Prediction::from_logits(moves, (f64::from(value) / 2.0 + 0.5).clamp(0.0, 1.0))
-        };
-        self.frozen.forward(situations, self.player, |situations, outputs| {
-            let (values, [_, classes]) =
-                (to_host(network.value(&outputs, &self.frozen.context())), outputs.policy.dims());
-            situations.iter().zip(to_host(outputs.policy).chunks(classes)).zip(values).map(prediction).collect()
-        })
     }
 }

@@ -1,11 +1,15 @@
 //! A frozen tower's outputs for examples that many steps will read. On a GPU they are sent once and stay
 //! there, and a step sends only the numbers of its rows.
 
+use super::matcher_input::move_sets;
 use burn::tensor::{Device, Tensor};
 use playlike_nn::resident::{outside_pools, stays};
 use playlike_nn::{Precision, cast, tensors};
 
-use crate::{EncodedBatch, Features, Frozen, MatcherInput, inputs};
+use crate::EncodedBatch;
+use crate::Features;
+use crate::Frozen;
+use crate::MatcherInput;
 
 /// What the network makes of some positions, for fitting an embedding to them.
 pub struct PositionTable(Positions);
@@ -73,7 +77,7 @@ impl<'a> MoveTable<'a> {
         for (first, part) in (0..).step_by(Self::MOVES_AT_ONCE).zip(matcher_inputs.chunks(Self::MOVES_AT_ONCE)) {
             let features = frozen.move_vectors(part);
             on_device = on_device.map(|table| {
-                let rows = cast(inputs::move_sets(&[&features], &device), dtype).squeeze_dim(0);
+                let rows = cast(move_sets(&[&features], &device), dtype).squeeze_dim(0);
                 table.slice_assign([first..first + part.len(), 0..width], rows)
             });
             advance(part.len());
@@ -90,6 +94,6 @@ impl<'a> MoveTable<'a> {
         }
         let features =
             self.frozen.move_vectors(&Vec::from_iter(rows.iter().map(|&row| self.matcher_inputs[row].clone())));
-        inputs::move_sets(&Vec::from_iter(features.chunks(sets[0].len())), &device)
+        move_sets(&Vec::from_iter(features.chunks(sets[0].len())), &device)
     }
 }

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use burn::tensor::{Device, Tensor};
 use playlike_chess::shakmaty::Position;
 use playlike_chess::{Decision, Planes, Prediction, Situation};
-use playlike_nn::tensors::to_host;
+use playlike_nn::tensors::{floats, to_host};
 
 use crate::{Frozen, Tokenisation};
 
@@ -32,18 +33,8 @@ impl Frozen {
                 decisions.iter().map(|each| MatcherInput::Boards(Arc::new(Planes::around(each)))).collect()
             }
             other if other.tokens == Tokenisation::Squares => self.move_embeddings(decisions),
-            _ => self.towers_of_maia1(decisions),
+            _ => self.origins_and_targets(decisions),
         }
-    }
-
-    /// The matcher's logit for each prototype. `None` if there is no matcher.
-    pub fn match_prototypes(&self, decisions: &[Decision]) -> Option<Vec<f32>> {
-        let matcher = self.model().matcher.as_ref()?;
-        let moves = self.move_vectors(&self.matcher_inputs(decisions));
-        Some(matcher.logits(moves.len(), |sets| {
-            let sets = Vec::from_iter(sets.iter().map(|set| Vec::from_iter(set.iter().map(|&row| moves[row].clone()))));
-            crate::inputs::move_sets(&Vec::from_iter(sets.iter().map(Vec::as_slice)), &self.model().network.device())
-        }))
     }
 
     pub fn move_vectors(&self, matcher_inputs: &[MatcherInput]) -> Vec<MoveVectors> {
@@ -79,7 +70,7 @@ impl Frozen {
         // In parts, since all of the moves' embeddings take many times the room of the result.
         let of_part = |decisions: &[Decision]| {
             let outputs =
-                self.forward(&Vec::from_iter(decisions.iter().map(|each| &each.situation)), None, |part, out| {
+                self.forward(&Vec::from_iter(decisions.iter().map(|each| &each.situation)), None, |part, out, _| {
                     let [_, slots] = out.policy.dims();
                     let (logits, move_embeddings) =
                         (to_host(out.policy), out.move_embeddings.map(to_host).unwrap_or_default());
@@ -91,9 +82,9 @@ impl Frozen {
         decisions.chunks(1024).flat_map(of_part).collect()
     }
 
-    /// Maia-1 sees a board only from the side to move, so its views before and after a move cannot be
+    /// A pretrained backbone sees a board only from the side to move, so its views before and after a move cannot be
     /// compared. The features of the move's origin and of its target stand in for them.
-    fn towers_of_maia1(&self, decisions: &[Decision]) -> Vec<MatcherInput> {
+    fn origins_and_targets(&self, decisions: &[Decision]) -> Vec<MatcherInput> {
         let channels = self.model().architecture().channels();
         let matcher_input = |decision: &Decision, squares: &[f32]| {
             let Situation { position, .. } = &decision.situation;
@@ -109,4 +100,15 @@ impl Frozen {
         };
         decisions.chunks(1024).flat_map(of_part).collect()
     }
+}
+
+/// `[B, H, 2F]`: the features before each move, and how the move changed them.
+pub(super) fn move_sets(sets: &[&[MoveVectors]], device: &Device) -> Tensor<3> {
+    let shape = [sets.len(), sets[0].len(), 2 * sets[0][0].before.len()];
+    let mut values = Vec::with_capacity(shape.iter().product());
+    for MoveVectors { before, after } in sets.iter().copied().flatten() {
+        values.extend_from_slice(before);
+        values.extend(after.iter().zip(&**before).map(|(after, before)| after - before));
+    }
+    floats(values, shape, device)
 }

@@ -1,11 +1,14 @@
 //! Maia-1 (McIlroy-Young et al., 2020): a Leela Chess Zero network for each of nine rating bands. They
-//! predict moves on their own, as [`Maia1`], or lie frozen under a network of ours, as a [`Base`].
+//! predict moves on their own, as [`Maia1`], or lie frozen under a network of ours, as an [`Ensemble`].
 
-mod base;
 mod boards;
+mod ensemble;
 mod file;
+mod members;
 mod network;
+mod onnx;
 mod outputs;
+mod settings;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -15,17 +18,14 @@ use burn::tensor::Device;
 use playlike_chess::shakmaty::{Chess, Position};
 use playlike_chess::{LeelaGame, Prediction, Predictor, Rating, Situation};
 use playlike_core::home;
-use playlike_nn::{ForwardContext, PackedWeights};
+use playlike_nn::{Embedding, ForwardContext, PackedWeights};
 
-pub use self::base::Base;
-pub(crate) use self::boards::ValueEstimate;
-use self::boards::{LegalCells, in_passes};
+use self::boards::{LegalCells, ValueEstimate, in_passes};
+pub use self::ensemble::Ensemble;
 use self::network::LeelaNetwork;
-pub(crate) use self::outputs::EnsembleOutputs;
-use crate::ModelError;
-
-/// Each network's band runs from this rating to the next.
-pub const BANDS: [u16; 9] = [1100, 1200, 1300, 1400, 1500, 1600, 1700, 1800, 1900];
+use self::settings::BANDS;
+pub use self::settings::Maia1Settings;
+use crate::{Adaptable, ModelError, MoveModel};
 
 pub struct Maia1 {
     /// With their bands, in ascending order.
@@ -39,14 +39,21 @@ pub fn maia1_folder() -> io::Result<PathBuf> {
     Ok(home()?.join("maia1"))
 }
 
+fn is_the_name(given: &Path) -> bool {
+    given.as_os_str().eq_ignore_ascii_case("maia1")
+}
+
 fn file_of(band: u16, folder: &Path) -> PathBuf {
     folder.join(format!("maia-{band}.pb.gz"))
 }
 
 impl Maia1 {
-    /// Whether `path` is named as a network is, or is a folder with any of the nine.
+    /// Whether `path` is the name `maia1`, is named as a network is, or is a folder with any of the nine.
     pub fn is_at(path: &Path) -> bool {
-        path.extension().is_some_and(|ending| ["gz", "pb"].iter().any(|known| ending.eq_ignore_ascii_case(known)))
+        is_the_name(path)
+            || path
+                .extension()
+                .is_some_and(|ending| ["gz", "pb"].iter().any(|known| ending.eq_ignore_ascii_case(known)))
             || BANDS.iter().any(|&band| file_of(band, path).is_file())
     }
 
@@ -58,9 +65,10 @@ impl Maia1 {
         Self::of_bands(&BANDS, &maia1_folder()?, device)
     }
 
-    /// A folder of the nine, or one `.pb.gz` file, which then plays at every rating.
+    /// The installed nine, a folder of them, or one `.pb.gz` file, which then plays at every rating.
     pub fn load(path: &Path, device: &Device) -> Result<Self, ModelError> {
         let maia1 = match path.is_dir() {
+            _ if is_the_name(path) => return Self::installed(device),
             true => Self::of_bands(&BANDS, path, device)?,
             false => Self::new(vec![(0, LeelaNetwork::load(path, device)?)], device),
         };
@@ -76,7 +84,7 @@ impl Maia1 {
     fn of_bands(bands: &[u16], folder: &Path, device: &Device) -> Result<Self, ModelError> {
         let load = |&band: &u16| match file_of(band, folder) {
             file if file.exists() => Ok((band, LeelaNetwork::load(&file, device)?)),
-            file => Err(ModelError::NoMaia1(file)),
+            file => Err(ModelError::NotInstalled { what: "the Maia-1 networks", path: file, fetch: "maia1".into() }),
         };
         Ok(Self::new(bands.iter().map(load).collect::<Result<_, _>>()?, device))
     }
@@ -115,5 +123,15 @@ impl Predictor for Maia1 {
         };
         let mut answers: Vec<_> = self.networks.iter().enumerate().map(answer).collect();
         situations.iter().filter_map(|each| answers[self.place_for(each.rating)].next()).collect()
+    }
+}
+
+impl MoveModel for Maia1 {
+    fn predict_as(&self, _: Option<&Embedding>, situations: &[&Situation]) -> Vec<Prediction> {
+        self.predict(situations)
+    }
+
+    fn adaptable(&self) -> Result<&dyn Adaptable, ModelError> {
+        Err(ModelError::NoEmbeddings)
     }
 }

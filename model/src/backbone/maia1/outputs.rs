@@ -1,28 +1,22 @@
-//! What the Maia-1 networks think of a position's legal moves, and their blend by rating.
+//! What the Maia-1 networks think of a position's legal moves, and their mean by rating.
 //! Shapes: N networks, L legal moves.
 
 use playlike_chess::Rating;
 
 use super::boards::ValueEstimate;
-use crate::architecture::Maia1Use;
+use super::settings::Maia1Settings;
+use crate::backbone::seam::BasePrediction;
 
 pub struct EnsembleOutputs {
     /// `[N, L]`.
     log_probabilities: Vec<f32>,
     moves: usize,
-    pub(crate) estimate: ValueEstimate,
+    estimate: ValueEstimate,
     /// Some moves' places, each with the mover's value estimate after it.
     pub(super) ahead: Vec<(usize, ValueEstimate)>,
 }
 
 impl EnsembleOutputs {
-    pub const OF_CONTEXT: usize = 3;
-
-    /// How many features [`Self::of_move`] gives.
-    pub fn features_of_a_move(settings: &Maia1Use) -> usize {
-        settings.networks.len() + 6
-    }
-
     pub(super) fn new<'a>(logits: impl ExactSizeIterator<Item = &'a [f32]>, estimate: ValueEstimate) -> Self {
         let networks = logits.len();
         let log_probabilities: Vec<f32> = logits.flat_map(log_softmax).collect();
@@ -40,8 +34,19 @@ impl EnsembleOutputs {
         totals.into_iter().map(|(place, _)| place)
     }
 
+    pub fn at(&self, rating: Rating, settings: &Maia1Settings) -> BasePrediction {
+        let logits = self.mean(rating, settings);
+        BasePrediction {
+            value: self.estimate.lead,
+            draw: Some(self.estimate.draw),
+            move_features: (0..self.moves).flat_map(|place| self.of_move(place, &logits)).collect(),
+            context_features: self.context(&logits).into(),
+            logits,
+        }
+    }
+
     /// `[L]` log-probabilities: the networks' mean, weighted by a Gaussian around the rating.
-    pub fn blend(&self, Rating(rating): Rating, settings: &Maia1Use) -> Vec<f32> {
+    fn mean(&self, Rating(rating): Rating, settings: &Maia1Settings) -> Vec<f32> {
         let rating = f32::from(rating.clamp(1100, 2000));
         let closeness = |&band: &u16| -((f32::from(band + 50) - rating) / settings.blend_width as f32).powi(2) / 2.0;
         let weights = log_softmax(&Vec::from_iter(settings.networks.iter().map(closeness)));
@@ -49,14 +54,14 @@ impl EnsembleOutputs {
         log_softmax(&Vec::from_iter((0..self.moves).map(mean)))
     }
 
-    pub fn context(&self, blend: &[f32]) -> [f32; Self::OF_CONTEXT] {
-        let entropy: f32 = blend.iter().map(|value| -value * value.exp()).sum();
+    fn context(&self, ensemble: &[f32]) -> [f32; 3] {
+        let entropy: f32 = ensemble.iter().map(|value| -value * value.exp()).sum();
         [2.0 * self.estimate.lead, 2.0 * self.estimate.lead.abs() - 1.0, entropy - 1.5]
     }
 
-    /// Where a move stands in the blend, how far each network departs from that, and how the move looks one ply on.
-    pub fn of_move(&self, place: usize, blend: &[f32]) -> impl Iterator<Item = f32> {
-        let (own, weight) = (blend[place], |other: usize| blend[other].exp().max(f32::MIN_POSITIVE));
+    /// Where a move stands in the mean, how far each network departs from that, and how the move looks one ply on.
+    fn of_move(&self, place: usize, ensemble: &[f32]) -> impl Iterator<Item = f32> {
+        let (own, weight) = (ensemble[place], |other: usize| ensemble[other].exp().max(f32::MIN_POSITIVE));
         let expected = |measure: fn(&ValueEstimate) -> f32| {
             let total: f32 = self.ahead.iter().map(|(other, _)| weight(*other)).sum();
             self.ahead.iter().map(|(other, after)| weight(*other) / total * measure(after)).sum::<f32>()

@@ -1,20 +1,65 @@
-//! [`crate::Base`] and its outputs as a graph. Shapes: N networks, L legal moves, K moves looked ahead.
+//! The ensemble as an ONNX graph. Shapes: N networks, L legal moves, K moves looked ahead.
 
-use playlike_chess::{LeelaPlanes, PositionFeatures};
+use playlike_chess::shakmaty::Position;
+use playlike_chess::{LeelaGame, LeelaPlanes, PositionFeatures, Situation, leela_policy_cell};
+use playlike_nn::Weights;
 
-use super::RULED_OUT;
-use super::graph::Value;
-use super::proto::{FLOAT, INT64, int};
-use crate::architecture::Maia1Use;
-use crate::maia1::{Base, ValueEstimate};
+use super::boards::ValueEstimate;
+use super::ensemble::Ensemble;
+use super::settings::{CHANNELS, Maia1Settings};
+use crate::onnx::backbone::{BackboneGraph, OnnxBackbone, PredictionGraph};
+use crate::onnx::feed::{Feed, each_move, spelt_out};
+use crate::onnx::graph::{RULED_OUT, Value};
+use crate::onnx::proto::{FLOAT, INT64, int};
 
-pub struct Blend<'g> {
+impl OnnxBackbone for Ensemble {
+    fn plane_count(&self) -> usize {
+        LeelaPlanes::COUNT
+    }
+
+    fn planes(&self, situation: &Situation) -> Vec<f32> {
+        leela_planes(&LeelaGame::new(&situation.past))
+    }
+
+    fn graph<'g>(&self, planes: Value<'g>, moves: Option<Value<'g>>) -> BackboneGraph<'g> {
+        let ensemble =
+            EnsembleGraph::new(planes, moves.expect("this backbone reads more than the board"), &self.settings);
+        BackboneGraph { squares: ensemble.features, prediction: Some(Box::new(ensemble)) }
+    }
+
+    fn weights(&self) -> Weights {
+        self.members.weights()
+    }
+
+    fn feed(&self, feed: &mut Feed, by_squares: bool) {
+        feed.add("rating", &[], 0.0, |each| vec![f32::from(each.rating.0)]);
+        feed.add("cells", &[feed.slots()], 0, |each| {
+            let cell = |(plane, origin)| (64 * plane + origin) as i64;
+            each_move(each, |legal| cell(leela_policy_cell(legal, each.position.turn())))
+        });
+        if by_squares && self.settings.look_ahead > 0 {
+            feed.add("planes_after", &[feed.slots(), LeelaPlanes::COUNT, 8, 8], 0.0, |each| {
+                let game = LeelaGame::new(&each.past);
+                each_move(each, |legal| leela_planes(&game.clone().play(legal))).concat()
+            });
+        }
+    }
+}
+
+fn leela_planes(game: &LeelaGame) -> Vec<f32> {
+    let LeelaPlanes { bits, halfmoves } = game.planes();
+    let mut values = spelt_out(&bits);
+    values[64 * LeelaPlanes::HALFMOVE_PLANE..][..64].fill(halfmoves as f32);
+    values
+}
+
+struct EnsembleGraph<'g> {
     /// `[B, 64, 8, 8]`.
-    pub features: Value<'g>,
+    features: Value<'g>,
     /// `[B, L]` log-probabilities.
-    pub logits: Value<'g>,
+    logits: Value<'g>,
     /// `[B, 1]`.
-    pub lead: Value<'g>,
+    lead: Value<'g>,
     /// `[B, L, N]`.
     by_network: Value<'g>,
     /// `[B, L]`: 1, or 0 for padding.
@@ -29,8 +74,7 @@ fn tower(planes: Value, band: u16) -> Value {
         let layer = |name: &str| format!("{block}.{name}");
         let y = x.conv3x3(&layer("first")).apply("Relu").conv3x3(&layer("second"));
         let gates = y.mean(&[2, 3]).linear(&layer("squeeze")).apply("Relu").linear(&layer("excite"));
-        let [scale, shift] =
-            [0, Base::CHANNELS].map(|start| gates.narrow(start, Base::CHANNELS).reshape(&[0, 0, 1, 1]));
+        let [scale, shift] = [0, CHANNELS].map(|start| gates.narrow(start, CHANNELS).reshape(&[0, 0, 1, 1]));
         x = (y * scale.apply("Sigmoid") + shift + x).apply("Relu");
     }
     x
@@ -46,8 +90,8 @@ fn estimate(tower: Value, band: u16) -> [Value; 2] {
     [win.apply("Exp") - loss.apply("Exp"), win - loss]
 }
 
-impl<'g> Blend<'g> {
-    pub fn new(planes: Value<'g>, moves: Value<'g>, settings: &Maia1Use) -> Self {
+impl<'g> EnsembleGraph<'g> {
+    fn new(planes: Value<'g>, moves: Value<'g>, settings: &Maia1Settings) -> Self {
         let (graph, bands) = (planes.graph, &settings.networks);
         let (cells, rating) = (graph.input("cells", INT64, "batch moves"), graph.input("rating", FLOAT, "batch"));
         let legal = (moves.with("Cast", &[], &[int("to", FLOAT.into())]) + 1.0).clamp(0.0, 1.0);
@@ -71,21 +115,6 @@ impl<'g> Blend<'g> {
         Self { features, logits, lead, by_network, legal, judge, look_ahead: settings.look_ahead }
     }
 
-    /// `[B, 3]`.
-    pub fn context(&self) -> Value<'g> {
-        let entropy = (self.logits * self.logits.apply("Exp")).sum(1) * -1.0;
-        Value::join(&[self.lead * 2.0, self.lead.apply("Abs") * 2.0 - 1.0, entropy - 1.5])
-    }
-
-    /// `[B, L, N + 6]`. `plain` are the moves' own features.
-    pub fn facts(&self, plain: Value<'g>) -> Value<'g> {
-        let own = [self.logits / 2.0 + 2.0, self.logits.apply("Exp") * 4.0];
-        let ahead = if self.look_ahead == 0 { [self.legal * 0.0; 4] } else { self.ahead(plain) };
-        let departures = (self.by_network - self.logits.unsqueeze(2)) * 2.0;
-        let columns = own.into_iter().chain(ahead).map(|column| column.unsqueeze(2));
-        Value::join(&Vec::from_iter(columns.chain([departures]))).clamp(-4.0, 4.0)
-    }
-
     fn ahead(&self, plain: Value<'g>) -> [Value<'g>; 4] {
         const PLANES: usize = LeelaPlanes::COUNT;
         let after = plain.graph.input("planes_after", FLOAT, &format!("batch moves {PLANES} 8 8"));
@@ -93,7 +122,7 @@ impl<'g> Blend<'g> {
         let judged = estimate(tower(after.pick(places).reshape(&[-1, PLANES as i64, 8, 8]), self.judge), self.judge);
         let nothing = self.legal * 0.0;
         let tried = nothing.place(places, self.legal.pick(places));
-        let [mates, stalemates] = PositionFeatures::ENDINGS.map(|fact| plain.narrow(fact, 1).reshape(&[0, 0]));
+        let [mates, stalemates] = PositionFeatures::ENDINGS.map(|feature| plain.narrow(feature, 1).reshape(&[0, 0]));
         let for_mover = |judged: Value<'g>, if_mated: f32| {
             let judged = nothing.place(places, judged.with("Reshape", &[places.apply("Shape")], &[]));
             judged * (mates + stalemates - 1.0) - mates * if_mated
@@ -105,5 +134,28 @@ impl<'g> Blend<'g> {
         let [lead, log_odds, change] =
             [above_expected(lead) * 10.0, above_expected(log_odds) * 3.0, (lead - self.lead) * 5.0];
         [tried, tried * lead, tried * log_odds, tried * change]
+    }
+}
+
+impl<'g> PredictionGraph<'g> for EnsembleGraph<'g> {
+    fn logits(&self) -> Value<'g> {
+        self.logits
+    }
+
+    fn value(&self) -> Value<'g> {
+        self.lead
+    }
+
+    fn context_features(&self) -> Value<'g> {
+        let entropy = (self.logits * self.logits.apply("Exp")).sum(1) * -1.0;
+        Value::join(&[self.lead * 2.0, self.lead.apply("Abs") * 2.0 - 1.0, entropy - 1.5])
+    }
+
+    fn move_features(&self, plain: Value<'g>) -> Value<'g> {
+        let own = [self.logits / 2.0 + 2.0, self.logits.apply("Exp") * 4.0];
+        let ahead = if self.look_ahead == 0 { [self.legal * 0.0; 4] } else { self.ahead(plain) };
+        let departures = (self.by_network - self.logits.unsqueeze(2)) * 2.0;
+        let columns = own.into_iter().chain(ahead).map(|column| column.unsqueeze(2));
+        Value::join(&Vec::from_iter(columns.chain([departures]))).clamp(-4.0, 4.0)
     }
 }

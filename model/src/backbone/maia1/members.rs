@@ -1,6 +1,5 @@
-//! Maia-1 as the frozen lower half of a network: one tower's features, and every network's output.
+//! The networks of an ensemble, and a cache of their outputs. What they give does not depend on any rating.
 
-use std::fmt;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -16,41 +15,44 @@ use playlike_nn::tensors::to_host;
 use super::boards::{self, LegalCells, ValueEstimate, in_passes};
 use super::file::FORMAT;
 use super::network::LeelaNetwork;
-use super::{EnsembleOutputs, Maia1, file_of, maia1_folder};
+use super::outputs::EnsembleOutputs;
+use super::settings::{CHANNELS, Maia1Settings};
+use super::{Maia1, file_of, maia1_folder};
 use crate::ModelError;
-use crate::architecture::Maia1Use;
 
 /// Of nine networks on 32 moves, with the game that is their key.
 const BYTES_AN_ENTRY: usize = 2500;
 
-pub struct Base {
+pub struct Members {
     maia1: Maia1,
-    settings: Maia1Use,
+    settings: Maia1Settings,
     folder: PathBuf,
     /// These cost a dozen times what the features do, and take a tenth of the room.
     recent: Mutex<LruCache<Past, Arc<EnsembleOutputs>>>,
 }
 
-impl Base {
-    pub const CHANNELS: usize = 64;
-
+impl Members {
     /// The installed networks. Every stage's model gets the same ones, and so shares their cache.
-    pub fn installed(settings: &Maia1Use, device: &Device) -> Result<Arc<Self>, ModelError> {
-        static OPEN: Mutex<Vec<Arc<Base>>> = Mutex::new(Vec::new());
+    pub fn installed(settings: &Maia1Settings, device: &Device) -> Result<Arc<Self>, ModelError> {
+        static OPEN: Mutex<Vec<Arc<Members>>> = Mutex::new(Vec::new());
         let (mut open, folder) = (OPEN.lock().expect("loading does not panic"), maia1_folder()?);
-        open.retain(|base| Arc::strong_count(base) > 1 || base.settings.asks_the_same_as(settings));
-        let fits = |base: &&Arc<Self>| {
-            base.settings.asks_the_same_as(settings) && base.folder == folder && base.maia1.device == *device
+        open.retain(|members| Arc::strong_count(members) > 1 || members.settings.asks_the_same_as(settings));
+        let fits = |members: &&Arc<Self>| {
+            members.settings.asks_the_same_as(settings) && members.folder == folder && members.maia1.device == *device
         };
-        if let Some(base) = open.iter().find(fits) {
-            return Ok(base.clone());
+        if let Some(members) = open.iter().find(fits) {
+            return Ok(members.clone());
         }
         let maia1 = Maia1::of_bands(&settings.networks, &folder, &device.clone().without_autodiff())?;
-        if let Some(&(band, _)) = maia1.networks.iter().find(|(_, network)| network.channels() != Self::CHANNELS) {
+        if let Some(&(band, _)) = maia1.networks.iter().find(|(_, network)| network.channels() != CHANNELS) {
             return Err(FORMAT.unreadable(&file_of(band, &folder), "its tower has not 64 channels").into());
         }
         let recent = Mutex::new(LruCache::sparse(NonZeroUsize::MIN));
         Ok(open.push_mut(Arc::new(Self { maia1, settings: settings.clone(), folder, recent })).clone())
+    }
+
+    pub fn device(&self) -> &Device {
+        &self.maia1.device
     }
 
     /// Identifies the networks' weights.
@@ -101,7 +103,7 @@ impl Base {
             }
             outputs
         });
-        to_host(tower).chunks(64 * Self::CHANNELS).map(<[f32]>::to_vec).zip(outputs).collect()
+        to_host(tower).chunks(64 * CHANNELS).map(<[f32]>::to_vec).zip(outputs).collect()
     }
 
     fn network_of_features(&self) -> &LeelaNetwork {
@@ -153,11 +155,5 @@ impl Base {
             };
             outputs[number].ahead.push((place, estimate.for_opponent()));
         }
-    }
-}
-
-impl fmt::Debug for Base {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.settings.fmt(f)
     }
 }

@@ -1,0 +1,120 @@
+//! A frozen network as a model that predicts, and that embeddings are fitted to.
+
+use burn::tensor::{Device, Tensor};
+use playlike_chess::shakmaty::Position;
+use playlike_chess::{Decision, Prediction, Rating, Situation};
+use playlike_nn::ops::{self, Target};
+use playlike_nn::tensors::to_host;
+use playlike_nn::{Conditioned, Embedding, ForwardContext};
+use serde_json::{Map, Value};
+
+use super::Frozen;
+use super::matcher_input::move_sets;
+use super::resident::PositionTable;
+use crate::{Adaptable, ModelError, MoveModel, Network, Prototype};
+
+impl MoveModel for Frozen {
+    fn predict_as(&self, player: Option<&Embedding>, situations: &[&Situation]) -> Vec<Prediction> {
+        let network = &self.model.network;
+        let prediction = |((situation, logits), value): ((&&Situation, &[f32]), f32)| {
+            let classes = network.architecture().classes(&situation.position);
+            let mut legal: Vec<_> = classes.into_iter().zip(situation.position.legal_moves()).collect();
+            legal.sort_by_key(|&(class, _)| class);
+            let moves = legal.into_iter().map(|(class, legal)| (legal, logits[class].into())).collect();
+            Prediction::from_logits(moves, (f64::from(value) / 2.0 + 0.5).clamp(0.0, 1.0))
+        };
+        self.forward(situations, player, |situations, outputs, features| {
+            let (values, [_, classes]) = (to_host(network.value(&outputs, &self.context())), outputs.policy.dims());
+            let logits = to_host(outputs.policy);
+            let predictions = situations.iter().zip(logits.chunks(classes)).zip(values).map(prediction);
+            predictions.zip(features).map(|(prediction, features)| prediction.with_draw(features.draw())).collect()
+        })
+    }
+
+    fn check(&self, situation: &Situation) -> Result<(), ModelError> {
+        self.model.network.backbone().check(situation)
+    }
+
+    fn adaptable(&self) -> Result<&dyn Adaptable, ModelError> {
+        Ok(self)
+    }
+}
+
+impl Adaptable for Frozen {
+    fn checksum(&self) -> String {
+        self.model.checksum()
+    }
+
+    fn rating_embedding(&self, rating: Rating) -> Embedding {
+        self.model.rating_embeddings().swap_remove(rating.bin().index())
+    }
+
+    /// The softmax runs over legal moves, as it does in every prediction.
+    fn observe(&self, decisions: &[&Decision]) -> Box<dyn Conditioned + '_> {
+        let target = |each: &&Decision| self.model.architecture().target(&each.situation.position, each.move_index());
+        let positions = PositionTable::new(self, self.features_of(decisions.iter().map(|each| &each.situation)));
+        Box::new(Observed { frozen: self, positions, targets: decisions.iter().map(target).collect() })
+    }
+
+    /// Those of the run that trained it.
+    fn adapt_settings(&self) -> Map<String, Value> {
+        self.model.provenance.get("adapt").and_then(Value::as_object).cloned().unwrap_or_default()
+    }
+
+    fn prototypes(&self) -> Vec<(Prototype, Embedding)> {
+        self.model.prototypes.iter().cloned().zip(self.model.prototype_embeddings()).collect()
+    }
+
+    fn has_matcher(&self) -> bool {
+        self.model.matcher.is_some()
+    }
+
+    fn match_prototypes(&self, decisions: &[Decision]) -> Option<Vec<f32>> {
+        let matcher = self.model.matcher.as_ref()?;
+        let moves = self.move_vectors(&self.matcher_inputs(decisions));
+        Some(matcher.logits(moves.len(), |sets| {
+            let sets = Vec::from_iter(sets.iter().map(|set| Vec::from_iter(set.iter().map(|&row| moves[row].clone()))));
+            move_sets(&Vec::from_iter(sets.iter().map(Vec::as_slice)), &self.model.network.device())
+        }))
+    }
+
+    fn resize_cache(&self, bytes: usize) -> usize {
+        self.cache().recent.resize(Self::capacity_for(self.model.architecture(), bytes));
+        self.capacity()
+    }
+}
+
+struct Observed<'a> {
+    frozen: &'a Frozen,
+    positions: PositionTable,
+    targets: Vec<Target>,
+}
+
+impl Observed<'_> {
+    /// `[B, classes]` logits, and what was chosen among them.
+    fn logits(&self, rows: &[usize], embeddings: Tensor<2>, ctx: &ForwardContext) -> (Tensor<2>, Vec<Target>) {
+        let outputs =
+            self.frozen.model.network.forward(&self.positions.gather(rows), Network::skill_of_players(embeddings), ctx);
+        (outputs.policy, rows.iter().map(|&row| self.targets[row].clone()).collect())
+    }
+}
+
+impl Conditioned for Observed<'_> {
+    fn device(&self) -> Device {
+        self.frozen.model.network.device()
+    }
+
+    fn context(&self) -> ForwardContext {
+        self.frozen.context()
+    }
+
+    fn losses(&self, rows: &[usize], embeddings: Tensor<2>, ctx: &ForwardContext) -> Tensor<1> {
+        let (logits, targets) = self.logits(rows, embeddings, ctx);
+        ops::negative_log_likelihoods(logits, &targets)
+    }
+
+    fn mean_loss(&self, rows: &[usize], embeddings: Tensor<2>, ctx: &ForwardContext) -> Tensor<1> {
+        let (logits, targets) = self.logits(rows, embeddings, ctx);
+        ops::cross_entropy(logits, &targets).0
+    }
+}
