@@ -22,8 +22,9 @@ use std::time::Duration;
 use clap::Parser;
 use playlike_core::progress::Silent;
 use playlike_data::DataError;
-use playlike_train::ranks::Ranks;
-use playlike_train::{TrainError, stop};
+use playlike_engine::ranks::Ranks;
+use playlike_engine::{EngineError, stop};
+use playlike_train::TrainError;
 
 use crate::commands::Command;
 use crate::terminal::{Terminal, printable};
@@ -59,9 +60,9 @@ fn main() -> ExitCode {
 }
 
 fn report(error: anyhow::Error) -> ExitCode {
-    if let Some(stopped @ &TrainError::Stopped { signal, .. }) = error.downcast_ref() {
+    if let Some(TrainError::Engine(stopped @ EngineError::Stopped { signal, .. })) = error.downcast_ref() {
         tracing::info!("{stopped}");
-        return stop::exit_status(signal).into();
+        return stop::exit_status(*signal).into();
     }
     let (ranks, mut message) = (Ranks::current(), format!("{error:#}"));
     if !ranks.is_leader() {

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use playlike_core::Shard;
+use playlike_engine::device::{Compute, DeviceChoice};
 use playlike_train::config::{Assignment, Layers};
-use playlike_train::device::{Compute, DeviceChoice};
 use playlike_train::make_room_for_run;
 
 use crate::outputs::ForceOption;

@@ -3,11 +3,11 @@ use std::path::PathBuf;
 
 use playlike_core::stored::StoredError;
 use playlike_data::DataError;
+use playlike_engine::EngineError;
 use playlike_model::ModelError;
 use playlike_regan::ReganError;
 
 use crate::Stage;
-use crate::stop::GOING_ON;
 
 #[derive(Debug, thiserror::Error)]
 pub enum TrainError {
@@ -18,26 +18,14 @@ pub enum TrainError {
     #[error(transparent)]
     Data(#[from] DataError),
     #[error(transparent)]
-    ChessModel(#[from] ModelError),
+    Model(#[from] ModelError),
+    #[error(transparent)]
+    Engine(#[from] EngineError),
     #[error(transparent)]
     Regan(#[from] ReganError),
     /// `place` is a file and line, or the `--set` that gave the value.
     #[error("{place}: {problem}")]
     Config { place: String, problem: String },
-    #[error("{0}")]
-    Device(String),
-    #[error("{0}")]
-    Ranks(String),
-    /// No fault: the stage was asked to stop, and has been saved.
-    #[error("{stage}: stopped and saved after step {step}; {GOING_ON}")]
-    Stopped { signal: u8, stage: Stage, step: u64 },
-    #[error(
-        "{cause}; make room, and the same command goes on from {}",
-        saved_step.map_or(format!("the start of the {stage} stage"), |step| format!("the checkpoint of {stage} step {step}"))
-    )]
-    CannotSave { cause: io::Error, stage: Stage, saved_step: Option<u64> },
-    #[error("{problem}; lower `{setting}`, which leaves the size of a step as it is")]
-    OutOfMemory { problem: String, setting: String },
     #[error("this model's loss on these positions is not a number; use another model")]
     NoLoss,
     #[error(
@@ -55,10 +43,6 @@ pub enum TrainError {
         "{folder} was made with other settings ({changes}); give another `--out`, or delete that folder to train it afresh"
     )]
     SettingsChanged { folder: PathBuf, changes: String },
-    #[error(
-        "the {stage} stage has diverged by step {step}: {symptom}; lower `{stage}.learning_rate` or set `{stage}.clip_norm`. {kept}"
-    )]
-    Diverged { stage: String, step: u64, symptom: String, kept: String },
     #[error("{path} is not {kind}, and would be lost; write somewhere else, or replace it with `--force`")]
     OtherKind { path: PathBuf, kind: String },
     #[error(

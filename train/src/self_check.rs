@@ -6,6 +6,8 @@ use playlike_chess::shakmaty::{Chess, Position};
 use playlike_chess::{Decision, GameId, Rating, Situation};
 use playlike_core::seed::Seed;
 use playlike_data::batches::Example;
+use playlike_engine::device::Compute;
+use playlike_engine::{Trainer, memory};
 use playlike_model::Network;
 use playlike_nn::ops::{Operation, Selection};
 use playlike_nn::tensors::{floats, to_host};
@@ -13,11 +15,9 @@ use playlike_nn::{Dropout, ForwardContext, Precision, ops, tensors};
 use rand::seq::IndexedRandom;
 use serde::Serialize;
 
+use crate::TrainError;
 use crate::config::{Assignment, Config, Layers};
-use crate::device::Compute;
 use crate::stages::{Examples, Imitation};
-use crate::trainer::Trainer;
-use crate::{TrainError, memory};
 
 const SETTINGS: &str = "
 population.batch_size = 32

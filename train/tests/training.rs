@@ -7,13 +7,14 @@ use playlike_chess::{GameId, MoveIndex, Planes, Rating, Situation};
 use playlike_core::batches::{Batch, Cursor};
 use playlike_core::seed::Seed;
 use playlike_data::batches::Example;
+use playlike_engine::EngineError;
+use playlike_engine::settings::{Optimisation, Schedule};
+use playlike_engine::{Gradients, Loss, Objective, StepMetrics, Trainer, clipping_factor};
 use playlike_model::{ChessModel, Network};
 use playlike_nn::tensors::to_host;
 use playlike_nn::{Dropout, ForwardContext, Weights};
-use playlike_train::TrainError;
-use playlike_train::config::{LossWeights, Optimisation, Schedule};
+use playlike_train::config::LossWeights;
 use playlike_train::stages::{Examples, Imitation};
-use playlike_train::trainer::{Gradients, Loss, Objective, StepMetrics, Trainer, clipping_factor};
 use serde_json::Value;
 
 fn golden_network() -> Network {
@@ -55,7 +56,7 @@ impl Objective for WithBatchStatistics {
     type Module = Network;
     type Example = Example;
 
-    fn epoch_size(&self) -> Result<usize, TrainError> {
+    fn epoch_size(&self) -> Result<usize, EngineError> {
         self.0.epoch_size()
     }
 
@@ -63,7 +64,7 @@ impl Objective for WithBatchStatistics {
         &self,
         size: std::num::NonZeroUsize,
         start: Cursor,
-    ) -> impl Iterator<Item = Result<Batch<Example>, TrainError>> {
+    ) -> impl Iterator<Item = Result<Batch<Example>, EngineError>> {
         self.0.batches(size, start)
     }
 

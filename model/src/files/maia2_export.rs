@@ -1,8 +1,8 @@
 //! Writing a checkpoint that the `maia2` package loads: a zip of one pickle and each tensor's values.
 
-use playlike_chess::Planes;
 use std::io::{self, Cursor, Write};
 
+use playlike_chess::Planes;
 use playlike_nn::Weights;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, ZipWriter};

@@ -11,8 +11,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use burn::module::Module;
 use burn::tensor::{Device, Tensor};
 use lru::LruCache;
-use playlike_chess::Planes;
-use playlike_chess::Situation;
+use playlike_chess::{Planes, Situation};
 use playlike_nn::{Embedding, ForwardContext, PackedWeights, ops, tensors};
 
 pub use self::matcher_input::{MatcherInput, MoveVectors};

@@ -1,15 +1,12 @@
 //! A frozen tower's outputs for examples that many steps will read. On a GPU they are sent once and stay
 //! there, and a step sends only the numbers of its rows.
 
-use super::matcher_input::move_sets;
 use burn::tensor::{Device, Tensor};
 use playlike_nn::resident::{outside_pools, stays};
 use playlike_nn::{Precision, cast, tensors};
 
-use crate::EncodedBatch;
-use crate::Features;
-use crate::Frozen;
-use crate::MatcherInput;
+use super::matcher_input::move_sets;
+use crate::{EncodedBatch, Features, Frozen, MatcherInput};
 
 /// What the network makes of some positions, for fitting an embedding to them.
 pub struct PositionTable(Positions);

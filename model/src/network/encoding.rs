@@ -3,18 +3,15 @@
 use std::sync::Arc;
 
 use burn::tensor::{Device, Tensor};
-use playlike_chess::MoveIndex;
-use playlike_chess::Situation;
-use playlike_nn::ForwardContext;
-use playlike_nn::tensors;
+use playlike_chess::{MoveIndex, Situation};
 use playlike_nn::tensors::{floats, to_host};
+use playlike_nn::{ForwardContext, tensors};
 use rayon::prelude::*;
 
 use super::Network;
-use crate::Architecture;
-use crate::Tokenisation;
 use crate::backbone::BackboneOutput;
 use crate::legal_moves::{LegalMoveBatch, LegalMoveFeatures};
+use crate::{Architecture, Tokenisation};
 
 /// What a network makes of a batch of situations.
 pub struct EncodedBatch {

@@ -1,9 +1,9 @@
 use anyhow::Result;
 use clap::Args;
+use playlike_engine::device::DeviceChoice;
 use playlike_nn::ops::Selection;
 use playlike_nn::ops::cpu::vector_instructions;
 use playlike_train::config::Assignment;
-use playlike_train::device::DeviceChoice;
 use playlike_train::self_check::self_check;
 use serde_json::json;
 

@@ -11,6 +11,7 @@ use std::str::FromStr;
 use std::time::{Duration, Instant};
 
 use playlike_data::Games;
+use playlike_engine::device::{Compute, DeviceChoice};
 use playlike_nn::ops;
 use playlike_nn::ops::KernelTime;
 use serde::de::{IntoDeserializer, value};
@@ -20,7 +21,6 @@ use serde_json::{Map, Value};
 pub use self::workload::Workload;
 use crate::TrainError;
 use crate::config::{Assignment, Config, Layers};
-use crate::device::{Compute, DeviceChoice};
 
 /// Maia-2's step: its dropout, its three losses, and plain AdamW. The model's default sizes are its too.
 const MAIA2_STEP: &str = "

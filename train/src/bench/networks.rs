@@ -9,16 +9,16 @@ use playlike_chess::shakmaty::{CastlingMode, EnPassantMode};
 use playlike_chess::{Decision, Planes, Predictor, Situation};
 use playlike_core::batches::Cursor;
 use playlike_core::seed::Seed;
+use playlike_engine::device::DeviceChoice;
+use playlike_engine::{Objective, Trainer, memory};
 use playlike_model::{ChessModel, Frozen};
 use serde_json::json;
 
 use super::{Bench, Step, Timing};
+use crate::TrainError;
 use crate::config::{AdaptOptimiser, Config};
-use crate::device::DeviceChoice;
 use crate::models::load_network;
 use crate::stages::{Adapter, Examples, Imitation, JointFit, Prior};
-use crate::trainer::{Objective, Trainer};
-use crate::{TrainError, memory};
 
 pub const PREDICTION_BATCH: usize = 256;
 /// As many as the peers of `benchmarks/compare` are allowed.
@@ -46,7 +46,7 @@ impl Bench<'_> {
                 latest = Some(trainer.learn_from(&batches.next().expect("batches are endless")?.examples));
                 Ok(settings.batch_size.get())
             })?;
-            Ok((timing, latest.take().map(|metrics| metrics.read()[0].1)))
+            Ok::<_, TrainError>((timing, latest.take().map(|metrics| metrics.read()[0].1)))
         })?;
 
         let rate = timing.rate;

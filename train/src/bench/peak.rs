@@ -5,13 +5,13 @@ use std::hint::black_box;
 use burn::module::Param;
 use burn::nn::Linear;
 use burn::tensor::{Distribution, Tensor};
+use playlike_engine::device::DeviceChoice;
 use playlike_nn::tensors::to_host;
 use playlike_nn::{ForwardContext, ops};
 
 use super::{Bench, Step, Timing};
 use crate::TrainError;
 use crate::config::Config;
-use crate::device::DeviceChoice;
 
 impl Bench<'_> {
     pub(super) fn gemm(&self, config: &Config) -> Result<Timing, TrainError> {

@@ -12,6 +12,7 @@ use std::path::PathBuf;
 use playlike_chess::Rating;
 use playlike_data::simulate::Simulation;
 use playlike_data::{Filter, Selection, Speed, TextEncoding};
+use playlike_engine::settings::Optimisation;
 use playlike_model::{Architecture, ChessModel};
 use playlike_nn::Precision;
 use serde::{Deserialize, Deserializer, Serialize};

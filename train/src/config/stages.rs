@@ -5,57 +5,11 @@ use std::path::PathBuf;
 
 use playlike_data::Window;
 use playlike_data::batches::Balance;
+use playlike_engine::settings::Validation;
+use playlike_engine::with_optimiser_keys;
 use playlike_model::MemoryConfig;
 use playlike_nn::{Dropout, MatcherArchitecture, Size, TransformerSizes};
 use serde::{Deserialize, Serialize};
-
-/// A table with the optimiser's keys beside its own. `#[serde(flatten)]` would do the same, but
-/// its errors no longer know which key they are about.
-macro_rules! with_optimiser_keys {
-    ($(#[$about:meta])* $name:ident { $($own:tt)* }) => {
-        $(#[$about])*
-        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-        #[serde(deny_unknown_fields)]
-        pub struct $name {
-            /// Passes over the data. May be a fraction.
-            pub epochs: f64,
-            /// If given, the length of training, in place of `epochs`.
-            pub steps: Option<u64>,
-            /// Examples in each step of the optimiser.
-            pub batch_size: NonZeroUsize,
-            /// The most examples on the device at once. Gradients add up to the whole batch's.
-            pub micro_batch_size: NonZeroUsize,
-            pub learning_rate: f64,
-            pub weight_decay: f64,
-            pub warmup_steps: u64,
-            pub schedule: Schedule,
-            /// The largest norm of all gradients together, or 0 for no limit.
-            pub clip_norm: f64,
-            $($own)*
-        }
-
-        impl $name {
-            pub fn optimisation(&self) -> Optimisation {
-                Optimisation {
-                    epochs: self.epochs,
-                    steps: self.steps,
-                    batch_size: self.batch_size,
-                    micro_batch_size: self.micro_batch_size,
-                    learning_rate: self.learning_rate,
-                    weight_decay: self.weight_decay,
-                    warmup_steps: self.warmup_steps,
-                    schedule: self.schedule,
-                    clip_norm: self.clip_norm,
-                }
-            }
-        }
-    };
-}
-
-with_optimiser_keys! {
-    /// What the training loop needs to know.
-    Optimisation {}
-}
 
 with_optimiser_keys! {
     PopulationConfig {
@@ -168,14 +122,6 @@ pub enum AdaptOptimiser {
     Adam,
 }
 
-/// How the learning rate goes on after the warm-up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Schedule {
-    Constant,
-    Cosine,
-}
-
 /// The policy's cross-entropy has weight 1.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -185,32 +131,6 @@ pub struct LossWeights {
     /// Whether the policy's softmax runs over legal moves only. Maia-2's does not, and so spends
     /// its first hours on learning the rules.
     pub mask_illegal: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Validation {
-    /// Steps between validations. The last step always has one.
-    pub every: NonZeroU64,
-    /// The most examples to validate on.
-    pub size: usize,
-    /// Which checkpoint becomes the stage's model.
-    pub keep: Keep,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Keep {
-    Best,
-    Last,
-}
-
-impl Optimisation {
-    /// At least this many examples are on a device together, since each rank's part of a batch is cut evenly.
-    pub fn examples_at_once(&self, ranks: usize) -> usize {
-        let own = (self.batch_size.get() / ranks).max(1);
-        own / own.div_ceil(self.micro_batch_size.get())
-    }
 }
 
 impl MatcherConfig {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use playlike_data::name_key;
+use playlike_engine::{MetricsLog, Trained};
 use playlike_model::{ChessModel, Frozen};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -13,13 +14,12 @@ use super::starting_models::remember_prototypes;
 use super::{Finished, Run, Stage, StageReport};
 use crate::TrainError;
 use crate::models::load_network;
-use crate::trainer::{MetricsLog, Trained};
 
 impl Run<'_> {
     /// The stage's model: from the folder if it is there, or trained now if `may_train` allows.
     pub(super) fn finish(&self, stage: Stage, may_train: &[Stage]) -> Result<Finished, TrainError> {
         let folder = self.stage_folder(stage);
-        let is_done = self.ranks.ask_leader(|| Ok(ChessModel::is_at(&folder)))?;
+        let is_done = self.ranks.ask_leader(|| Ok::<_, TrainError>(ChessModel::is_at(&folder)))?;
         if !is_done && !may_train.contains(&stage) {
             return Err(TrainError::StageMissing { folder: self.folder.clone(), stage });
         }
@@ -54,7 +54,7 @@ impl Run<'_> {
         }
         self.note_adapt_settings(&mut start);
         remember_prototypes(&mut start);
-        let (Trained { mut model, steps, validated, rank_checksums }, warm) = match stage {
+        let (Trained { module: mut model, steps, validated, rank_checksums }, warm) = match stage {
             Stage::Population => (self.train_population(start, &settings)?, None),
             Stage::Enrich => (self.train_enriched(start, &settings)?, None),
             Stage::Matcher => {
@@ -70,7 +70,7 @@ impl Run<'_> {
         });
         model.provenance.insert(stage.to_string(), record);
         model = self.ranks.leader_first(|| match self.ranks.is_leader() {
-            true => Ok(model.save(&folder).map(|()| model)?),
+            true => Ok::<_, TrainError>(model.save(&folder).map(|()| model)?),
             // Even if their own weights have drifted, the next stage starts from the same ones.
             false => Ok(ChessModel::load(&folder, &self.compute.device)?),
         })?;

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use playlike_engine::ranks::Ranks;
 use playlike_eval::REPORT_FILE;
 
 use super::Stage;
@@ -9,7 +10,6 @@ use super::grid::REPORT_BESIDE_A_RUNS;
 use crate::TrainError;
 use crate::config::{Config, Layers};
 use crate::outputs::FileKind::{self, Labelled, Metrics, Page, ResolvedConfig, Results};
-use crate::ranks::Ranks;
 
 const RECORD: (&str, FileKind) = ("run.json", Labelled("playlike-run"));
 /// Made for people, who may have put their own in their place since.

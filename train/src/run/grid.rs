@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use playlike_core::Shard;
 use playlike_core::output::write_output;
 use playlike_core::progress::Progress;
+use playlike_engine::device::Compute;
+use playlike_engine::ranks::Ranks;
 use playlike_eval::{GridPoint, GridResults, REPORT_FILE, Results};
 use serde_json::json;
 use toml::Value;
@@ -18,8 +20,6 @@ use super::starting_models::StartingModels;
 use super::{Run, run_folder};
 use crate::TrainError;
 use crate::config::{Config, Layers};
-use crate::device::Compute;
-use crate::ranks::Ranks;
 
 pub(super) const REPORT_BESIDE_A_RUNS: &str = "grid.html";
 

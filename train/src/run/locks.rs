@@ -7,9 +7,9 @@ use std::io;
 use std::path::Path;
 
 use playlike_core::Shard;
+use playlike_engine::ranks::Ranks;
 
 use crate::TrainError;
-use crate::ranks::Ranks;
 
 const FILE: &str = ".lock";
 

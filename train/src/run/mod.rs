@@ -20,6 +20,8 @@ use std::path::{Path, PathBuf};
 use playlike_core::Shard;
 use playlike_core::progress::Progress;
 use playlike_core::seed::Seed;
+use playlike_engine::device::Compute;
+use playlike_engine::ranks::Ranks;
 use playlike_eval::{Findings, Results};
 use playlike_model::Frozen;
 
@@ -34,8 +36,6 @@ pub use self::stage::{Stage, StageReport};
 use self::starting_models::StartingModels;
 use crate::TrainError;
 use crate::config::{Config, Layers};
-use crate::device::Compute;
-use crate::ranks::Ranks;
 
 /// A stage's model. It stays frozen from here on, so later stages share its tower's outputs.
 struct Finished {

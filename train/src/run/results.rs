@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use playlike_core::output::write_output;
+use playlike_engine::MetricsLog;
 use playlike_eval::{Findings, Method, REPORT_FILE, Results};
 use playlike_model::backbone::maia1::Maia1;
 use playlike_nn::Weights;
@@ -15,7 +16,6 @@ use super::sweep::Sweep;
 use super::{Finished, Run};
 use crate::TrainError;
 use crate::config::ReganConfig;
-use crate::trainer::MetricsLog;
 
 impl<'a> Run<'a> {
     /// `None` if the sweep has no use for an engine's analysis.

@@ -4,10 +4,11 @@ use std::fmt;
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
+use playlike_engine::settings::{Optimisation, Validation};
 use playlike_eval::Method;
 use serde::{Deserialize, Serialize};
 
-use crate::config::{Config, Optimisation, Validation};
+use crate::config::Config;
 
 /// In order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -4,18 +4,22 @@ use playlike_core::seed::Seed;
 use playlike_data::DataError;
 use playlike_data::batches::{Conditioning, Stream};
 use playlike_data::dataset::Dataset;
+use playlike_engine::{Callbacks, Checkpoints, Objective, Trained, Trainer, memory};
 use playlike_model::{ChessModel, Frozen, Prototype};
 use playlike_nn::Matcher;
 use serde_json::Value;
 
 use super::settings::require_unchanged;
 use super::{Run, Stage};
+use crate::TrainError;
 use crate::stages::{Examples, Imitation, Matching};
-use crate::trainer::{Callbacks, Checkpoints, Objective, Trained, Trainer};
-use crate::{TrainError, memory};
 
 impl Run<'_> {
-    pub(super) fn train_population(&self, start: ChessModel, settings: &Value) -> Result<Trained, TrainError> {
+    pub(super) fn train_population(
+        &self,
+        start: ChessModel,
+        settings: &Value,
+    ) -> Result<Trained<ChessModel>, TrainError> {
         let (stage, config) = (Stage::Population, &self.config.population);
         let stream = self.population_stream();
         let validation_set = stream.validation(config.validation.size)?;
@@ -28,7 +32,11 @@ impl Run<'_> {
         self.supervise(stage, settings, &objective, start.network.clone(), validation_set, &as_model)
     }
 
-    pub(super) fn train_enriched(&self, start: ChessModel, settings: &Value) -> Result<Trained, TrainError> {
+    pub(super) fn train_enriched(
+        &self,
+        start: ChessModel,
+        settings: &Value,
+    ) -> Result<Trained<ChessModel>, TrainError> {
         self.require_prototypes()?;
         let (stage, config) = (Stage::Enrich, &self.config.enrich);
         let stream = self.stream(stage, &self.players.prototype_games, self.players.prototypes_as_conditioning());
@@ -47,7 +55,7 @@ impl Run<'_> {
         self.supervise(stage, settings, &objective, start.network.clone(), validation_set, &as_model)
     }
 
-    pub(super) fn train_matcher(&self, frozen: &Frozen, settings: &Value) -> Result<Trained, TrainError> {
+    pub(super) fn train_matcher(&self, frozen: &Frozen, settings: &Value) -> Result<Trained<ChessModel>, TrainError> {
         let (stage, config, start) = (Stage::Matcher, &self.config.matcher, frozen.model());
         let seed = self.seed_of(stage);
         let histories = start.prototypes.iter().map(|prototype| self.players.prototype_history(&prototype.name));
@@ -106,7 +114,7 @@ impl Run<'_> {
         module: O::Module,
         validation_set: Vec<O::Example>,
         as_model: &dyn Fn(O::Module) -> ChessModel,
-    ) -> Result<Trained, TrainError> {
+    ) -> Result<Trained<ChessModel>, TrainError> {
         let folder = self.stage_folder(stage);
         let checkpoints = Checkpoints {
             folder: folder.join("checkpoints"),
@@ -119,15 +127,17 @@ impl Run<'_> {
         self.record()?;
 
         let (optimisation, log_every, validation) = stage.loop_settings(&self.config);
+        let name = stage.to_string();
         let callbacks = Callbacks {
-            stage,
+            stage: &name,
+            examples: if stage == Stage::Matcher { "sets" } else { "positions" },
             settings,
             checkpoints,
             run_folder: &self.folder,
             log_every,
             validation,
             validation_set,
-            as_model,
+            save_model: &|module, folder| as_model(module).save(folder),
             progress: self.progress,
         };
         let model = as_model(module.clone());
@@ -138,7 +148,9 @@ impl Run<'_> {
         let floats = floats_each * optimisation.examples_at_once(self.ranks.part.count()) as u128;
         let trainer = Trainer::new(objective, module, optimisation, self.seed_of(stage))?;
         let trainer = trainer.in_precision(self.config.precision).among(self.ranks);
-        memory::guard(&stage.to_string(), &self.compute.device, floats, || callbacks.train(trainer, saved))
+        let Trained { module, steps, validated, rank_checksums } =
+            memory::guard(&name, &self.compute.device, floats, || callbacks.train(trainer, saved))?;
+        Ok(Trained { module: as_model(module), steps, validated, rank_checksums })
     }
 }
 

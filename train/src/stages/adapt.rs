@@ -1,31 +1,28 @@
 //! Adapting to an unseen player (Maia4All, section 3.3): where their embedding starts, and fitting
 //! it with the shared weights frozen or not.
 
-use std::num::NonZeroUsize;
-
 use burn::module::Param;
 use nalgebra::DMatrix;
 use playlike_chess::{Decision, RatingBin};
-use playlike_core::batches::Cursor;
 use playlike_core::seed::Seed;
 use playlike_data::History;
 use playlike_data::batches::Example;
+use playlike_engine::settings::Optimisation;
+use playlike_engine::{Objective, Trainer, memory};
 use playlike_model::{Adaptable, ChessModel, Frozen, KnnMemory, PositionTable, Prototype, PrototypeShare};
+use playlike_nn::Dropout;
+use playlike_nn::Embedding;
+use playlike_nn::Precision;
 use playlike_nn::tensors::{floats, to_host};
-use playlike_nn::{Dropout, Embedding, Precision, Weights};
 
 use super::embedding_fit::{EmbeddingFit, Observation};
 use super::{Examples, Imitation, JointFit, prior};
-use crate::config::{AdaptConfig, AdaptOptimiser, Config, LossWeights, Optimisation, UnfrozenConfig};
-use crate::trainer::{Objective, Trainer, cross_entropy};
-use crate::{TrainError, memory};
+use crate::TrainError;
+use crate::config::{AdaptConfig, AdaptOptimiser, Config, LossWeights, UnfrozenConfig};
 
 const MOST_NEWTON_STEPS: u64 = 50;
 /// Newton's method takes the eigenvectors of an E x E matrix at every step, and the learned prior once.
 const WIDEST_FOR_NEWTON: usize = 1024;
-const EXAMPLES_TO_JUDGE_A_FIT_BY: NonZeroUsize = NonZeroUsize::new(128).unwrap();
-/// A fit should lower the loss on what it was fitted to. One that multiplies it by more than this has diverged.
-const MOST_RISE: f64 = 1.25;
 
 /// An embedding before any fitting, and the prototypes that it blends, if any.
 #[derive(Clone, Debug)]
@@ -210,25 +207,7 @@ impl<'a> Adapter<'a> {
         start: O::Module,
         settings: Optimisation,
     ) -> Result<O::Module, TrainError> {
-        let mut trainer = Trainer::new(objective, start, settings, self.seed)?.in_precision(self.precision);
-        let sample = objective.batches(EXAMPLES_TO_JUDGE_A_FIT_BY, Cursor::default()).next().transpose()?;
-        let sample = sample.map(|batch| batch.examples).unwrap_or_default();
-        let loss = |trainer: &Trainer<O>| cross_entropy(&trainer.evaluate(&sample).read()).unwrap_or(0.0);
-        let (before, mut step) = (loss(&trainer), 0);
-        trainer.run(|_, _| {
-            step += 1;
-            Ok(())
-        })?;
-        let symptom = match loss(&trainer) {
-            after if after.is_nan() || Weights::of(&trainer.module()).first_not_finite().is_some() => {
-                "its loss is not a number".into()
-            }
-            after if after > MOST_RISE * before => {
-                format!("its loss on the player's own moves rose from {before:.2} to {after:.2}")
-            }
-            _ => return Ok(trainer.module()),
-        };
-        Err(TrainError::Diverged { stage: stage.into(), step, symptom, kept: "The model is unchanged".into() })
+        Ok(Trainer::new(objective, start, settings, self.seed)?.in_precision(self.precision).fit(stage)?)
     }
 }
 

@@ -8,12 +8,10 @@ use burn::module::Param;
 use burn::tensor::Tensor;
 use playlike_core::batches::{Batch, Cursor, shuffled_batches};
 use playlike_core::seed::Seed;
+use playlike_engine::{EngineError, Loss, Objective};
 use playlike_model::{EncodedBatch, Frozen, Network, PositionTable};
 use playlike_nn::ops::Target;
 use playlike_nn::{ForwardContext, ops};
-
-use crate::TrainError;
-use crate::trainer::{Loss, Objective};
 
 /// A row of a [`PositionTable`], and what was chosen there.
 pub type Observation = (usize, Target);
@@ -37,7 +35,7 @@ impl Objective for EmbeddingFit<'_> {
     type Module = Param<Tensor<1>>;
     type Example = Observation;
 
-    fn epoch_size(&self) -> Result<usize, TrainError> {
+    fn epoch_size(&self) -> Result<usize, EngineError> {
         Ok(self.observations.len())
     }
 
@@ -45,7 +43,7 @@ impl Objective for EmbeddingFit<'_> {
         &self,
         size: NonZeroUsize,
         start: Cursor,
-    ) -> impl Iterator<Item = Result<Batch<Observation>, TrainError>> {
+    ) -> impl Iterator<Item = Result<Batch<Observation>, EngineError>> {
         shuffled_batches(&self.observations, size, start, self.seed).map(Ok)
     }
 

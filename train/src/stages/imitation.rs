@@ -8,13 +8,12 @@ use burn::tensor::{Device, Int, Tensor};
 use playlike_core::batches::{Batch, Cursor, shuffled_batches};
 use playlike_core::seed::Seed;
 use playlike_data::batches::{Example, Stream};
+use playlike_engine::{EngineError, Loss, Objective};
 use playlike_model::{Architecture, EncodedBatch, Network, inputs};
 use playlike_nn::ops::Target;
 use playlike_nn::{Dropout, ForwardContext, ops, tensors};
 
-use crate::TrainError;
 use crate::config::LossWeights;
-use crate::trainer::{Loss, Objective};
 
 pub enum Examples {
     Streamed(Box<Stream>),
@@ -79,20 +78,26 @@ impl Objective for Imitation {
     type Module = Network;
     type Example = Example;
 
-    fn epoch_size(&self) -> Result<usize, TrainError> {
+    fn epoch_size(&self) -> Result<usize, EngineError> {
         Ok(match &self.examples {
-            Examples::Streamed(stream) => stream.epoch_size()?,
-            Examples::Mixed(streams, share) => (streams[0].epoch_size()? as f64 / (1.0 - share)) as usize,
+            Examples::Streamed(stream) => stream.epoch_size().map_err(EngineError::of_examples)?,
+            Examples::Mixed(streams, share) => {
+                (streams[0].epoch_size().map_err(EngineError::of_examples)? as f64 / (1.0 - share)) as usize
+            }
             Examples::InMemory(examples, _) => examples.len(),
         })
     }
 
-    fn batches(&self, size: NonZeroUsize, start: Cursor) -> impl Iterator<Item = Result<Batch<Example>, TrainError>> {
+    fn batches(&self, size: NonZeroUsize, start: Cursor) -> impl Iterator<Item = Result<Batch<Example>, EngineError>> {
         let batches: Box<dyn Iterator<Item = _>> = match &self.examples {
-            Examples::Streamed(stream) => Box::new(stream.batches(size, start).map(|batch| Ok(batch?))),
-            Examples::Mixed(streams, share) => {
-                Box::new(streams[0].batches_mixed_with(&streams[1], *share, size, start).map(|batch| Ok(batch?)))
+            Examples::Streamed(stream) => {
+                Box::new(stream.batches(size, start).map(|batch| batch.map_err(EngineError::of_examples)))
             }
+            Examples::Mixed(streams, share) => Box::new(
+                streams[0]
+                    .batches_mixed_with(&streams[1], *share, size, start)
+                    .map(|batch| batch.map_err(EngineError::of_examples)),
+            ),
             Examples::InMemory(examples, seed) => Box::new(shuffled_batches(examples, size, start, *seed).map(Ok)),
         };
         batches

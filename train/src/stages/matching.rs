@@ -8,6 +8,7 @@ use playlike_core::progress::{Progress, Unit};
 use playlike_core::seed::Seed;
 use playlike_data::batches::{Split, SplitFilter};
 use playlike_data::{History, Window};
+use playlike_engine::{EngineError, Loss, Objective};
 use playlike_model::{Frozen, MoveTable};
 use playlike_nn::ops::Target;
 use playlike_nn::{Dropout, ForwardContext, Matcher, ops};
@@ -16,7 +17,6 @@ use rand::seq::IndexedRandom;
 
 use crate::TrainError;
 use crate::config::{Config, MatcherConfig};
-use crate::trainer::{Loss, Objective};
 
 #[derive(Clone)]
 pub struct MoveSet {
@@ -88,12 +88,12 @@ impl Objective for Matching<'_> {
     type Module = Matcher;
     type Example = MoveSet;
 
-    fn epoch_size(&self) -> Result<usize, TrainError> {
+    fn epoch_size(&self) -> Result<usize, EngineError> {
         Ok(self.training.iter().map(|pool| pool.moves.len()).sum::<usize>().div_ceil(self.config.moves.get()))
     }
 
     /// Every prototype is drawn equally often, so that the matcher does not favour the prolific.
-    fn batches(&self, size: NonZeroUsize, start: Cursor) -> impl Iterator<Item = Result<Batch<MoveSet>, TrainError>> {
+    fn batches(&self, size: NonZeroUsize, start: Cursor) -> impl Iterator<Item = Result<Batch<MoveSet>, EngineError>> {
         (start.offset..).step_by(size.get()).map(move |first| {
             let set = |number: usize| {
                 let seed = self.seed.nth(number as u64);

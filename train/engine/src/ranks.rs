@@ -5,7 +5,7 @@
 use once_cell::sync::OnceCell;
 use playlike_core::Shard;
 
-use crate::TrainError;
+use crate::EngineError;
 
 /// Where Open MPI, MPICH and `srun` say how many copies of the command they started.
 const SIZE_VARIABLES: [&str; 3] = ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"];
@@ -37,7 +37,7 @@ impl Drop for Membership {
 
 impl Ranks {
     /// Meets the other copies of this command, if a launcher has started any.
-    pub fn join() -> Result<Membership, TrainError> {
+    pub fn join() -> Result<Membership, EngineError> {
         let started = SIZE_VARIABLES.iter().find_map(|name| std::env::var(name).ok()?.parse::<usize>().ok());
         let Some(started) = started.filter(|&count| count > 1) else { return Ok(Membership { _universe: None }) };
         let (universe, ranks) = transport::start(started)?;
@@ -88,14 +88,14 @@ impl Ranks {
     }
 
     /// The leader's answer, so that nobody reads what the leader is changing.
-    pub(crate) fn ask_leader(self, question: impl FnOnce() -> Result<bool, TrainError>) -> Result<bool, TrainError> {
+    pub fn ask_leader<E: From<EngineError>>(self, question: impl FnOnce() -> Result<bool, E>) -> Result<bool, E> {
         let answer = self.is_leader() && question()?;
         self.wait();
         Ok(self.gather(&[answer.into()])[0] == [1])
     }
 
     /// For work that writes what is missing: the others then find it all there.
-    pub(crate) fn leader_first<T>(self, work: impl FnOnce() -> Result<T, TrainError>) -> Result<T, TrainError> {
+    pub fn leader_first<T, E: From<EngineError>>(self, work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
         if !self.is_leader() {
             self.wait();
         }
@@ -116,18 +116,18 @@ mod transport {
     use mpi::topology::SimpleCommunicator;
     use mpi::traits::{Communicator, CommunicatorCollectives};
 
-    use super::{Ranks, Shard, TrainError};
+    use super::{EngineError, Ranks, Shard};
 
     /// 64 MiB. MPI counts in 32 bits, and takes as much memory again for a sum.
     const NUMBERS_AT_ONCE: usize = 1 << 24;
     const NAP: Duration = Duration::from_millis(2);
 
-    pub fn start(started: usize) -> Result<(Universe, Ranks), TrainError> {
+    pub fn start(started: usize) -> Result<(Universe, Ranks), EngineError> {
         // A step runs on whichever of the pool's threads is free.
         let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Serialized).expect("ranks join only once");
         let world = universe.world();
         let part = Shard::new(world.rank() as u64, world.size() as u64).filter(|part| part.count() == started);
-        let part = part.ok_or(TrainError::Ranks(format!(
+        let part = part.ok_or(EngineError::Ranks(format!(
             "{started} copies of this command were started, and MPI joined {} of them; \
              use `srun --mpi=pmix`, or the `mpirun` of the MPI that playlike was built with",
             world.size()
@@ -160,12 +160,12 @@ mod transport {
 /// Since `start` fails, every process is alone.
 #[cfg(not(feature = "mpi"))]
 mod transport {
-    use super::{Ranks, TrainError};
+    use super::{EngineError, Ranks};
 
     pub enum Universe {}
 
-    pub fn start(started: usize) -> Result<(Universe, Ranks), TrainError> {
-        Err(TrainError::Ranks(format!(
+    pub fn start(started: usize) -> Result<(Universe, Ranks), EngineError> {
+        Err(EngineError::Ranks(format!(
             "{started} copies of this command were started, and this build has no MPI; \
              build with `--features mpi`, or start one"
         )))

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use burn::tensor::Device;
 use playlike_nn::{Precision, ops};
 
-use crate::TrainError;
+use crate::EngineError;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum DeviceChoice {
@@ -60,13 +60,13 @@ pub struct Compute {
 
 impl Compute {
     /// Fails unless the device can multiply in `precision`.
-    pub fn require(&self, precision: Precision) -> Result<(), TrainError> {
+    pub fn require(&self, precision: Precision) -> Result<(), EngineError> {
         if self.kind == DeviceChoice::Cpu && precision != Precision::F32 {
             tracing::warn!("the CPU only imitates {precision}, and far more slowly than it runs f32");
         }
         match self.device.supports_dtype(precision.dtype()) {
             true => Ok(()),
-            false => Err(TrainError::Device(format!("{self} has no {precision}; set `precision = \"f32\"`"))),
+            false => Err(EngineError::Device(format!("{self} has no {precision}; set `precision = \"f32\"`"))),
         }
     }
 
@@ -83,9 +83,10 @@ impl fmt::Display for Compute {
 }
 
 impl DeviceChoice {
-    pub fn open(self) -> Result<Compute, TrainError> {
-        ops::disabled().map_err(|problem| TrainError::Device(problem.into()))?;
-        self.probe().map_err(|reason| TrainError::Device(format!("cannot use {self}: {reason}, or use `--device cpu`")))
+    pub fn open(self) -> Result<Compute, EngineError> {
+        ops::disabled().map_err(|problem| EngineError::Device(problem.into()))?;
+        self.probe()
+            .map_err(|reason| EngineError::Device(format!("cannot use {self}: {reason}, or use `--device cpu`")))
     }
 
     /// The device, or why there is none and what would help.

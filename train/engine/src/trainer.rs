@@ -1,94 +1,42 @@
 //! The one training loop. A stage is an [`Objective`]; the loop knows nothing else about it.
 
-mod callbacks;
-mod checkpoint;
-mod divergence;
-mod metrics;
-mod metrics_log;
-#[cfg(feature = "cuda")]
-mod nccl;
-mod optimiser;
-mod pooling;
-mod tensorboard;
-
 use std::f64::consts::PI;
 use std::num::NonZeroUsize;
 
 use burn::module::Module;
-use burn::tensor::{Device, Tensor};
-use playlike_core::batches::{Batch, Cursor};
+use burn::tensor::Device;
+use playlike_core::batches::Cursor;
 use playlike_core::seed::Seed;
 use playlike_nn::{ForwardContext, Precision, Weights, ops};
 
-pub(crate) use self::callbacks::{Callbacks, Trained};
-pub(crate) use self::checkpoint::Checkpoints;
-pub(crate) use self::divergence::cross_entropy;
-pub use self::metrics::StepMetrics;
-pub(crate) use self::metrics_log::MetricsLog;
-pub use self::optimiser::{Gradients, Optimiser, clipping_factor};
-use self::pooling::Pool;
-use crate::TrainError;
-use crate::config::{Optimisation, Schedule};
+use crate::divergence::cross_entropy;
+use crate::pooling::Pool;
 use crate::ranks::Ranks;
+use crate::settings::{Optimisation, Schedule};
+use crate::{EngineError, Gradients, Objective, Optimiser, StepMetrics, clipping_factor};
 
-pub trait Objective: Sync {
-    type Module: Module + Sync;
-    type Example: Sync;
-
-    /// Examples in one pass over the data.
-    fn epoch_size(&self) -> Result<usize, TrainError>;
-
-    /// Endless batches, which depend on nothing but `start` and the objective's own seed.
-    fn batches(
-        &self,
-        size: NonZeroUsize,
-        start: Cursor,
-    ) -> impl Iterator<Item = Result<Batch<Self::Example>, TrainError>>;
-
-    /// The mean over `examples`.
-    fn loss(&self, module: &Self::Module, examples: &[Self::Example], ctx: &ForwardContext) -> Loss;
-
-    /// The dropout and statistics to train with.
-    fn context(&self, seed: Seed) -> ForwardContext;
-
-    /// What the learning rate is multiplied by for the parameter of this name.
-    fn rate_factor(&self, _parameter: &str) -> f64 {
-        1.0
-    }
-}
-
-pub struct Loss {
-    /// `[1]`: what is minimised.
-    pub total: Tensor<1>,
-    /// Each `[1]`: its terms, and whatever else is worth logging.
-    pub parts: Vec<(&'static str, Tensor<1>)>,
-}
-
-impl Loss {
-    pub fn plus(mut self, name: &'static str, term: Tensor<1>, weight: f64) -> Self {
-        self.parts.push((name, term.clone()));
-        Self { total: self.total + term * weight, parts: self.parts }
-    }
-}
+const EXAMPLES_TO_JUDGE_A_FIT_BY: NonZeroUsize = NonZeroUsize::new(128).unwrap();
+/// A fit should lower the loss on what it was fitted to. One that multiplies it by more than this has diverged.
+const MOST_RISE: f64 = 1.25;
 
 pub struct Trainer<'a, O: Objective> {
     objective: &'a O,
-    settings: Optimisation,
+    pub(crate) settings: Optimisation,
     precision: Precision,
-    ranks: Ranks,
+    pub(crate) ranks: Ranks,
     pool: Pool,
     seed: Seed,
-    device: Device,
-    steps: u64,
-    module: O::Module,
-    optimiser: Optimiser,
+    pub(crate) device: Device,
+    pub(crate) steps: u64,
+    pub(crate) module: O::Module,
+    pub(crate) optimiser: Optimiser,
     /// Steps done.
-    step: u64,
-    cursor: Cursor,
+    pub(crate) step: u64,
+    pub(crate) cursor: Cursor,
 }
 
 impl<'a, O: Objective> Trainer<'a, O> {
-    pub fn new(objective: &'a O, module: O::Module, settings: Optimisation, seed: Seed) -> Result<Self, TrainError> {
+    pub fn new(objective: &'a O, module: O::Module, settings: Optimisation, seed: Seed) -> Result<Self, EngineError> {
         let steps = match settings.steps {
             Some(steps) => steps,
             None => {
@@ -120,12 +68,18 @@ impl<'a, O: Objective> Trainer<'a, O> {
     }
 
     /// The objective must give this rank's part of each batch. All ranks must call it.
-    pub(crate) fn among(self, ranks: Ranks) -> Self {
+    pub fn among(self, ranks: Ranks) -> Self {
         Self { ranks, pool: Pool::of(ranks, &self.device), ..self }
     }
 
     /// Fails unless the weights are of this module.
-    fn restore(&mut self, step: u64, cursor: Cursor, weights: Weights, moments: [Weights; 2]) -> Result<(), String> {
+    pub(crate) fn restore(
+        &mut self,
+        step: u64,
+        cursor: Cursor,
+        weights: Weights,
+        moments: [Weights; 2],
+    ) -> Result<(), String> {
         self.module = weights.load_into(self.module())?.train();
         self.optimiser.restore(moments, &self.device);
         (self.step, self.cursor) = (step, cursor);
@@ -135,8 +89,8 @@ impl<'a, O: Objective> Trainer<'a, O> {
     /// Trains to the last step, and shows `after_step` each step's metrics.
     pub fn run(
         &mut self,
-        mut after_step: impl FnMut(&Self, StepMetrics) -> Result<(), TrainError>,
-    ) -> Result<(), TrainError> {
+        mut after_step: impl FnMut(&Self, StepMetrics) -> Result<(), EngineError>,
+    ) -> Result<(), EngineError> {
         let remaining = self.steps.saturating_sub(self.step) as usize;
         for batch in self.objective.batches(self.settings.batch_size, self.cursor).take(remaining) {
             let batch = batch?;
@@ -145,6 +99,30 @@ impl<'a, O: Objective> Trainer<'a, O> {
             after_step(self, metrics)?;
         }
         Ok(())
+    }
+
+    /// A short stage, with no logs or checkpoints. Fails if it diverges.
+    pub fn fit(mut self, stage: &str) -> Result<O::Module, EngineError> {
+        let sample = self.objective.batches(EXAMPLES_TO_JUDGE_A_FIT_BY, Cursor::default()).next().transpose()?;
+        let sample = sample.map(|batch| batch.examples).unwrap_or_default();
+        let loss = |trainer: &Self| cross_entropy(&trainer.evaluate(&sample).read()).unwrap_or(0.0);
+        let before = loss(&self);
+        self.run(|_, _| Ok(()))?;
+        let symptom = match loss(&self) {
+            after if after.is_nan() || Weights::of(&self.module).first_not_finite().is_some() => {
+                "its loss is not a number".into()
+            }
+            after if after > MOST_RISE * before => {
+                format!("its loss on its own examples rose from {before:.2} to {after:.2}")
+            }
+            _ => return Ok(self.module()),
+        };
+        Err(EngineError::Diverged {
+            stage: stage.into(),
+            step: self.step,
+            symptom,
+            kept: "The model is unchanged".into(),
+        })
     }
 
     /// One step of the optimiser. Nothing is read back from the device, unless ranks have to meet on the host.
@@ -198,7 +176,7 @@ impl<'a, O: Objective> Trainer<'a, O> {
     }
 
     /// As [`Self::evaluate`], with the work divided between the ranks.
-    fn evaluate_together(&self, examples: &[O::Example]) -> StepMetrics {
+    pub(crate) fn evaluate_together(&self, examples: &[O::Example]) -> StepMetrics {
         if self.ranks.is_alone() || examples.is_empty() {
             return self.evaluate(examples);
         }
@@ -208,7 +186,7 @@ impl<'a, O: Objective> Trainer<'a, O> {
         self.evaluate(at_least_one).pooled(self.pool, own.len() as f64 / examples.len() as f64)
     }
 
-    fn of_each_rank(&self, checksum: &str) -> Vec<String> {
+    pub(crate) fn of_each_rank(&self, checksum: &str) -> Vec<String> {
         self.ranks.gather(checksum.as_bytes()).iter().map(|bytes| String::from_utf8_lossy(bytes).into()).collect()
     }
 
@@ -225,7 +203,7 @@ impl<'a, O: Objective> Trainer<'a, O> {
     }
 
     /// For the step that has `done` steps before it.
-    fn learning_rate(&self, done: u64) -> f64 {
+    pub(crate) fn learning_rate(&self, done: u64) -> f64 {
         let Optimisation { learning_rate, warmup_steps, schedule, .. } = self.settings;
         if done < warmup_steps {
             return learning_rate * (done + 1) as f64 / warmup_steps as f64;

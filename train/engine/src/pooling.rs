@@ -7,9 +7,9 @@ use burn::tensor::{Device, Tensor};
 use playlike_nn::tensors::{floats, to_host};
 use playlike_nn::{map_parameters, visit_parameters};
 
-use super::Gradients;
+use crate::Gradients;
 #[cfg(feature = "cuda")]
-use super::nccl;
+use crate::nccl;
 use crate::ranks::Ranks;
 
 type Named = BTreeMap<String, Tensor<1>>;
@@ -26,7 +26,7 @@ pub struct Pool {
 impl Pool {
     /// All ranks must call it.
     #[cfg_attr(not(feature = "cuda"), expect(unused_variables))]
-    pub(super) fn of(ranks: Ranks, device: &Device) -> Self {
+    pub(crate) fn of(ranks: Ranks, device: &Device) -> Self {
         Self {
             ranks,
             #[cfg(feature = "cuda")]
@@ -53,7 +53,7 @@ impl Pool {
     }
 
     /// On the tensor's own device.
-    pub(super) fn sum(self, tensor: Tensor<1>) -> Tensor<1> {
+    pub(crate) fn sum(self, tensor: Tensor<1>) -> Tensor<1> {
         let device = tensor.device();
         moved(self.sums(vec![tensor]).remove(0), &device)
     }
@@ -62,7 +62,7 @@ impl Pool {
     ///
     /// All ranks must clip alike, bit for bit. Two GPUs may round Burn's own sums differently, so the norm is
     /// taken either on the CPU, or after NCCL by playlike's kernel, which adds in a fixed order.
-    pub(super) fn sum_gradients(self, gradients: &mut Gradients, device: &Device) -> Tensor<1> {
+    pub(crate) fn sum_gradients(self, gradients: &mut Gradients, device: &Device) -> Tensor<1> {
         gradients.0 = by_name(std::mem::take(&mut gradients.0), |tensors| self.sums(tensors));
         let norm = gradients.norm();
         gradients.0.values_mut().for_each(|gradient| *gradient = moved(gradient.clone(), device));
@@ -70,7 +70,7 @@ impl Pool {
     }
 
     /// Gives batch norm the leader's running statistics, as PyTorch does. A mean would let frozen ones drift by rounding.
-    pub(super) fn with_leaders_statistics<M: Module>(self, module: M) -> M {
+    pub(crate) fn with_leaders_statistics<M: Module>(self, module: M) -> M {
         let mut own = Named::new();
         visit_parameters(&module, |name, each| {
             own.extend(name.contains(".running_").then(|| (name.into(), each.flat)))

@@ -4,8 +4,8 @@ use burn::tensor::{Device, Tensor};
 use playlike_nn::tensors::{floats, to_host};
 use serde::{Deserialize, Serialize};
 
-use super::Loss;
-use super::pooling::Pool;
+use crate::Loss;
+use crate::pooling::Pool;
 
 /// A weighted mean of named figures. The first is always `loss`.
 #[derive(Clone, Default)]
@@ -23,19 +23,19 @@ pub struct Sums {
 }
 
 impl StepMetrics {
-    pub(super) fn of(loss: &Loss) -> Self {
+    pub(crate) fn of(loss: &Loss) -> Self {
         let figures = [("loss", loss.total.clone())].into_iter().chain(loss.parts.iter().cloned());
         let (names, values) = figures.map(|(name, value)| (name, value.without_autodiff())).unzip();
         Self { names, sums: Some(Tensor::cat(values, 0)), weight: 1.0 }
     }
 
-    pub(super) fn with(mut self, name: &'static str, value: Tensor<1>) -> Self {
+    pub(crate) fn with(mut self, name: &'static str, value: Tensor<1>) -> Self {
         self.names.push(name);
         self.sums = Some(Tensor::cat(self.sums.into_iter().chain([value * self.weight]).collect(), 0));
         self
     }
 
-    pub(super) fn add(&mut self, other: Self, weight: f64) {
+    pub(crate) fn add(&mut self, other: Self, weight: f64) {
         let Some(sums) = other.sums else { return };
         let sums = sums * (weight / other.weight);
         self.sums = Some(self.sums.take().into_iter().fold(sums, |new, old| new + old));
@@ -44,15 +44,15 @@ impl StepMetrics {
     }
 
     /// The mean over the ranks, in which this one's counts for `share`.
-    pub(super) fn pooled(self, pool: Pool, share: f64) -> Self {
+    pub(crate) fn pooled(self, pool: Pool, share: f64) -> Self {
         Self { sums: self.sums.map(|sums| pool.sum(sums * (share / self.weight))), names: self.names, weight: 1.0 }
     }
 
-    pub(super) fn sums(&self) -> Sums {
+    pub(crate) fn sums(&self) -> Sums {
         Sums { values: self.sums.clone().into_iter().flat_map(to_host).map(f64::from).collect(), weight: self.weight }
     }
 
-    pub(super) fn from_sums(Sums { values, weight }: Sums, device: &Device) -> Self {
+    pub(crate) fn from_sums(Sums { values, weight }: Sums, device: &Device) -> Self {
         let tensor = || floats(values.iter().map(|&value| value as f32).collect(), [values.len()], device);
         Self { names: Vec::new(), sums: (!values.is_empty()).then(tensor), weight }
     }

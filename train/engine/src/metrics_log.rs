@@ -8,7 +8,7 @@ use playlike_core::stored::write_whole;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::tensorboard::EventFile;
+use crate::tensorboard::EventFile;
 
 const FILE: &str = "metrics.jsonl";
 const FORMAT_VERSION: u32 = 1;

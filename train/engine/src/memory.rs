@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use burn::tensor::Device;
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
-use crate::TrainError;
+use crate::EngineError;
 
 /// How CubeCL, wgpu, cuBLASLt and cuDNN word it.
 const SYMPTOMS: [&str; 7] = [
@@ -23,13 +23,14 @@ const SYMPTOMS: [&str; 7] = [
 static GPU_RAN_OUT: AtomicBool = AtomicBool::new(false);
 
 /// Runs `work`, whose memory on `device` grows with `stage.micro_batch_size`, and is at least `floats` numbers.
-pub fn guard<T>(
+pub fn guard<T, E: From<EngineError>>(
     stage: &str,
     device: &Device,
     floats: u128,
-    work: impl FnOnce() -> Result<T, TrainError>,
-) -> Result<T, TrainError> {
-    let error = |problem: String| TrainError::OutOfMemory { problem, setting: format!("{stage}.micro_batch_size") };
+    work: impl FnOnce() -> Result<T, E>,
+) -> Result<T, E> {
+    let error =
+        |problem: String| E::from(EngineError::OutOfMemory { problem, setting: format!("{stage}.micro_batch_size") });
     if *device == Device::flex() {
         // The system would end the process without a word, so this has to be found out beforehand.
         let [needed, present] = [4 * floats, host_bytes().into()].map(|bytes| bytes as f64 / f64::from(1 << 30));

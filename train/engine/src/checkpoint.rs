@@ -11,8 +11,8 @@ use playlike_nn::{Weights, tensor_file};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::metrics::Sums;
-use crate::TrainError;
+use crate::EngineError;
+use crate::metrics::Sums;
 
 const FORMAT: Format = Format { name: "playlike-checkpoint", version: 1 };
 const PARTS: [&str; 4] = ["weights", "first_moment", "second_moment", "best"];
@@ -99,7 +99,7 @@ impl Checkpoints {
         self.folder.join(format!("step-{step:08}.safetensors"))
     }
 
-    pub(super) fn unreadable(&self, step: u64, problem: String) -> TrainError {
+    pub(crate) fn unreadable(&self, step: u64, problem: String) -> EngineError {
         FORMAT.unreadable(&self.of_step(step), problem).into()
     }
 
@@ -118,7 +118,7 @@ impl Checkpoints {
     }
 
     /// The newest that is sound. A damaged one is renamed, so that it is neither read again nor lost.
-    pub fn newest(&self) -> Result<Option<Checkpoint>, TrainError> {
+    pub fn newest(&self) -> Result<Option<Checkpoint>, EngineError> {
         let paths = self.newest_first()?;
         for (place, path) in paths.iter().enumerate() {
             let detail = match Checkpoint::read(path) {
@@ -136,7 +136,7 @@ impl Checkpoints {
     }
 
     /// The old ones go only once the new one is whole.
-    pub(super) fn add(&self, checkpoint: Checkpoint) -> io::Result<()> {
+    pub(crate) fn add(&self, checkpoint: Checkpoint) -> io::Result<()> {
         [&self.folder, &self.best(), &self.last()].into_iter().for_each(|folder| PendingFile::remove_abandoned(folder));
         let path = self.of_step(checkpoint.state.step);
         checkpoint.write(&path)?;

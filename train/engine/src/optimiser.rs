@@ -81,7 +81,7 @@ impl Optimiser {
     }
 
     /// The first and the second moments.
-    pub(super) fn moments(&self) -> [Weights; 2] {
+    pub(crate) fn moments(&self) -> [Weights; 2] {
         let named = |pick: fn(&Moments) -> &Tensor<1>| {
             let array = |moments| Array::vector(to_host(pick(moments).clone()));
             Weights(self.moments.iter().map(|(name, moments)| (name.clone(), array(moments))).collect())
@@ -90,7 +90,7 @@ impl Optimiser {
     }
 
     /// The inverse of [`Self::moments`].
-    pub(super) fn restore(&mut self, [first, second]: [Weights; 2], device: &Device) {
+    pub(crate) fn restore(&mut self, [first, second]: [Weights; 2], device: &Device) {
         let tensor = |Array { values, .. }: Array| {
             let length = values.len();
             floats(values, [length], device)

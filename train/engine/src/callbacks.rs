@@ -1,43 +1,44 @@
 //! What surrounds the loop in a long stage: progress, logging, validation, checkpoints, and
 //! stopping at a signal or when training diverges.
 
-use std::mem;
 use std::num::NonZeroU64;
 use std::path::Path;
 use std::time::Instant;
+use std::{io, mem};
 
 use playlike_core::progress::{Progress, Task, Unit};
 use playlike_core::stored::Checksum;
-use playlike_model::ChessModel;
 use playlike_nn::Weights;
 use serde_json::Value;
 
-use super::checkpoint::{Checkpoint, State, Validated};
-use super::divergence::{HOPELESS, WORST_SPIKE, symptom};
-use super::metrics_log::{MetricsLog, Split};
-use super::{Checkpoints, Objective, StepMetrics, Trainer};
-use crate::config::{Keep, Validation};
+use crate::checkpoint::{Checkpoint, State, Validated};
+use crate::divergence::{HOPELESS, WORST_SPIKE, symptom};
+use crate::metrics_log::{MetricsLog, Split};
+use crate::settings::{Keep, Validation};
 use crate::stop::Deferral;
-use crate::{Stage, TrainError};
+use crate::{Checkpoints, EngineError, Objective, StepMetrics, Trainer};
 
 /// Enough to tell weights that have diverged.
 const EXAMPLES_TO_TRY_A_CHECKPOINT_ON: usize = 32;
 
 pub struct Callbacks<'a, O: Objective> {
-    pub stage: Stage,
+    /// Its name, and that of its table in the config.
+    pub stage: &'a str,
+    /// What to call its examples.
+    pub examples: &'static str,
     pub settings: &'a Value,
     pub checkpoints: Checkpoints,
     pub run_folder: &'a Path,
     pub log_every: NonZeroU64,
     pub validation: Validation,
     pub validation_set: Vec<O::Example>,
-    /// The whole model around the module that is being trained.
-    pub as_model: &'a dyn Fn(O::Module) -> ChessModel,
+    /// Writes a model folder, with the whole model around the module that is being trained.
+    pub save_model: &'a dyn Fn(O::Module, &Path) -> io::Result<()>,
     pub progress: &'a dyn Progress,
 }
 
-pub struct Trained {
-    pub model: ChessModel,
+pub struct Trained<M> {
+    pub module: M,
     pub steps: u64,
     /// If there is anything to validate on.
     pub validated: Option<Validated>,
@@ -59,10 +60,16 @@ struct Watch {
 }
 
 impl<O: Objective> Callbacks<'_, O> {
-    pub fn train(&self, mut trainer: Trainer<O>, checkpoint: Option<Checkpoint>) -> Result<Trained, TrainError> {
+    pub fn train(
+        &self,
+        mut trainer: Trainer<O>,
+        checkpoint: Option<Checkpoint>,
+    ) -> Result<Trained<O::Module>, EngineError> {
         let mut watch = self.begin(&mut trainer, checkpoint)?;
         let last = self.go_through(&mut watch, &mut trainer).map_err(|error| match error {
-            TrainError::Io(cause) => TrainError::CannotSave { cause, stage: self.stage, saved_step: watch.saved_step },
+            EngineError::Io(cause) => {
+                EngineError::CannotSave { cause, stage: self.stage.into(), saved_step: watch.saved_step }
+            }
             other => other,
         })?;
         let rank_checksums = trainer.of_each_rank(&Weights::of(&trainer.module).checksum());
@@ -80,10 +87,10 @@ impl<O: Objective> Callbacks<'_, O> {
             }
             _ => (trainer.module(), last),
         };
-        Ok(Trained { model: (self.as_model)(module), steps: trainer.steps, validated, rank_checksums })
+        Ok(Trained { module, steps: trainer.steps, validated, rank_checksums })
     }
 
-    fn begin(&self, trainer: &mut Trainer<O>, checkpoint: Option<Checkpoint>) -> Result<Watch, TrainError> {
+    fn begin(&self, trainer: &mut Trainer<O>, checkpoint: Option<Checkpoint>) -> Result<Watch, EngineError> {
         let (mut saved_step, mut best, mut unlogged) = Default::default();
         if let Some(Checkpoint { state, weights, moments, best_weights }) = checkpoint {
             best = state.best.map(|figures| (figures, best_weights.unwrap_or_else(|| weights.clone())));
@@ -95,22 +102,26 @@ impl<O: Objective> Callbacks<'_, O> {
         let start = format!("{} {} {}", self.settings, trainer.step, Weights::of(&trainer.module).checksum());
         let starts = trainer.of_each_rank(&Checksum::of_text(&start));
         if let Some(odd) = starts.iter().position(|each| *each != starts[0]) {
-            return Err(TrainError::Ranks(format!(
+            return Err(EngineError::Ranks(format!(
                 "rank {odd} has other games, settings or weights than rank 0; give all ranks one run folder that they share"
             )));
         }
         if self.validation_set.is_empty() {
             tracing::warn!("{}: no game is left for validation; raise `data.validation_share`", self.stage);
         }
-        let (label, batch) = (self.stage.to_string(), trainer.settings.batch_size.get() as u64);
-        let unit = Unit::Items(if self.stage == Stage::Matcher { "sets" } else { "positions" });
+        let (batch, unit) = (trainer.settings.batch_size.get() as u64, Unit::Items(self.examples));
         Ok(Watch {
             log: trainer
                 .ranks
                 .is_leader()
-                .then(|| MetricsLog::open(self.run_folder, &label, trainer.step))
+                .then(|| MetricsLog::open(self.run_folder, self.stage, trainer.step))
                 .transpose()?,
-            task: self.progress.start(&label, unit, trainer.step * batch, Some(trainer.steps.saturating_mul(batch))),
+            task: self.progress.start(
+                self.stage,
+                unit,
+                trainer.step * batch,
+                Some(trainer.steps.saturating_mul(batch)),
+            ),
             signals: Deferral::begin(),
             unlogged,
             last_log: (Instant::now(), trainer.step),
@@ -121,7 +132,7 @@ impl<O: Objective> Callbacks<'_, O> {
     }
 
     /// Gives the last validation.
-    fn go_through(&self, watch: &mut Watch, trainer: &mut Trainer<O>) -> Result<Option<Validated>, TrainError> {
+    fn go_through(&self, watch: &mut Watch, trainer: &mut Trainer<O>) -> Result<Option<Validated>, EngineError> {
         // A stop does not wait for its step's validation. To repeat one changes nothing.
         if self.validates_on_the_way(trainer) {
             self.validate(watch, trainer)?;
@@ -136,7 +147,7 @@ impl<O: Objective> Callbacks<'_, O> {
         (1..trainer.steps).contains(&trainer.step) && trainer.step % self.validation.every == 0
     }
 
-    fn after_step(&self, watch: &mut Watch, trainer: &Trainer<O>, metrics: StepMetrics) -> Result<(), TrainError> {
+    fn after_step(&self, watch: &mut Watch, trainer: &Trainer<O>, metrics: StepMetrics) -> Result<(), EngineError> {
         watch.unlogged.add(metrics, 1.0);
         watch.task.advance(trainer.settings.batch_size.get() as u64);
         let is_last = trainer.step == trainer.steps;
@@ -148,7 +159,7 @@ impl<O: Objective> Callbacks<'_, O> {
         if let Some(signal) = signals.into_iter().find(|&signal| signal != 0) {
             self.save(watch, trainer)?;
             trainer.ranks.wait();
-            return Err(TrainError::Stopped { signal, stage: self.stage, step: trainer.step });
+            return Err(EngineError::Stopped { signal, stage: self.stage.into(), step: trainer.step });
         }
         let validates = self.validates_on_the_way(trainer);
         if validates {
@@ -162,7 +173,7 @@ impl<O: Objective> Callbacks<'_, O> {
         Ok(())
     }
 
-    fn log(&self, watch: &mut Watch, trainer: &Trainer<O>) -> Result<(), TrainError> {
+    fn log(&self, watch: &mut Watch, trainer: &Trainer<O>) -> Result<(), EngineError> {
         let metrics = mem::take(&mut watch.unlogged);
         let is_last_word = trainer.step == trainer.steps && self.validation_set.is_empty();
         let mut figures = self.read(watch, trainer, &metrics, if is_last_word { HOPELESS } else { WORST_SPIKE })?;
@@ -174,7 +185,7 @@ impl<O: Objective> Callbacks<'_, O> {
         Ok(watch.log.iter_mut().try_for_each(|log| log.write(Split::Train, trainer.step, &figures))?)
     }
 
-    fn validate(&self, watch: &mut Watch, trainer: &Trainer<O>) -> Result<Option<Validated>, TrainError> {
+    fn validate(&self, watch: &mut Watch, trainer: &Trainer<O>) -> Result<Option<Validated>, EngineError> {
         let figures = self.read(watch, trainer, &trainer.evaluate_together(&self.validation_set), HOPELESS)?;
         let Some(&(_, loss)) = figures.first() else { return Ok(None) };
         watch.log.iter_mut().try_for_each(|log| log.write(Split::Validation, trainer.step, &figures))?;
@@ -185,14 +196,14 @@ impl<O: Objective> Callbacks<'_, O> {
         if watch.best.as_ref().is_none_or(|(best, _)| loss < best.loss) {
             watch.best = Some((validated, Weights::of(&trainer.module)));
             if trainer.ranks.is_leader() {
-                (self.as_model)(trainer.module()).save(&self.checkpoints.best())?;
+                (self.save_model)(trainer.module(), &self.checkpoints.best())?;
             }
         }
         Ok(Some(validated))
     }
 
     /// Never adds a broken checkpoint, which would push out a good one.
-    fn save(&self, watch: &mut Watch, trainer: &Trainer<O>) -> Result<(), TrainError> {
+    fn save(&self, watch: &mut Watch, trainer: &Trainer<O>) -> Result<(), EngineError> {
         if !trainer.ranks.is_leader() {
             return Ok(());
         }
@@ -213,7 +224,7 @@ impl<O: Objective> Callbacks<'_, O> {
             best_weights: best.filter(|(best, _)| best.step != step).map(|(_, weights)| weights.clone()),
         })?;
         watch.saved_step = Some(step);
-        (self.as_model)(trainer.module()).save(&self.checkpoints.last())?;
+        (self.save_model)(trainer.module(), &self.checkpoints.last())?;
         watch.last_save = Instant::now();
         Ok(())
     }
@@ -225,7 +236,7 @@ impl<O: Objective> Callbacks<'_, O> {
         trainer: &Trainer<O>,
         metrics: &StepMetrics,
         most_cross_entropy: f64,
-    ) -> Result<Vec<(&'static str, f64)>, TrainError> {
+    ) -> Result<Vec<(&'static str, f64)>, EngineError> {
         let figures = metrics.read();
         match symptom(&figures, most_cross_entropy) {
             Some(symptom) => Err(self.diverged(watch, trainer, symptom)),
@@ -233,11 +244,11 @@ impl<O: Objective> Callbacks<'_, O> {
         }
     }
 
-    fn diverged(&self, watch: &Watch, trainer: &Trainer<O>, symptom: String) -> TrainError {
+    fn diverged(&self, watch: &Watch, trainer: &Trainer<O>, symptom: String) -> EngineError {
         let kept = watch.saved_step.map_or("No checkpoint had been taken yet".into(), |step| {
             let last = self.checkpoints.last();
             format!("The model of step {step} is kept in {}; `init_from` can start a new run from it", last.display())
         });
-        TrainError::Diverged { stage: self.stage.to_string(), step: trainer.step, symptom, kept }
+        EngineError::Diverged { stage: self.stage.into(), step: trainer.step, symptom, kept }
     }
 }

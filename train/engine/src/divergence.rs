@@ -1,6 +1,6 @@
 //! Telling a run that has diverged. Its loss need not overflow: Adam's steps are bounded, so it often stays finite.
 
-/// A cross-entropy, in nats, that no working model has: a uniform guess among all moves costs 7.5.
+/// A cross-entropy, in nats, that no working model has: a uniform guess among 100,000 classes costs 11.5.
 pub const HOPELESS: f64 = 20.0;
 /// A few steps may be this much worse than that, and training still recover.
 pub const WORST_SPIKE: f64 = 100.0;
