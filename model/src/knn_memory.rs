@@ -138,6 +138,7 @@ impl KnnMemory {
             (legal, (probability * played / expected).ln())
         };
         Prediction::from_logits(prediction.moves.into_iter().map(corrected).collect(), prediction.score)
+            .with_draw(prediction.draw)
     }
 
     /// A row for each position: the board, the move played, and each expected move with its probability.

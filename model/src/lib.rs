@@ -17,7 +17,7 @@ mod onnx;
 pub use architecture::{Architecture, Tokenisation};
 pub use error::ModelError;
 pub use files::{ChessModel, FittedPlayer, PlayerFile, PrototypeShare, name_of_maia2_tensor};
-pub use frozen::{Frozen, MatcherInput, MoveTable, MoveVectors, PositionTable};
+pub use frozen::{Frozen, MatcherInput, MoveTable, MoveVectors};
 pub use knn_memory::{KnnMemory, MemoryConfig, WithMemory};
 pub use move_model::{Adaptable, MoveModel, PlayingAs, Prototype};
 pub use network::{EncodedBatch, Features, Network, Outputs};

@@ -77,8 +77,8 @@ fn a_player_opens_with_their_own_model_only() {
     };
     let player = FittedPlayer { about, embedding, memory: None };
     player.save(&path).unwrap();
-    assert_eq!(FittedPlayer::load(&path, &ChessModel { matcher: None, ..model(1) }).unwrap(), player);
-    assert!(FittedPlayer::load(&path, &model(2)).unwrap_err().to_string().contains("another model"));
+    assert_eq!(FittedPlayer::load(&path, &Frozen::new(ChessModel { matcher: None, ..model(1) }, 0)).unwrap(), player);
+    assert!(FittedPlayer::load(&path, &Frozen::new(model(2), 0)).unwrap_err().to_string().contains("another model"));
 
     let whole = fs::read(&path).unwrap();
     model(1).save(folder.path()).unwrap();
@@ -91,7 +91,7 @@ fn a_player_opens_with_their_own_model_only() {
     ];
     for (bytes, message) in cases {
         fs::write(&path, bytes).unwrap();
-        let error = FittedPlayer::load(&path, &model(1)).unwrap_err().to_string();
+        let error = FittedPlayer::load(&path, &Frozen::new(model(1), 0)).unwrap_err().to_string();
         assert!(error.contains("me.safetensors is not a playlike-player file") && error.contains(message), "{error}");
     }
 }

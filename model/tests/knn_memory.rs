@@ -4,7 +4,7 @@ use burn::tensor::Device;
 use playlike_chess::shakmaty::uci::UciMove;
 use playlike_chess::shakmaty::{Chess, Move, Position};
 use playlike_chess::{Decision, GameId, Prediction, Predictor, Rating, Situation};
-use playlike_model::{ChessModel, FittedPlayer, KnnMemory, MemoryConfig, PlayerFile, WithMemory};
+use playlike_model::{ChessModel, FittedPlayer, Frozen, KnnMemory, MemoryConfig, PlayerFile, WithMemory};
 use playlike_nn::Embedding;
 use serde_json::json;
 
@@ -77,5 +77,5 @@ fn the_memory_comes_back_from_a_player_file() {
     let (player, folder) =
         (FittedPlayer { about, embedding: Embedding(vec![0.0; 2]), memory }, tempfile::tempdir().unwrap());
     player.save(&folder.path().join("ann")).unwrap();
-    assert_eq!(FittedPlayer::load(&folder.path().join("ann"), &model).unwrap(), player);
+    assert_eq!(FittedPlayer::load(&folder.path().join("ann"), &Frozen::new(model, 0)).unwrap(), player);
 }

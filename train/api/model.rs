@@ -2,23 +2,20 @@ use std::fmt;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use playlike_chess::{Forecast, Rating};
+use playlike_chess::{Forecast, Predictor, Rating, Timing};
 use playlike_core::progress::Silent;
 use playlike_data::{Games, Selection};
 use playlike_engine::device::DeviceChoice;
-use playlike_model::Frozen;
-use playlike_train::TrainError;
-use playlike_train::config::Config;
-use playlike_train::models::AnyModel;
-use playlike_train::personalise::Personaliser;
-use playlike_train::playing::ReadyModel;
-use playlike_train::stages::Adapter;
+use playlike_model::MoveModel;
+use playlike_train::personalise::{AdaptOptions, Personaliser};
+use playlike_train::playing::{check, predictor};
+use playlike_train::{TrainError, models};
 
 use crate::{Error, Position};
 
 /// A trained model. Threads can share it.
 pub struct Model {
-    ready: ReadyModel,
+    model: Box<dyn MoveModel>,
     /// Maia-1 has none, and no players.
     checksum: Option<String>,
     name_or_path: PathBuf,
@@ -47,31 +44,28 @@ impl Model {
     /// `device` is `"auto"`, `"cpu"`, `"cuda"`, `"cuda:N"` or `"wgpu"`.
     pub fn load_on(name_or_path: impl AsRef<Path>, device: &str) -> Result<Self, Error> {
         let compute = device.parse::<DeviceChoice>().map_err(Error::new)?.open().map_err(Error::new)?;
-        let ready = ReadyModel::new(AnyModel::load(name_or_path.as_ref(), &compute.device).map_err(Error::new)?, 0);
-        let checksum = ready.frozen().ok().map(|frozen| frozen.model().checksum());
-        Ok(Self { checksum, ready, name_or_path: name_or_path.as_ref().into() })
+        let model = models::load(name_or_path.as_ref(), Timing::default(), &compute.device).map_err(Error::new)?;
+        let checksum = model.adaptable().ok().map(|model| model.checksum());
+        Ok(Self { checksum, model, name_or_path: name_or_path.as_ref().into() })
     }
 
     /// Learns the person called `name`, as `playlike adapt` does. `games` are PGN files, folders of them, or a dataset.
     pub fn adapt(&self, games: &[impl AsRef<Path>], name: &str, settings: &Adapting) -> Result<Player, Error> {
         let adapt = || -> Result<Player, TrainError> {
-            let model = self.ready.frozen()?.model();
-            let config = Config::for_model(model, &[])?;
+            let options = AdaptOptions { positions: settings.positions, ..AdaptOptions::default() };
+            let personaliser = Personaliser::new(&*self.model, &self.name_or_path, &options)?;
             let selection = Selection { assume_rating: settings.assume_rating.map(Rating), ..Selection::default() };
             let games = Games::open(&Vec::from_iter(games.iter().map(|path| path.as_ref().into())), &selection)?;
             let mut histories = games.histories(&[name.into()], &Silent)?;
             Personaliser::hold_out(&mut histories[0], 0)?;
-            // Its cache is large, and goes when the fit is done.
-            let frozen = Frozen::new(model.clone(), config.cache_bytes());
-            let personaliser = Personaliser::new(Adapter::new(&frozen, &config), None)?.of_model_at(&self.name_or_path);
-            Ok(Player(personaliser.adapt(&histories, settings.positions)?.swap_remove(0)))
+            Ok(Player(personaliser.adapt(&histories)?.swap_remove(0)))
         };
         adapt().map_err(Error::new)
     }
 
     /// Opens a file of [`Player::save`] or of `playlike adapt`.
     pub fn load_player(&self, path: impl AsRef<Path>) -> Result<Player, Error> {
-        self.ready.load_player(path.as_ref()).map(Player).map_err(Error::new)
+        models::load_player(path.as_ref(), self.model.adaptable().map_err(Error::new)?).map(Player).map_err(Error::new)
     }
 
     /// A forecast for each position: of `player`, or of anyone with the position's rating.
@@ -82,7 +76,9 @@ impl Model {
         }
         let rating = player.map_or(Rating::TYPICAL, |player| player.about.rating);
         let situations = Vec::from_iter(positions.iter().map(|position| position.situation(rating)));
-        let predictions = self.ready.predict_as(player, &Vec::from_iter(&situations));
+        let predictor = predictor(&*self.model, player);
+        check(&predictor, situations.iter()).map_err(Error::new)?;
+        let predictions = predictor.predict(&Vec::from_iter(&situations));
         Ok(predictions.iter().zip(&situations).map(|(each, situation)| each.spelt_out(&situation.position)).collect())
     }
 }

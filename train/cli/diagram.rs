@@ -1,7 +1,7 @@
 //! A position in the terminal: the board, and beside it a bar for each likely move.
 
 use playlike_chess::shakmaty::{Chess, File, Piece, Position, Rank, Square};
-use playlike_chess::{Candidate, Forecast};
+use playlike_chess::{Candidate, Forecast, Wdl};
 
 const BAR_WIDTH: usize = 20;
 const BOARD_WIDTH: usize = 22;
@@ -24,8 +24,11 @@ pub fn diagram(position: &Chess, forecasts: &[(String, &Forecast)], top: usize) 
     let left = board(position);
     let cell = |column: &[String], row: usize| column.get(row).cloned().unwrap_or_default();
     let line = |row| format!("{:BOARD_WIDTH$}{}", cell(&left, row), cell(&right, row)).trim_end().to_owned() + "\n";
+    let chances = leading.wdl.map_or(String::new(), |Wdl { win, draw, loss, .. }| {
+        format!(" (win {:.0}%, draw {:.0}%, loss {:.0}%)", 100.0 * win, 100.0 * draw, 100.0 * loss)
+    });
     format!(
-        "{}\n{} to move. White's expected score: {:.2}\n",
+        "{}\n{} to move{chances}. White's expected score: {:.2}\n",
         String::from_iter((0..left.len().max(right.len())).map(line)),
         position.turn().fold_wb("White", "Black"),
         leading.white_score

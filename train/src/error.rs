@@ -5,6 +5,7 @@ use playlike_core::stored::StoredError;
 use playlike_data::DataError;
 use playlike_engine::EngineError;
 use playlike_model::ModelError;
+use playlike_recipe::FitError;
 use playlike_regan::ReganError;
 
 use crate::Stage;
@@ -22,12 +23,12 @@ pub enum TrainError {
     #[error(transparent)]
     Engine(#[from] EngineError),
     #[error(transparent)]
+    Fit(#[from] FitError),
+    #[error(transparent)]
     Regan(#[from] ReganError),
     /// `place` is a file and line, or the `--set` that gave the value.
     #[error("{place}: {problem}")]
     Config { place: String, problem: String },
-    #[error("this model's loss on these positions is not a number; use another model")]
-    NoLoss,
     #[error(
         "an embedding of {0} numbers is too wide for Newton's method and the learned prior; \
          set `adapt.optimiser = \"adam\"`, and give `--no-prior` or take the methods with a prior out of `sweep.methods`"
@@ -54,8 +55,11 @@ pub enum TrainError {
     #[error("{0} has no player files; make them with `playlike adapt --players FILE --out DIR`")]
     NoPlayerFiles(PathBuf),
     #[error(
-        "Maia-1 has no embeddings, so it cannot be trained, learn a player or play as one; \
-         use `maia1-plus`, or build on Maia-1 with `model.tower.kind = \"maia1\"`"
+        "{0} is a pretrained model that is used as it is, and cannot be trained on, converted or exported; \
+         build on it with `model.tower.kind`"
     )]
-    NoEmbeddings,
+    Pretrained(PathBuf),
+    /// What a predictor lacks, and the remedy.
+    #[error("{0}")]
+    MissingInput(String),
 }

@@ -13,6 +13,7 @@ use playlike_eval::{Judgement, Metrics, PredictionSheet, Scores, Tally};
 use playlike_regan::{Judge, Trial};
 
 use crate::TrainError;
+use crate::playing::check;
 
 const DECISIONS_AT_ONCE: usize = 4096;
 
@@ -107,6 +108,7 @@ impl<'a> Evaluation<'a> {
     }
 
     fn score(&mut self, decisions: &[Decision]) -> io::Result<()> {
+        check(self.predictor, decisions.iter().map(|each| &each.situation)).map_err(io::Error::other)?;
         let kept =
             self.judge.map(|judge| judge.kept(decisions)).transpose().map_err(io::Error::other)?.unwrap_or_default();
         for (decision, prediction) in Scores::predictions(self.predictor, decisions) {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use playlike_core::output::{is_stream, write_output};
-use playlike_model::{ChessModel, FittedPlayer};
+use playlike_model::{ChessModel, FittedPlayer, Frozen};
 use serde_json::{Map, json};
 
 use crate::TrainError;
@@ -23,7 +23,7 @@ pub fn playing_as(
     player_file: Option<&Path>,
 ) -> Result<(ChessModel, Option<FittedPlayer>), TrainError> {
     let Some(path) = player_file else { return Ok((model, None)) };
-    let player = load_player(path, &model)?;
+    let player = load_player(path, &Frozen::new(model.clone(), 0))?;
     if player.memory.is_some() {
         tracing::warn!("an export holds a player's embedding, and not their memory of moves, which only playlike uses");
     }

@@ -7,11 +7,12 @@ use playlike_chess::Decision;
 use playlike_core::progress::{Progress, Unit};
 use playlike_core::softmax;
 use playlike_eval::Scores;
-use playlike_model::{Adaptable, FittedPlayer, Frozen, WithMemory};
+use playlike_model::Adaptable;
 use serde::Serialize;
 
 use crate::TrainError;
 use crate::models::load_player;
+use crate::playing::{check, predictor};
 
 #[derive(Debug, Serialize)]
 pub struct Match {
@@ -34,15 +35,15 @@ pub struct FromFile {
 }
 
 /// Likeliest first, by the matcher.
-pub fn among_prototypes(frozen: &Frozen, decisions: &[Decision]) -> Result<Vec<Match>, TrainError> {
-    let logits = frozen.match_prototypes(decisions).ok_or(TrainError::NoCandidates)?;
-    let names = frozen.model().prototypes.iter().map(|prototype| prototype.name.clone());
+pub fn among_prototypes(model: &dyn Adaptable, decisions: &[Decision]) -> Result<Vec<Match>, TrainError> {
+    let logits = model.match_prototypes(decisions).ok_or(TrainError::NoCandidates)?;
+    let names = model.prototypes().into_iter().map(|(prototype, _)| prototype.name);
     Ok(ranked(names.zip(logits).map(|(name, logit)| (logit.into(), name, None)).collect()))
 }
 
 /// Likeliest first, by how probable each player finds the moves. A folder stands for its `.safetensors` files.
 pub fn among_players(
-    frozen: &Frozen,
+    model: &dyn Adaptable,
     paths: &[PathBuf],
     [openings, decisions]: [&[Decision]; 2],
     progress: &dyn Progress,
@@ -50,15 +51,16 @@ pub fn among_players(
     let (files, games) = (player_files(paths)?, HashSet::<_>::from_iter(decisions.iter().map(|each| each.game)));
     let task = progress.start("identifying", Unit::Items("candidates"), 0, Some(files.len() as u64));
     let weigh = |path: &PathBuf| {
-        let FittedPlayer { about, embedding, memory } = load_player(path, frozen.model())?;
-        let predictor = WithMemory(frozen.predictor(Some(&embedding)), memory.as_ref());
+        let player = load_player(path, model)?;
+        let (about, predictor) = (&player.about, predictor(model, Some(&player)));
+        check(&predictor, decisions.iter().map(|each| &each.situation))?;
         let [opening_log_likelihood, log_likelihood] =
             [openings, decisions].map(|part| 0.0 - Scores::of(&predictor, part).total().nll);
         let shared_games = about.games.iter().filter(|game| games.contains(game)).count();
         let file =
             FromFile { path: path.to_string_lossy().into(), log_likelihood, opening_log_likelihood, shared_games };
         task.advance(1);
-        Ok((log_likelihood + opening_log_likelihood, about.name, Some(file)))
+        Ok((log_likelihood + opening_log_likelihood, about.name.clone(), Some(file)))
     };
     Ok(ranked(files.iter().map(weigh).collect::<Result<_, TrainError>>()?))
 }

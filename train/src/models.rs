@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use burn::tensor::Device;
-use playlike_model::backbone::maia1::Maia1;
-use playlike_model::{ChessModel, FittedPlayer, ModelError, PlayerFile};
+use playlike_chess::Timing;
+use playlike_model::backbone::registry::open_pretrained;
+use playlike_model::{Adaptable, ChessModel, FittedPlayer, Frozen, ModelError, MoveModel, PlayerFile};
 
 use crate::TrainError;
 
@@ -46,7 +47,7 @@ pub fn default_for(player_file: Option<&Path>) -> Result<&'static str, TrainErro
 }
 
 /// As [`FittedPlayer::load`]. If the file needs a built-in model, the error names it.
-pub fn load_player(path: &Path, model: &ChessModel) -> Result<FittedPlayer, TrainError> {
+pub fn load_player(path: &Path, model: &dyn Adaptable) -> Result<FittedPlayer, TrainError> {
     FittedPlayer::load(path, model).map_err(|mut error| {
         if let ModelError::OtherModel { needed, fitted_to, .. } = &mut error
             && let Some(name) = built_in_name(fitted_to)
@@ -57,36 +58,35 @@ pub fn load_player(path: &Path, model: &ChessModel) -> Result<FittedPlayer, Trai
     })
 }
 
-pub enum AnyModel {
-    Network(Box<ChessModel>),
-    Maia1(Maia1),
+/// A built-in name wins over a folder of that name, which `./` before it reaches.
+fn built_in(given: &Path) -> Option<&'static BuiltIn> {
+    BUILT_IN.iter().find(|model| given.as_os_str().eq_ignore_ascii_case(model.name))
 }
 
-impl AnyModel {
-    /// A built-in name wins over a folder of that name, which `./` before it reaches.
-    pub fn load(given: &Path, device: &Device) -> Result<Self, TrainError> {
-        let name = given.to_str().unwrap_or_default().to_lowercase();
-        if let Some(BuiltIn { config, weights, .. }) = BUILT_IN.iter().find(|model| model.name == name) {
-            return Ok(Self::Network(ChessModel::from_bytes(given, config, weights, device)?.into()));
-        }
-        Ok(match &*name {
-            "maia1" => Self::Maia1(Maia1::installed(device)?),
-            _ if Maia1::is_at(given) => Self::Maia1(Maia1::load(given, device)?),
-            _ => Self::Network(ChessModel::load(given, device)?.into()),
-        })
-    }
+fn pretrained(given: &Path, timing: Timing, device: &Device) -> Result<Option<Box<dyn MoveModel>>, ModelError> {
+    if built_in(given).is_some() { Ok(None) } else { open_pretrained(given, timing, device) }
+}
 
-    /// For the uses that need embeddings.
-    pub fn into_network(self) -> Result<ChessModel, TrainError> {
-        match self {
-            Self::Network(model) => Ok(*model),
-            Self::Maia1(_) => Err(TrainError::NoEmbeddings),
-        }
+fn network(given: &Path, device: &Device) -> Result<ChessModel, ModelError> {
+    match built_in(given) {
+        Some(BuiltIn { config, weights, .. }) => ChessModel::from_bytes(given, config, weights, device),
+        None => ChessModel::load(given, device),
     }
 }
 
-pub(crate) fn load_network(given: &Path, device: &Device) -> Result<ChessModel, TrainError> {
-    AnyModel::load(given, device)?.into_network()
+/// Any model, ready to predict. It caches nothing, since positions seldom repeat within one pass.
+pub fn load(given: &Path, timing: Timing, device: &Device) -> Result<Box<dyn MoveModel>, TrainError> {
+    match pretrained(given, timing, device)? {
+        Some(model) => Ok(model),
+        None => Ok(Box::new(Frozen::new(network(given, device)?, 0))),
+    }
+}
+
+/// A model whose weights are to be trained on, or written.
+pub fn load_network(given: &Path, device: &Device) -> Result<ChessModel, TrainError> {
+    let Some(model) = pretrained(given, Timing::default(), device)? else { return Ok(network(given, device)?) };
+    model.adaptable()?;
+    Err(TrainError::Pretrained(given.into()))
 }
 
 /// For reading and writing, where nothing is computed.

@@ -1,15 +1,16 @@
-//! From a player's history to a player file: what `playlike adapt` does for each name.
+//! From players' histories to player files: what `playlike adapt` and the library's `Model::adapt` do.
 
 use std::num::NonZeroUsize;
 use std::path::Path;
 
 use playlike_chess::Decision;
-use playlike_data::{DataError, History};
-use playlike_model::{FittedPlayer, PlayerFile};
+use playlike_data::{DataError, History, Window};
+use playlike_model::{FittedPlayer, MoveModel, PlayerFile};
 
 use crate::TrainError;
+use crate::config::{Assignment, Config};
 use crate::models::built_in_name;
-use crate::stages::{Adapter, Init, Prior};
+use crate::stages::{Init, PlayerFitter, Prior};
 
 /// The paper's largest low-resource budget.
 const DEFAULT_POSITIONS: usize = 20_000;
@@ -22,35 +23,62 @@ pub enum InitKind {
     Strength,
 }
 
+/// What a user may change of the settings that a model came with.
+#[derive(Default)]
+pub struct AdaptOptions {
+    pub positions: Option<NonZeroUsize>,
+    pub window: Option<Window>,
+    /// By default the prototypes', if the model has a matcher.
+    pub init: Option<InitKind>,
+    pub no_prior: bool,
+    pub no_memory: bool,
+    pub set: Vec<Assignment>,
+}
+
+/// While one lives, its model caches positions.
 pub struct Personaliser<'a> {
-    adapter: Adapter<'a>,
+    fitter: PlayerFitter<'a>,
+    positions: Option<NonZeroUsize>,
     init: InitKind,
     prior: Prior,
+    positions_cached: usize,
     model_checksum: String,
     model_path: Option<String>,
 }
 
+impl Drop for Personaliser<'_> {
+    fn drop(&mut self) {
+        self.fitter.model.resize_cache(0);
+    }
+}
+
 impl<'a> Personaliser<'a> {
-    /// Without `init`, the start is the prototypes' if the model has a matcher.
-    pub fn new(adapter: Adapter<'a>, init: Option<InitKind>) -> Result<Self, TrainError> {
-        let model = adapter.frozen.model();
-        let init = match (init, &model.matcher) {
-            (Some(InitKind::Prototype), None) => return Err(TrainError::NoMatcher),
+    /// `given` is what the model was loaded by.
+    pub fn new(model: &'a dyn MoveModel, given: &Path, options: &AdaptOptions) -> Result<Self, TrainError> {
+        let model = model.adaptable()?;
+        let mut config = Config::for_model(model, &options.set)?;
+        config.adapt.window = options.window.unwrap_or(config.adapt.window);
+        config.adapt.memory.enabled &= !options.no_memory;
+        let init = match (options.init, model.has_matcher()) {
+            (Some(InitKind::Prototype), false) => return Err(TrainError::NoMatcher),
             (Some(init), _) => init,
-            (None, Some(_)) => InitKind::Prototype,
-            (None, None) => {
+            (None, true) => InitKind::Prototype,
+            (None, false) => {
                 tracing::info!("this model has no prototype matcher, so embeddings start from the rating");
                 InitKind::Strength
             }
         };
-        let has_prior = adapter.config.learned_prior.enabled && !model.prototypes.is_empty();
-        let prior = if has_prior { Prior::Learned } else { Prior::Plain };
-        Ok(Self { model_checksum: model.checksum(), model_path: None, adapter, init, prior })
-    }
-
-    /// Has the player files say where their model is. `given` is what it was loaded by.
-    pub fn of_model_at(self, given: &Path) -> Self {
-        Self { model_path: built_in_name(&self.model_checksum).is_none().then(|| given.display().to_string()), ..self }
+        let (fitter, model_checksum) = (PlayerFitter::new(model, &config), model.checksum());
+        let has_prior = config.adapt.learned_prior.enabled && !options.no_prior && fitter.has_prototypes();
+        Ok(Self {
+            fitter,
+            positions: options.positions,
+            init,
+            prior: if has_prior { Prior::Learned } else { Prior::Plain },
+            positions_cached: model.resize_cache(config.cache_bytes()),
+            model_path: built_in_name(&model_checksum).is_none().then(|| given.display().to_string()),
+            model_checksum,
+        })
     }
 
     /// Sets aside the games of the last `hold_out` positions. Fails if nothing is left.
@@ -64,43 +92,34 @@ impl<'a> Personaliser<'a> {
         Ok(())
     }
 
-    /// How many players [`Self::adapt`] should be given at once: as many as the tower's cache has room for.
-    pub fn group_size(&self, positions: Option<NonZeroUsize>) -> usize {
-        let each = positions.map_or(DEFAULT_POSITIONS, NonZeroUsize::get);
-        (self.adapter.frozen.capacity() / each.saturating_mul(2)).clamp(1, LARGEST_GROUP)
+    /// How many players [`Self::adapt`] should be given at once: as many as the backbone's cache has room for.
+    pub fn group_size(&self) -> usize {
+        let each = self.positions.map_or(DEFAULT_POSITIONS, NonZeroUsize::get);
+        (self.positions_cached / each.saturating_mul(2)).clamp(1, LARGEST_GROUP)
     }
 
     /// Each history must have passed [`Self::hold_out`].
-    pub fn adapt(
-        &self,
-        histories: &[History],
-        positions: Option<NonZeroUsize>,
-    ) -> Result<Vec<FittedPlayer>, TrainError> {
-        let begun: Vec<_> = histories.iter().map(|history| self.begin(history, positions)).collect::<Result<_, _>>()?;
+    pub fn adapt(&self, histories: &[History]) -> Result<Vec<FittedPlayer>, TrainError> {
+        let begun: Vec<_> = histories.iter().map(|history| self.begin(history)).collect::<Result<_, _>>()?;
         let players: Vec<_> = begun.iter().map(|(_, start, decisions)| (start, decisions.as_slice())).collect();
-        let fitted = self.adapter.fit_all(&players, self.prior)?;
+        let fitted = self.fitter.fit_all(&players, self.prior)?;
         let finish = |(((about, _, decisions), embedding), history): (((_, _, Vec<_>), _), _)| {
-            let memory =
-                self.adapter.config.memory.enabled.then(|| self.adapter.memory(&embedding, history, &decisions));
+            let memory = self.fitter.config.memory.enabled.then(|| self.fitter.memory(&embedding, history, &decisions));
             FittedPlayer { about, embedding, memory }
         };
         Ok(begun.into_iter().zip(fitted).zip(histories).map(finish).collect())
     }
 
     /// The player's file, their starting embedding, and what it is to be fitted to.
-    fn begin(
-        &self,
-        history: &History,
-        positions: Option<NonZeroUsize>,
-    ) -> Result<(PlayerFile, Init, Vec<Decision>), TrainError> {
+    fn begin(&self, history: &History) -> Result<(PlayerFile, Init, Vec<Decision>), TrainError> {
         let decisions =
-            history.decisions(self.adapter.config.window, positions.map_or(DEFAULT_POSITIONS, NonZeroUsize::get));
-        if let Some(asked) = positions.filter(|asked| asked.get() > decisions.len()) {
+            history.decisions(self.fitter.config.window, self.positions.map_or(DEFAULT_POSITIONS, NonZeroUsize::get));
+        if let Some(asked) = self.positions.filter(|asked| asked.get() > decisions.len()) {
             tracing::warn!("{:?} has only {} of the {asked} positions asked for", history.name(), decisions.len());
         }
         let start = match self.init {
-            InitKind::Prototype => self.adapter.prototype_start(&decisions)?,
-            InitKind::Strength => self.adapter.strength_start(&decisions),
+            InitKind::Prototype => self.fitter.prototype_start(&decisions)?,
+            InitKind::Strength => self.fitter.strength_start(&decisions),
         };
         let mut games: Vec<_> = decisions.iter().map(|decision| decision.game).collect();
         games.dedup();
@@ -110,7 +129,7 @@ impl<'a> Personaliser<'a> {
             model_path: self.model_path.clone(),
             rating: Decision::mean_rating(&decisions),
             positions: decisions.len(),
-            prototypes: start.prototypes.clone(),
+            prototypes: self.fitter.shares_in(&start),
             games,
         };
         Ok((player, start, decisions))

@@ -1,62 +1,38 @@
-//! A model that is ready to predict, as the population or as one player. Every use outside training goes
-//! through here, so that they all give the same probabilities.
+//! A model as the population or as one player. Every use outside training goes through here, so that they all
+//! give the same probabilities.
 
 use std::path::Path;
 
 use playlike_chess::{Prediction, Predictor, Rating, Situation};
-use playlike_model::backbone::maia1::Maia1;
-use playlike_model::{FittedPlayer, Frozen, WithMemory};
+use playlike_model::{FittedPlayer, MoveModel, PlayingAs, WithMemory};
 
 use crate::TrainError;
-use crate::models::{AnyModel, load_player};
+use crate::models::load_player;
 
-pub enum ReadyModel {
-    Network(Box<Frozen>),
-    Maia1(Maia1),
+/// `player` must belong to `model`.
+pub fn predictor<'a>(model: &'a dyn MoveModel, player: Option<&'a FittedPlayer>) -> impl Predictor + 'a {
+    WithMemory(
+        PlayingAs(model, player.map(|player| &player.embedding)),
+        player.and_then(|player| player.memory.as_ref()),
+    )
 }
 
-impl ReadyModel {
-    pub fn new(model: AnyModel, cache_bytes: usize) -> Self {
-        match model {
-            AnyModel::Network(model) => Self::Network(Frozen::new(*model, cache_bytes).into()),
-            AnyModel::Maia1(maia1) => Self::Maia1(maia1),
-        }
-    }
-
-    /// For the uses that need embeddings.
-    pub fn frozen(&self) -> Result<&Frozen, TrainError> {
-        match self {
-            Self::Network(frozen) => Ok(frozen),
-            Self::Maia1(_) => Err(TrainError::NoEmbeddings),
-        }
-    }
-
-    pub fn load_player(&self, path: &Path) -> Result<FittedPlayer, TrainError> {
-        load_player(path, self.frozen()?.model())
-    }
-
-    /// `player` must belong to this model.
-    pub fn predict_as(&self, player: Option<&FittedPlayer>, situations: &[&Situation]) -> Vec<Prediction> {
-        match self {
-            Self::Network(frozen) => {
-                let network = frozen.predictor(player.map(|player| &player.embedding));
-                WithMemory(network, player.and_then(|player| player.memory.as_ref())).predict(situations)
-            }
-            Self::Maia1(maia1) => maia1.predict(situations),
-        }
-    }
+/// Fails if one of the situations lacks an input that `predictor` needs.
+pub fn check<'a>(
+    predictor: &dyn Predictor,
+    mut situations: impl Iterator<Item = &'a Situation>,
+) -> Result<(), TrainError> {
+    situations.try_for_each(|each| predictor.check(each)).map_err(TrainError::MissingInput)
 }
 
 pub struct PlayerPolicy {
-    pub model: ReadyModel,
+    pub model: Box<dyn MoveModel>,
     pub player: Option<FittedPlayer>,
 }
 
 impl PlayerPolicy {
-    pub fn new(model: AnyModel, player_file: Option<&Path>) -> Result<Self, TrainError> {
-        // Positions seldom repeat within one pass, so nothing is cached.
-        let model = ReadyModel::new(model, 0);
-        Ok(Self { player: player_file.map(|path| model.load_player(path)).transpose()?, model })
+    pub fn new(model: Box<dyn MoveModel>, player_file: Option<&Path>) -> Result<Self, TrainError> {
+        Ok(Self { player: player_file.map(|path| load_player(path, model.adaptable()?)).transpose()?, model })
     }
 
     /// The rating to play at if none is given.
@@ -67,6 +43,10 @@ impl PlayerPolicy {
 
 impl Predictor for PlayerPolicy {
     fn predict(&self, situations: &[&Situation]) -> Vec<Prediction> {
-        self.model.predict_as(self.player.as_ref(), situations)
+        predictor(&*self.model, self.player.as_ref()).predict(situations)
+    }
+
+    fn check(&self, situation: &Situation) -> Result<(), String> {
+        predictor(&*self.model, None).check(situation)
     }
 }

@@ -10,7 +10,7 @@ use playlike_eval::Scores;
 use playlike_model::{Adaptable, ChessModel, Frozen, Prototype};
 use playlike_nn::{Embedding, Weights};
 use playlike_train::config::{Config, Layers};
-use playlike_train::stages::{Adapter, Init, Prior};
+use playlike_train::stages::{Init, PlayerFitter, Prior, fit_unfrozen};
 
 fn config(text: &str) -> Config {
     Config::resolve(&Layers::new("test", text.into(), &[])).unwrap()
@@ -32,11 +32,11 @@ fn perplexity(frozen: &Frozen, player: &Embedding, decisions: &[Decision]) -> f6
 fn fitting_an_embedding_lowers_the_loss_changes_no_shared_weight_and_runs_the_tower_once() {
     let (frozen, config, decisions) = setting();
     let before = Weights::of(&frozen.model().network);
-    let adapter = Adapter::new(&frozen, &config);
-    let start = adapter.strength_start(&decisions).embedding;
+    let fitter = PlayerFitter::new(&frozen, &config);
+    let start = fitter.strength_start(&decisions).embedding;
     assert_eq!(start.0, before.0["ratings"].values[2 * 6..3 * 6], "the row of 1200 to 1299");
 
-    let fitted = adapter.fit(&start.clone().into(), &decisions, Prior::Plain).unwrap();
+    let fitted = fitter.fit(&start.clone().into(), &decisions, Prior::Plain).unwrap();
     assert!(perplexity(&frozen, &fitted, &decisions) < 0.99 * perplexity(&frozen, &start, &decisions));
     assert!(Weights::of(&frozen.model().network) == before);
     assert_eq!(frozen.positions_computed(), decisions.len());
@@ -47,8 +47,8 @@ fn newtons_method_gets_lower_in_15_steps_than_adam_in_100_and_a_prior_holds_it_b
     let (frozen, _, decisions) = setting();
     let after = |settings: &str| {
         let config = config(&format!("[adapt]\n{settings}"));
-        let adapter = Adapter::new(&frozen, &config);
-        let fitted = adapter.fit(&adapter.strength_start(&decisions), &decisions, Prior::Plain).unwrap();
+        let fitter = PlayerFitter::new(&frozen, &config);
+        let fitted = fitter.fit(&fitter.strength_start(&decisions), &decisions, Prior::Plain).unwrap();
         perplexity(&frozen, &fitted, &decisions)
     };
     let [newton, held_back, adam, unfitted] =
@@ -61,23 +61,23 @@ fn newtons_method_gets_lower_in_15_steps_than_adam_in_100_and_a_prior_holds_it_b
 fn players_who_share_batches_get_what_each_would_alone() {
     let (frozen, _, decisions) = setting();
     let config = config("[adapt]\nprior = 0.01\nmicro_batch_size = 4");
-    let adapter = Adapter::new(&frozen, &config);
+    let fitter = PlayerFitter::new(&frozen, &config);
     let starts = Vec::from_iter(frozen.model().rating_embeddings().into_iter().map(Init::from));
     let players = [(&starts[0], &decisions[..3]), (&starts[5], &decisions[3..]), (&starts[9], &decisions[..])];
-    let alone = players.map(|(start, decisions)| adapter.fit(start, decisions, Prior::Plain).unwrap());
-    assert_eq!(adapter.fit_all(&players, Prior::Plain).unwrap(), alone);
+    let alone = players.map(|(start, decisions)| fitter.fit(start, decisions, Prior::Plain).unwrap());
+    assert_eq!(fitter.fit_all(&players, Prior::Plain).unwrap(), alone);
     assert!(alone.iter().zip(players).all(|(fitted, (start, _))| *fitted != start.embedding));
 }
 
 #[test]
 fn a_long_history_is_fitted_whole_though_the_search_begins_on_a_sample() {
     let (frozen, config, decisions) = setting();
-    let adapter = Adapter::new(&frozen, &config);
-    let start = adapter.strength_start(&decisions).embedding;
+    let fitter = PlayerFitter::new(&frozen, &config);
+    let start = fitter.strength_start(&decisions).embedding;
     // The first sample is every fourth, and so sees only one of these.
     let history = Vec::from_iter(decisions[..4].iter().cycle().take(4000).cloned());
     let [of_all, of_sample] = [&history[..], &vec![history[0].clone(); 1000]].map(|decisions| {
-        perplexity(&frozen, &adapter.fit(&start.clone().into(), decisions, Prior::Plain).unwrap(), &history[..4])
+        perplexity(&frozen, &fitter.fit(&start.clone().into(), decisions, Prior::Plain).unwrap(), &history[..4])
     });
     assert!(of_all < of_sample && of_all < perplexity(&frozen, &start, &history[..4]), "{of_all}, {of_sample}");
 }
@@ -86,9 +86,9 @@ fn a_long_history_is_fitted_whole_though_the_search_begins_on_a_sample() {
 fn the_unfrozen_variant_trains_the_tower_of_a_copy() {
     let (frozen, config, decisions) = setting();
     let before = Weights::of(&frozen.model().network);
-    let adapter = Adapter::new(&frozen, &config);
-    let start = adapter.strength_start(&decisions).embedding;
-    let personal = adapter.fit_unfrozen(&start, &decisions, &config.unfrozen).unwrap();
+    let fitter = PlayerFitter::new(&frozen, &config);
+    let start = fitter.strength_start(&decisions).embedding;
+    let personal = fit_unfrozen(frozen.model(), &start, &decisions, &config).unwrap();
 
     let after = Weights::of(&personal.network);
     assert_ne!(after.0["tower.stem.weight"], before.0["tower.stem.weight"]);
@@ -109,9 +109,9 @@ fn the_learned_prior_lets_an_embedding_move_only_as_the_prototypes_did() {
     let enriched = Frozen::new(frozen.model().clone().with_prototypes(vec![prototype(9.0), prototype(-9.0)]), 1 << 20);
     for optimiser in ["steps = 9", "optimiser = 'adam'\nsteps = 60\nlearning_rate = 0.05"] {
         let config = config(&format!("[adapt]\n{optimiser}\nlearned_prior.shrinkage = 1e-4"));
-        let adapter = Adapter::new(&enriched, &config);
-        let (start, history) = (adapter.strength_start(&decisions), [&decisions[..]; 8].concat());
-        let fitted = adapter.fit(&start, &history, Prior::Learned).unwrap();
+        let fitter = PlayerFitter::new(&enriched, &config);
+        let (start, history) = (fitter.strength_start(&decisions), [&decisions[..]; 8].concat());
+        let fitted = fitter.fit(&start, &history, Prior::Learned).unwrap();
         let mut moved = Vec::from_iter(fitted.0.iter().zip(&start.embedding.0).map(|(to, from)| (to - from).abs()));
         let along = moved.remove(2);
         assert!(along > 0.0 && moved.iter().all(|&across| across < along / 20.0), "{optimiser}: {along}, {moved:?}");

@@ -9,7 +9,7 @@ use playlike_core::stored::{Checksum, Format};
 use playlike_nn::{Array, Embedding, Weights, tensor_file};
 use serde::{Deserialize, Serialize};
 
-use crate::{ChessModel, KnnMemory, MemoryConfig, ModelError};
+use crate::{Adaptable, KnnMemory, MemoryConfig, ModelError};
 
 const FORMAT: Format = Format { name: "playlike-player", version: 1 };
 const EMBEDDING: &str = "embedding";
@@ -41,7 +41,7 @@ pub struct PrototypeShare {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PlayerFile {
     pub name: String,
-    /// [`ChessModel::checksum`] of the model that the embedding was fitted on.
+    /// [`Adaptable::checksum`] of the model that the embedding was fitted on.
     pub model: String,
     /// Where that model was, unless it is a built-in one. Only to tell people which it is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -81,14 +81,15 @@ impl FittedPlayer {
     }
 
     /// Refuses a player of any model but `model`, where the embedding would mean nothing.
-    pub fn load(path: &Path, model: &ChessModel) -> Result<Self, ModelError> {
+    pub fn load(path: &Path, model: &dyn Adaptable) -> Result<Self, ModelError> {
         let (Header { about, memory: config }, Weights(mut tensors)) = tensor_file::read(path, FORMAT)?;
         let given = model.checksum();
         if about.model != given {
             let needed = about.model_path.map_or(String::new(), |path| format!("{path}, with "));
             return Err(ModelError::OtherModel { path: path.into(), needed, fitted_to: about.model, given });
         }
-        let embedding = tensors.remove(EMBEDDING).filter(|array| array.shape == [model.architecture().embedding.get()]);
+        let embedding =
+            tensors.remove(EMBEDDING).filter(|array| array.shape == [model.rating_embedding(about.rating).0.len()]);
         let embedding = embedding.ok_or_else(|| FORMAT.unreadable(path, "it has no embedding of the model's width"))?;
         let memory = config.map(|config| {
             let memory = tensors.get(MEMORY).and_then(|array| KnnMemory::from_array(config, array));

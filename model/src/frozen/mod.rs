@@ -15,7 +15,7 @@ use playlike_chess::{Planes, Situation};
 use playlike_nn::{Embedding, ForwardContext, PackedWeights, ops, tensors};
 
 pub use self::matcher_input::{MatcherInput, MoveVectors};
-pub use self::resident::{MoveTable, PositionTable};
+pub use self::resident::MoveTable;
 use crate::backbone::CacheKey;
 use crate::network::Outputs;
 use crate::{Architecture, ChessModel, EncodedBatch, Features, Network, PlayingAs, inputs};

@@ -7,11 +7,10 @@ use clap::{Args, ValueEnum};
 use playlike_core::output::names_a_folder;
 use playlike_core::progress::{Progress, Unit};
 use playlike_data::{List, TextEncoding, Window, name_key};
-use playlike_model::{Frozen, KnnMemory, PlayerFile, PrototypeShare};
-use playlike_train::config::{Assignment, Config};
+use playlike_model::{KnnMemory, PlayerFile, PrototypeShare};
+use playlike_train::config::Assignment;
 use playlike_train::outputs::FileKind;
-use playlike_train::personalise::{InitKind, Personaliser};
-use playlike_train::stages::Adapter;
+use playlike_train::personalise::{AdaptOptions, InitKind, Personaliser};
 use serde_json::json;
 
 use super::Output;
@@ -83,25 +82,10 @@ impl Adapt {
             None if self.is_out_a_file() => self.check_path_for("")?,
             None => {}
         }
-        let model = self.model.load_for(None)?.into_network()?;
+        let model = self.model.load_for(None)?;
+        let personaliser = Personaliser::new(&*model, &self.model.name_for(None)?, &self.options())?;
         let games = self.games.open(progress)?;
         self.out.iter().try_for_each(|out| games.require_apart_from(out))?;
-        let mut config = Config::for_model(&model, &self.set)?;
-        config.adapt.window = match self.window {
-            Some(WindowName::First) => Window::First,
-            Some(WindowName::Recent) => Window::Recent,
-            None => config.adapt.window,
-        };
-        config.adapt.learned_prior.enabled &= !self.no_prior;
-        config.adapt.memory.enabled &= !self.no_memory;
-        let init = self.init.map(|init| match init {
-            InitName::Prototype => InitKind::Prototype,
-            InitName::Strength => InitKind::Strength,
-        });
-        let frozen = Frozen::new(model, config.cache_bytes());
-        let personaliser =
-            Personaliser::new(Adapter::new(&frozen, &config), init)?.of_model_at(&self.model.name_for(None)?);
-
         let mut histories = match &names {
             Some(names) => games.histories(names, progress)?,
             None => vec![self.player.history(&self.games, &games, progress)?],
@@ -113,8 +97,8 @@ impl Adapt {
         histories.iter_mut().try_for_each(|history| Personaliser::hold_out(history, self.hold_out))?;
         let task = progress.start("adapting", Unit::Items("players"), 0, Some(histories.len() as u64));
         let (mut entries, mut text) = (Vec::new(), String::new());
-        for group in histories.chunks(personaliser.group_size(self.positions)) {
-            for learned in personaliser.adapt(group, self.positions)? {
+        for group in histories.chunks(personaliser.group_size()) {
+            for learned in personaliser.adapt(group)? {
                 let (player, path) = (&learned.about, self.path_for(&learned.about.name));
                 learned.save(&path)?;
                 text += &describe(player, &path);
@@ -127,6 +111,19 @@ impl Adapt {
             }
         }
         Output::new(if self.players.is_some() { json!({ "players": entries }) } else { entries.swap_remove(0) }, text)
+    }
+
+    fn options(&self) -> AdaptOptions {
+        let window = self.window.map(|window| match window {
+            WindowName::First => Window::First,
+            WindowName::Recent => Window::Recent,
+        });
+        let init = self.init.map(|init| match init {
+            InitName::Prototype => InitKind::Prototype,
+            InitName::Strength => InitKind::Strength,
+        });
+        let &Self { positions, no_prior, no_memory, .. } = self;
+        AdaptOptions { positions, window, init, no_prior, no_memory, set: self.set.clone() }
     }
 
     fn is_out_a_file(&self) -> bool {

@@ -40,8 +40,7 @@ impl Encode {
         if let Some(over) = lines.iter().find(|line| line.end().legal_moves().is_empty()) {
             bail!("the game is over in {}; give positions with a legal move", over.fen());
         }
-        let (model, player) =
-            playing_as(self.playing.load_model()?.into_network()?, self.playing.player_file.as_deref())?;
+        let (model, player) = playing_as(self.playing.load_network()?, self.playing.player_file.as_deref())?;
         let rating = player.map_or(Rating::TYPICAL, |player| player.about.rating);
         write_output(&self.out, &model.onnx_inputs(&self.positions.situations(&lines, rating))?)?;
         let path = self.out.to_string_lossy();

@@ -5,7 +5,6 @@ use anyhow::Result;
 use clap::Args;
 use playlike_core::progress::Progress;
 use playlike_data::Window;
-use playlike_model::Frozen;
 use playlike_train::config::Config;
 use playlike_train::identify::{Match, among_players, among_prototypes, player_files};
 use playlike_train::personalise::Personaliser;
@@ -39,16 +38,16 @@ pub struct Identify {
 
 impl Identify {
     pub fn run(self, progress: &dyn Progress) -> Result<Output> {
-        let model = self.model.load_for(player_files(&self.among)?.first().map(PathBuf::as_path))?.into_network()?;
-        let cache_bytes = Config::for_model(&model, &[])?.cache_bytes();
-        let frozen = Frozen::new(model, cache_bytes);
+        let model = self.model.load_for(player_files(&self.among)?.first().map(PathBuf::as_path))?;
+        let model = model.adaptable()?;
+        model.resize_cache(Config::for_model(model, &[])?.cache_bytes());
         let mut history = self.player.history(&self.games, &self.games.open(progress)?, progress)?;
         Personaliser::hold_out(&mut history, 0)?;
         let decisions = history.decisions(Window::Recent, self.last.get());
         let openings = if self.no_openings { Vec::new() } else { history.openings_before(&decisions) };
         let candidates = match self.among[..] {
-            [] => among_prototypes(&frozen, &decisions)?,
-            _ => among_players(&frozen, &self.among, [&openings, &decisions], progress)?,
+            [] => among_prototypes(model, &decisions)?,
+            _ => among_players(model, &self.among, [&openings, &decisions], progress)?,
         };
         if let Some(file) = candidates[0].file.as_ref().filter(|file| file.shared_games > 0) {
             let (path, games) = (&file.path, file.shared_games);

@@ -3,8 +3,8 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use anyhow::{Result, ensure};
 use clap::Args;
 use playlike_chess::shakmaty::Position;
-use playlike_chess::{Forecast, Line, Situation};
-use playlike_train::playing::PlayerPolicy;
+use playlike_chess::{Forecast, Line, Predictor, Situation};
+use playlike_train::playing::{PlayerPolicy, check, predictor};
 use serde::Serialize;
 
 use super::Output;
@@ -42,7 +42,7 @@ impl Predict {
             let lines = self.positions.lines()?.collect::<Result<Vec<_>>>()?;
             let has_move = !lines[0].end().legal_moves().is_empty();
             ensure!(has_move, "the game is over in this position; give one with a legal move");
-            let (answer, text) = self.answers(&self.playing.load()?, &lines).swap_remove(0);
+            let (answer, text) = self.answers(&self.playing.load()?, &lines)?.swap_remove(0);
             return Output::new(answer, text);
         };
         // So that a fault on the last line does not show hours in, after half a document.
@@ -66,7 +66,7 @@ impl Predict {
             if json { ("{\n  \"positions\": [\n    ", ",\n    ", "\n  ]\n}\n") } else { ("", "\n", "") };
         while lines.peek().is_some() {
             let lines = lines.by_ref().take(POSITIONS_AT_ONCE).collect::<Result<Vec<_>>>()?;
-            for (answer, diagram) in self.answers(&policy, &lines) {
+            for (answer, diagram) in self.answers(&policy, &lines)? {
                 let text = match json {
                     true => serde_json::to_string_pretty(&answer)?.replace('\n', "\n    "),
                     false => printable(&format!("{}\n\n{diagram}", answer.fen)),
@@ -79,11 +79,13 @@ impl Predict {
     }
 
     /// Each with its diagram.
-    fn answers(&self, policy: &PlayerPolicy, lines: &[Line]) -> Vec<(Answer, String)> {
-        let situations = self.positions.situations(lines, policy.rating());
+    fn answers(&self, policy: &PlayerPolicy, lines: &[Line]) -> Result<Vec<(Answer, String)>> {
+        let mut situations = self.positions.situations(lines, policy.rating());
+        situations.iter_mut().for_each(|each| each.clock = self.playing.model.timing().clock);
+        check(policy, situations.iter())?;
         let (player, situations) = (policy.player.as_ref(), Vec::from_iter(&situations));
         let forecasts = |player| {
-            let predictions = policy.model.predict_as(player, &situations).into_iter().zip(lines);
+            let predictions = predictor(&*policy.model, player).predict(&situations).into_iter().zip(lines);
             predictions.map(|(prediction, line)| prediction.spelt_out(line.end()))
         };
         let mut of_population = player.map(|_| forecasts(None));
@@ -96,6 +98,6 @@ impl Predict {
             let diagram = diagram(line.end(), &columns, self.top);
             (Answer { fen: line.fen(), forecast, population }, diagram)
         };
-        lines.iter().zip(&situations).zip(forecasts(player)).map(answer).collect()
+        Ok(lines.iter().zip(&situations).zip(forecasts(player)).map(answer).collect())
     }
 }

@@ -5,9 +5,8 @@ use anyhow::Result;
 use clap::Args;
 use playlike_core::output::write_output;
 use playlike_core::progress::Progress;
-use playlike_model::{Frozen, PlayerFile};
+use playlike_model::PlayerFile;
 use playlike_report::profile_report;
-use playlike_train::config::Config;
 use playlike_train::outputs::FileKind;
 use playlike_train::profile::profile;
 use serde_json::json;
@@ -39,15 +38,16 @@ impl Profile {
     pub fn run(self, progress: &dyn Progress) -> Result<Output> {
         let check = |out: &Path| self.force.check(out, FileKind::Page, &self.model.model);
         self.out.as_deref().map_or(Ok(()), check)?;
-        let model = self.model.load_for(None)?.into_network()?;
+        let model = self.model.load_for(None)?;
+        model.adaptable()?;
         let games = self.games.open(progress)?;
-        let (config, history) = (Config::for_model(&model, &[])?, self.player.history(&self.games, &games, progress)?);
+        let history = self.player.history(&self.games, &games, progress)?;
         let by_name =
             || Path::new(&PlayerFile::file_name(self.player.typed().unwrap_or(history.name()))).with_extension("html");
         let out = self.out.clone().unwrap_or_else(by_name);
         games.require_apart_from(&out)?;
         check(&out)?;
-        let found = profile(&Frozen::new(model, config.cache_bytes()), &config, history, self.positions)?;
+        let found = profile(&*model, history, self.positions)?;
         write_output(&out, profile_report(&found).as_bytes())?;
         let report = out.to_string_lossy();
         let json = json!({ "name": found.name, "positions": found.positions, "phases": found.gains, "report": report });

@@ -11,14 +11,15 @@ use playlike_core::batches::Cursor;
 use playlike_core::seed::Seed;
 use playlike_engine::device::DeviceChoice;
 use playlike_engine::{Objective, Trainer, memory};
-use playlike_model::{ChessModel, Frozen};
+use playlike_model::{Adaptable, ChessModel, Frozen};
+use playlike_recipe::{FitError, FitMethod, Individual, JointFit};
 use serde_json::json;
 
 use super::{Bench, Step, Timing};
 use crate::TrainError;
-use crate::config::{AdaptOptimiser, Config};
+use crate::config::Config;
 use crate::models::load_network;
-use crate::stages::{Adapter, Examples, Imitation, JointFit, Prior};
+use crate::stages::{Examples, Imitation, PlayerFitter, Prior};
 
 pub const PREDICTION_BATCH: usize = 256;
 /// As many as the peers of `benchmarks/compare` are allowed.
@@ -92,7 +93,7 @@ impl Bench<'_> {
 
     /// From a loaded model and a player's moves to their embedding, the tower's pass included.
     pub(super) fn adapt(&self, config: &Config) -> Result<Timing, TrainError> {
-        if config.adapt.optimiser != AdaptOptimiser::Newton {
+        if config.adapt.optimiser != FitMethod::Newton {
             let problem = "this step times Newton's method alone; leave the setting out".into();
             return Err(TrainError::Config { place: "--set adapt.optimiser".into(), problem });
         }
@@ -101,10 +102,11 @@ impl Bench<'_> {
         let mut fitted = None;
         let timing = self.measure(Step::Adapt, "players", || {
             let frozen = Frozen::new(model.clone(), config.cache_bytes());
-            let adapter = Adapter::new(&frozen, config);
-            let start = adapter.strength_start(&decisions).embedding;
-            let (positions, observations) = adapter.observations(&[&decisions]);
-            let usual = adapter.joint_fit(&positions, Prior::Plain)?;
+            let fitter = PlayerFitter::new(&frozen, config);
+            let start = fitter.strength_start(&decisions).embedding;
+            let observations = frozen.observe(&Vec::from_iter(&decisions));
+            let prior = fitter.precision(Prior::Plain)?.expect("Newton's method always has a prior");
+            let usual = fitter.embeddings.newton(&*observations, prior);
             let fit = match self.goal {
                 Some(goal) => JointFit {
                     prior: usual.prior * 0.0,
@@ -114,7 +116,9 @@ impl Bench<'_> {
                 },
                 None => usual,
             };
-            fitted = Some(fit.run(&[(&start, &observations[0])]).remove(0).ok_or(TrainError::NoLoss)?);
+            fitted = Some(
+                fit.run(&[Individual { start: &start, rows: 0..decisions.len() }]).remove(0).ok_or(FitError::NoLoss)?,
+            );
             Ok(1)
         })?;
         let fitted = fitted.expect("the work was done at least once");

@@ -10,7 +10,9 @@ use playlike_model::{Architecture, MemoryConfig};
 use playlike_regan::analysis::DEEPEST;
 use playlike_regan::fit;
 
-use super::{Config, LearnedPrior, Optimisation};
+use super::Config;
+use super::Optimisation;
+use playlike_recipe::LearnedPrior;
 
 /// A hundred times the paper's batch.
 const MAX_BATCH_SIZE: usize = 1 << 20;

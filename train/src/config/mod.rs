@@ -13,10 +13,11 @@ use playlike_chess::Rating;
 use playlike_data::simulate::Simulation;
 use playlike_data::{Filter, Selection, Speed, TextEncoding};
 use playlike_engine::settings::Optimisation;
-use playlike_model::{Architecture, ChessModel};
+use playlike_model::{Adaptable, Architecture};
 use playlike_nn::Precision;
+use playlike_recipe::FitMethod;
 use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
 pub use self::layers::{Assignment, Layers};
 pub use self::stages::*;
@@ -129,11 +130,11 @@ impl Config {
         let AdaptConfig { optimiser, prior, steps, micro_batch_size, .. } = self.adapt;
         let unset = Optimisation { steps, micro_batch_size, ..defaults.adapt.optimisation() };
         match optimiser {
-            AdaptOptimiser::Newton if self.adapt.optimisation() != unset => tracing::warn!(
+            FitMethod::Newton if self.adapt.optimisation() != unset => tracing::warn!(
                 "Newton's method ignores `adapt.learning_rate`, `adapt.epochs` and the like, \
                  which are for `adapt.optimiser = \"adam\"`"
             ),
-            AdaptOptimiser::Adam if prior != defaults.adapt.prior => {
+            FitMethod::Adam if prior != defaults.adapt.prior => {
                 tracing::warn!("Adam ignores `adapt.prior`, which is for `adapt.optimiser = \"newton\"`");
             }
             _ => {}
@@ -143,8 +144,8 @@ impl Config {
     /// The settings for using `model` outside a run: the defaults, then the `[adapt]` table of
     /// the run that trained it, then `assignments`. The window is a matter of that run's protocol, and
     /// is not taken over.
-    pub fn for_model(model: &ChessModel, assignments: &[Assignment]) -> Result<Self, TrainError> {
-        let mut recorded = model.provenance.get("adapt").and_then(Value::as_object).cloned().unwrap_or_default();
+    pub fn for_model(model: &dyn Adaptable, assignments: &[Assignment]) -> Result<Self, TrainError> {
+        let mut recorded = model.adapt_settings();
         recorded.retain(|key, value| key != "window" && !value.is_null());
         let place = "the model's config.json";
         let text = toml::to_string(&json!({ "adapt": recorded }))

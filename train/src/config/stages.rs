@@ -9,6 +9,7 @@ use playlike_engine::settings::Validation;
 use playlike_engine::with_optimiser_keys;
 use playlike_model::MemoryConfig;
 use playlike_nn::{Dropout, MatcherArchitecture, Size, TransformerSizes};
+use playlike_recipe::{FitMethod, LearnedPrior};
 use serde::{Deserialize, Serialize};
 
 with_optimiser_keys! {
@@ -61,31 +62,17 @@ with_optimiser_keys! {
 with_optimiser_keys! {
     /// Of the optimiser's keys, Newton's method reads only `steps`, as a limit, and `micro_batch_size`.
     AdaptConfig {
-        pub optimiser: AdaptOptimiser,
+        pub optimiser: FitMethod,
         /// For Newton's method: the precision of a Gaussian prior around the start.
         pub prior: f64,
         pub window: Window,
-        /// How many prototypes the start is blended from.
+        /// How many prototypes the start is the weighted mean of.
         pub top_k: NonZeroUsize,
-        /// Divides the matcher's logits before the blend's softmax.
+        /// Divides the matcher's logits before the softmax that weights them.
         pub temperature: f64,
         pub learned_prior: LearnedPrior,
         pub memory: Memory,
     }
-}
-
-/// A Gaussian prior with the shape of the prototypes' embeddings.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct LearnedPrior {
-    /// For `playlike adapt`. In a sweep, each method's name says.
-    pub enabled: bool,
-    /// Divides the covariance.
-    pub strength: f64,
-    /// How much of the covariance is a sphere.
-    pub shrinkage: f64,
-    /// How far the prior's mean follows the matcher, from 0 (the rating's embedding) to 1.
-    pub matcher_share: f64,
 }
 
 /// A memory of the player's own moves. See [`MemoryConfig`].
@@ -113,13 +100,6 @@ with_optimiser_keys! {
         /// The sweep's budgets at which this costly method runs, if not all.
         pub budgets: Option<Vec<NonZeroUsize>>,
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum AdaptOptimiser {
-    Newton,
-    Adam,
 }
 
 /// The policy's cross-entropy has weight 1.

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::settings::require_unchanged;
 use super::{Run, Stage};
 use crate::TrainError;
-use crate::stages::{Examples, Imitation, Matching};
+use crate::stages::{Examples, Imitation, matching};
 
 impl Run<'_> {
     pub(super) fn train_population(
@@ -60,9 +60,9 @@ impl Run<'_> {
         let seed = self.seed_of(stage);
         let histories = start.prototypes.iter().map(|prototype| self.players.prototype_history(&prototype.name));
         let split_filter = self.split_filter(self.players.prototypes_as_conditioning());
-        let mut objective = Matching::new(frozen, &self.config, histories, &split_filter, seed, self.progress)?;
+        let mut objective = matching(frozen, &self.config, histories, &split_filter, seed, self.progress)?;
         objective.part = self.ranks.part;
-        if !objective.has_examples() {
+        if objective.training.is_empty() {
             return Err(DataError::NothingToTrainOn(self.players.prototype_games.folder().into()).into());
         }
         let sizes = config.architecture();
@@ -71,7 +71,14 @@ impl Run<'_> {
             Matcher::new(&sizes, features, classes, seed.named("weights").0, &self.compute.device)
         });
         let as_model = |matcher| ChessModel { matcher: Some(matcher), ..start.clone() };
-        self.supervise(stage, settings, &objective, matcher, objective.validation(config.validation.size), &as_model)
+        self.supervise(
+            stage,
+            settings,
+            &objective,
+            matcher,
+            objective.validation_sets(config.validation.size),
+            &as_model,
+        )
     }
 
     /// With two examples for each rank, even a batch that is mixed from two streams has something for everyone.

@@ -1,23 +1,21 @@
-//! The objectives of Maia4All.
+//! Maia4All's stages, for chess.
 //!
 //! | stage | objective | what learns |
 //! |---|---|---|
 //! | population | [`Imitation`] of everyone | the whole network |
 //! | enrich | [`Imitation`] of the prototypes | the whole network, and their embeddings |
-//! | matcher | [`Matching`] | the matcher |
-//! | adapt | [`Adapter::fit`] | one embedding |
-//! | unfrozen | [`Imitation`] of one player | the whole network, and their embedding |
+//! | matcher | [`matching`] | the matcher |
+//! | adapt | [`PlayerFitter::fit`] | one embedding |
+//! | unfrozen | [`fit_unfrozen`] | the whole network, and one player's embedding |
 
 mod adapt;
-mod embedding_fit;
 mod imitation;
-mod joint_fit;
 mod matching;
-mod newton;
-mod prior;
+mod unfrozen;
 
-pub use adapt::{Adapter, Init, Prior};
+pub use adapt::{PlayerFitter, Prior};
 pub(crate) use imitation::Inputs;
 pub use imitation::{Examples, Imitation};
-pub(crate) use joint_fit::JointFit;
-pub use matching::Matching;
+pub use matching::matching;
+pub use playlike_recipe::Init;
+pub use unfrozen::fit_unfrozen;

@@ -11,7 +11,7 @@ use playlike_nn::Embedding;
 
 use super::{PlayerResult, Sweep, TestSet};
 use crate::TrainError;
-use crate::stages::{Adapter, Init, Prior};
+use crate::stages::{Init, PlayerFitter, Prior, fit_unfrozen};
 
 /// The games, and the work that several methods share.
 struct SupportSet<'a> {
@@ -22,16 +22,16 @@ struct SupportSet<'a> {
 }
 
 impl SupportSet<'_> {
-    fn start(&mut self, adapter: &Adapter) -> Result<Init, TrainError> {
-        let start = self.start.take().map_or_else(|| adapter.prototype_start(&self.decisions), Ok)?;
+    fn start(&mut self, fitter: &PlayerFitter) -> Result<Init, TrainError> {
+        let start = self.start.take().map_or_else(|| fitter.prototype_start(&self.decisions), Ok)?;
         Ok(self.start.insert(start).clone())
     }
 
-    fn fit(&mut self, adapter: &Adapter, prior: Prior) -> Result<Embedding, TrainError> {
-        let start = self.start(adapter)?;
+    fn fit(&mut self, fitter: &PlayerFitter, prior: Prior) -> Result<Embedding, TrainError> {
+        let start = self.start(fitter)?;
         Ok(match self.fits.entry(prior) {
             Entry::Occupied(known) => known.get().clone(),
-            Entry::Vacant(place) => place.insert(adapter.fit(&start, &self.decisions, prior)?).clone(),
+            Entry::Vacant(place) => place.insert(fitter.fit(&start, &self.decisions, prior)?).clone(),
         })
     }
 }
@@ -75,25 +75,25 @@ impl Sweep<'_> {
         test_set: &TestSet,
     ) -> Result<Scores, TrainError> {
         let (frozen, config) = (self.frozen(method), &self.run.config);
-        let adapter = Adapter::new(frozen, config);
+        let fitter = PlayerFitter::new(frozen, config);
         let embedding = match method {
-            Method::StrengthInit => adapter.strength_start(&support.decisions).embedding,
-            Method::PrototypeInit => support.start(&adapter)?.embedding,
+            Method::StrengthInit => fitter.strength_start(&support.decisions).embedding,
+            Method::PrototypeInit => support.start(&fitter)?.embedding,
             Method::PopulationStrength | Method::Strength => {
-                adapter.fit(&adapter.strength_start(&support.decisions), &support.decisions, Prior::Plain)?
+                fitter.fit(&fitter.strength_start(&support.decisions), &support.decisions, Prior::Plain)?
             }
-            Method::Prototype | Method::PrototypeMemory => support.fit(&adapter, Prior::Plain)?,
-            Method::PrototypePrior | Method::PrototypePriorMemory => support.fit(&adapter, Prior::Learned)?,
+            Method::Prototype | Method::PrototypeMemory => support.fit(&fitter, Prior::Plain)?,
+            Method::PrototypePrior | Method::PrototypePriorMemory => support.fit(&fitter, Prior::Learned)?,
             Method::PrototypeUnfrozen => {
-                let start = support.start(&adapter)?.embedding;
-                let personal = adapter.fit_unfrozen(&start, &support.decisions, &config.unfrozen)?;
+                let start = support.start(&fitter)?.embedding;
+                let personal = fit_unfrozen(frozen.model(), &start, &support.decisions, config)?;
                 let embedding = personal.prototype_embeddings().swap_remove(0);
                 return test_set.score(&Frozen::new(personal, 0).predictor(Some(&embedding)));
             }
             _ => return test_set.score(&frozen.predictor(None)),
         };
         let memory: Option<KnnMemory> = matches!(method, Method::PrototypeMemory | Method::PrototypePriorMemory)
-            .then(|| adapter.memory(&embedding, support.history, &support.decisions));
+            .then(|| fitter.memory(&embedding, support.history, &support.decisions));
         test_set.score(&WithMemory(frozen.predictor(Some(&embedding)), memory.as_ref()))
     }
 }

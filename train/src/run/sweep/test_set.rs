@@ -5,6 +5,7 @@ use playlike_eval::Scores;
 use playlike_regan::{Judge, Kept, Trial};
 
 use crate::TrainError;
+use crate::playing::check;
 
 pub struct TestSet<'a> {
     decisions: Vec<Decision>,
@@ -19,6 +20,7 @@ impl<'a> TestSet<'a> {
     }
 
     pub fn score(&self, predictor: &dyn Predictor) -> Result<Scores, TrainError> {
+        check(predictor, self.decisions.iter().map(|each| &each.situation))?;
         let Some((judge, kept)) = &self.judge else { return Ok(Scores::of(predictor, &self.decisions)) };
         let mut trial = Trial::default();
         let scores = Scores::watching(predictor, &self.decisions, |decision, guess| trial.add(kept, decision, guess));

@@ -3,27 +3,32 @@
 //! Each observation is given a copy of its owner's embedding. So a batch can mix people freely, and the
 //! backward pass gives every observation's own gradient, which the method takes its curvature from.
 
+use std::iter::StepBy;
 use std::num::NonZeroUsize;
+use std::ops::Range;
 
 use burn::tensor::Tensor;
 use nalgebra::DMatrix;
-use playlike_model::{Frozen, PositionTable};
-use playlike_nn::ops::Target;
-use playlike_nn::tensors::to_host;
-use playlike_nn::{Embedding, ops, tensors};
+use playlike_nn::tensors::{floats, padded, to_host};
+use playlike_nn::{Conditioned, Embedding, ops};
 
-use super::embedding_fit::{Observation, logits};
-use super::newton::{Evaluation, Newton};
+use crate::newton::{Evaluation, Newton};
 
 /// A search begins on a sample of at least so many observations, and goes on to samples that are
 /// [`GROWTH`] times as large. So most steps are cheap, however long the history.
 const FIRST_SAMPLE: usize = 1000;
 const GROWTH: usize = 4;
 
+pub struct Individual<'a> {
+    /// Also the mean of any prior.
+    pub start: &'a Embedding,
+    /// Their observations, of which there must be one at least.
+    pub rows: Range<usize>,
+}
+
 pub struct JointFit<'a> {
-    pub frozen: &'a Frozen,
     /// Everyone's.
-    pub positions: &'a PositionTable,
+    pub observations: &'a dyn Conditioned,
     /// The most observations on the device at once.
     pub micro_batch_size: NonZeroUsize,
     /// The precision of a Gaussian prior around each start.
@@ -46,7 +51,7 @@ pub struct Fitted {
 struct Search<'a> {
     fit: &'a JointFit<'a>,
     newton: Newton,
-    observations: &'a [Observation],
+    rows: Range<usize>,
     /// The sample is every `stride`th observation.
     stride: usize,
     passes_of_sample: u64,
@@ -55,14 +60,14 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(fit: &'a JointFit, Embedding(start): &Embedding, observations: &'a [Observation]) -> Self {
-        let stride = GROWTH.pow((observations.len() / FIRST_SAMPLE).max(1).ilog(GROWTH));
-        let newton = Newton::new(start, fit.prior.clone(), fit.tolerance(observations.len() / stride));
-        Self { fit, newton, observations, stride, passes_of_sample: 0, passes: 0, starting_loss: None }
+    fn new(fit: &'a JointFit, Individual { start: Embedding(start), rows }: &Individual) -> Self {
+        let stride = GROWTH.pow((rows.len() / FIRST_SAMPLE).max(1).ilog(GROWTH));
+        let newton = Newton::new(start, fit.prior.clone(), fit.tolerance(rows.len() / stride));
+        Self { fit, newton, rows: rows.clone(), stride, passes_of_sample: 0, passes: 0, starting_loss: None }
     }
 
-    fn sample(&self) -> impl ExactSizeIterator<Item = &'a Observation> + use<'a> {
-        self.observations.iter().step_by(self.stride)
+    fn sample(&self) -> StepBy<Range<usize>> {
+        self.rows.clone().step_by(self.stride)
     }
 
     fn best(&self) -> Option<(Vec<f32>, f64)> {
@@ -91,9 +96,9 @@ impl<'a> Search<'a> {
 }
 
 impl JointFit<'_> {
-    /// For each start and its observations, the fit; or `None` if their loss is not a number.
-    pub fn run(&self, people: &[(&Embedding, &[Observation])]) -> Vec<Option<Fitted>> {
-        let mut searches = Vec::from_iter(people.iter().map(|&(start, each)| Search::new(self, start, each)));
+    /// For each individual, the fit; or `None` if their loss is not a number.
+    pub fn run(&self, individuals: &[Individual]) -> Vec<Option<Fitted>> {
+        let mut searches = Vec::from_iter(individuals.iter().map(|each| Search::new(self, each)));
         loop {
             let (active, trials): (Vec<_>, Vec<_>) =
                 searches.iter_mut().filter_map(|search| search.trial().map(|trial| (search, trial))).unzip();
@@ -103,7 +108,7 @@ impl JointFit<'_> {
             let rows = active
                 .iter()
                 .zip(&trials)
-                .flat_map(|(search, trial)| search.sample().map(move |observation| (trial.as_slice(), observation)));
+                .flat_map(|(search, trial)| search.sample().map(move |row| (trial.as_slice(), row)));
             let (losses, gradients) = self.evaluate(&Vec::from_iter(rows));
             let (mut first, width) = (0, trials[0].len());
             for search in active {
@@ -121,11 +126,11 @@ impl JointFit<'_> {
     }
 
     /// Each row's loss, and its `[rows, E]` gradient. The device is waited for once, at the end.
-    fn evaluate(&self, rows: &[(&[f32], &Observation)]) -> (Vec<f32>, Vec<f32>) {
-        let (device, size) = (self.frozen.model().network.device(), self.micro_batch_size.get());
+    fn evaluate(&self, rows: &[(&[f32], usize)]) -> (Vec<f32>, Vec<f32>) {
+        let (device, size) = (self.observations.device(), self.micro_batch_size.get());
         let micro_batch = |rows: &[_]| {
-            let padded = tensors::padded(rows, &device);
-            self.losses_and_gradients(&padded[..padded.len().min(size)]).narrow(0, 0, rows.len())
+            let filled = padded(rows, &device);
+            self.losses_and_gradients(&filled[..filled.len().min(size)]).narrow(0, 0, rows.len())
         };
         let results = ops::chain(&device, || to_host(Tensor::cat(rows.chunks(size).map(micro_batch).collect(), 0)));
         let by_row = results.chunks(results.len() / rows.len());
@@ -133,14 +138,12 @@ impl JointFit<'_> {
     }
 
     /// `[B, 1 + E]`. Always in f32, since the search turns on small differences between losses.
-    fn losses_and_gradients(&self, rows: &[(&[f32], &Observation)]) -> Tensor<2> {
-        let network = &self.frozen.model().network;
+    fn losses_and_gradients(&self, rows: &[(&[f32], usize)]) -> Tensor<2> {
         let copies = rows.iter().flat_map(|&(embedding, _)| embedding).copied().collect();
-        let embeddings = tensors::floats(copies, [rows.len(), rows[0].0.len()], &network.device());
+        let embeddings = floats(copies, [rows.len(), rows[0].0.len()], &self.observations.device());
         let embeddings = Tensor::from_inner(embeddings).require_grad();
-        let (places, targets): (Vec<usize>, Vec<Target>) = rows.iter().map(|&(_, each)| each.clone()).unzip();
-        let logits = logits(self.frozen, &self.positions.gather(&places), embeddings.clone(), &self.frozen.context());
-        let losses = ops::negative_log_likelihoods(logits, &targets);
+        let rows = Vec::from_iter(rows.iter().map(|&(_, row)| row));
+        let losses = self.observations.losses(&rows, embeddings.clone(), &self.observations.context());
         let gradients = embeddings.grad(&losses.clone().sum().backward()).expect("the loss depends on the embeddings");
         Tensor::cat(vec![losses.without_autodiff().unsqueeze_dim(1), gradients], 1)
     }
