@@ -12,17 +12,19 @@ pub enum Method {
     Regan,
     /// The Maia-1 network nearest to the player's rating. The paper's "Maia".
     Maia1,
+    /// The Maia-3 network of `sweep.maia3`, at the game's two ratings.
+    Maia3,
     /// The population model at the game's two ratings. The paper's "Maia-2".
     Population,
     /// An embedding fitted on the population model, with no enrichment: "Maia-2-Strength".
     PopulationStrength,
     /// The enriched model with the embedding of the player's rating, unfitted: "Strength-Init".
     StrengthInit,
-    /// The enriched model with the matcher's blend of prototypes, unfitted: "Prototype-Init".
+    /// The enriched model with the matcher's weighted mean of prototypes, unfitted: "Prototype-Init".
     PrototypeInit,
     /// Fitted from the rating's embedding: "Maia4All-Strength".
     Strength,
-    /// Fitted from the blend of prototypes: "Maia4All-Prototype".
+    /// Fitted from that mean of prototypes: "Maia4All-Prototype".
     Prototype,
     /// As `Prototype`, fitted under a prior learned from the prototypes' embeddings.
     PrototypePrior,

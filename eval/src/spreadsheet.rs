@@ -57,6 +57,8 @@ fn cells(row: &Row) -> Vec<(String, String)> {
     }
     add("ipr_actual".into(), row.regan.as_ref().and_then(|judged| judged.actual_ipr));
     add("ipr_projected".into(), row.regan.as_ref().and_then(|judged| judged.ipr));
+    // Columns keep their places from release to release.
+    cells.sort_by_key(|(name, _)| name.contains("_vs_maia3"));
     cells
 }
 

@@ -10,7 +10,8 @@ use crate::bootstrap::Bootstrap;
 use crate::{Difference, Intervals, Judgement, Method, Metrics, Phase, PlayerScores, Scores, Tally, paired_games};
 
 /// What each row is compared with, where they were run.
-pub const BASELINES: [Method; 4] = [Method::Maia1, Method::Population, Method::StrengthInit, Method::OtherPlayer];
+pub const BASELINES: [Method; 5] =
+    [Method::Maia1, Method::Maia3, Method::Population, Method::StrengthInit, Method::OtherPlayer];
 
 /// The paper's three levels of play.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -26,7 +26,7 @@ use crate::client::Client;
 pub use crate::error::FetchError;
 pub use crate::month::Month;
 pub use crate::settings::{Patience, Settings};
-pub use crate::weights::Maia2;
+pub use crate::weights::{Maia2, Maia3};
 
 pub struct Fetcher<'a> {
     client: Client,

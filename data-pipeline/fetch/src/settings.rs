@@ -10,6 +10,7 @@ pub struct Settings {
     pub chesscom: String,
     pub maia1: String,
     pub maia2: String,
+    pub hugging_face: String,
     /// An address at which a service can reach the user.
     pub contact: Option<String>,
     pub lichess_token: Option<String>,
@@ -37,6 +38,7 @@ impl Settings {
             chesscom: url("PLAYLIKE_CHESSCOM_URL", "https://api.chess.com"),
             maia1: url("PLAYLIKE_MAIA1_URL", "https://github.com/CSSLab/maia-chess/releases/download/v1.0"),
             maia2: url("PLAYLIKE_MAIA2_URL", "https://drive.usercontent.google.com"),
+            hugging_face: url("HF_ENDPOINT", "https://huggingface.co"),
             contact: variable("PLAYLIKE_CONTACT"),
             lichess_token: variable("LICHESS_TOKEN"),
             patience: Patience {

@@ -1,4 +1,4 @@
-//! The networks that CSSLab has released: Maia-1 on GitHub, and Maia-2 on Google Drive.
+//! The networks that CSSLab has released: Maia-1 on GitHub, Maia-2 on Google Drive, and Maia-3 on Hugging Face.
 
 use std::path::PathBuf;
 
@@ -23,7 +23,46 @@ pub enum Maia2 {
     Rapid,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct Maia3 {
+    /// As its repository's name ends.
+    pub size: &'static str,
+    revision: &'static str,
+    sha256: &'static str,
+}
+
+impl Maia3 {
+    pub const ALL: [Self; 4] = [
+        Self {
+            size: "5M",
+            revision: "b6559de2398d7140b985f28fd2c19fb5e47ddabe",
+            sha256: "ba14208b2992d85502f5fb501934abf6aaaeb355e9f3fdf90e326911f562524f",
+        },
+        Self {
+            size: "23M",
+            revision: "51a0145a8178046f7de23119160b136672deeb2b",
+            sha256: "bce6cd1af5f0399ac7eed33fabb7a6a2ef6193662c2740f262bf93af7bfb3569",
+        },
+        Self {
+            size: "79M",
+            revision: "a107d6ceb7b298cb04ae1da4edffe2939858b894",
+            sha256: "3fc6181d5db789b45a15305732148757ae74efa3e0028e81ba335b462dac45c2",
+        },
+        Self {
+            size: "23M-ponder",
+            revision: "34ec2be9d651102e4ad0e9eda3d838acd69f5f9a",
+            sha256: "0ac9fb74256f9be7d74808404364b90130c4d193f999c45b01e9b5ef64281bd1",
+        },
+    ];
+}
+
 impl Fetcher<'_> {
+    pub fn maia3(&self, Maia3 { size, revision, sha256 }: Maia3) -> Result<PathBuf, FetchError> {
+        tracing::info!("Maia-3 is CSSLab's work, under the AGPL-3.0 licence. playlike includes none of its weights");
+        let (name, site) = (format!("maia3-{}.pt", size.to_lowercase()), &self.settings.hugging_face);
+        self.file(&name, &format!("{site}/UofTCSSLab/Maia3-{size}/resolve/{revision}/{name}"), sha256)
+    }
+
     /// Gives the folder of the nine networks.
     pub fn maia1(&self) -> Result<PathBuf, FetchError> {
         for (rating, sha256) in MAIA1 {

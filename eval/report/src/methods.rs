@@ -18,6 +18,7 @@ pub fn look(method: Method) -> Look {
         ReganRating => (0xB59A7A, Shape::Diamond),
         Regan => (0x6B4423, Shape::Diamond),
         Maia1 => (0x000000, Shape::Square),
+        Maia3 => (0x444466, Shape::Triangle),
         Population => (0x808080, Shape::Circle),
         PopulationStrength => (0x999933, Shape::Square),
         StrengthInit => (0xDDAA33, Shape::Diamond),
@@ -79,13 +80,14 @@ fn meaning(method: Method) -> &'static str {
         ReganRating => "Regan's model of an engine's values, with the parameters of the mover's rating.",
         Regan => "Regan's model of an engine's values, with parameters fitted to the player.",
         Maia1 => "The released Maia-1 network nearest to the player's rating.",
+        Maia3 => "A Maia-3 network, told only the two ratings.",
         Population => "This run's population model, told only the two ratings.",
         PopulationStrength => "An embedding fitted on the population model, with no enrichment.",
         StrengthInit => "The enriched model with the embedding of the player's rating, unfitted.",
-        PrototypeInit => "The enriched model with the matcher's blend of prototypes, unfitted.",
+        PrototypeInit => "The enriched model with the matcher's weighted mean of prototypes, unfitted.",
         Strength => "An embedding fitted on the enriched model, from that of the player's rating.",
         Prototype => {
-            "An embedding fitted on the enriched model, from the blend of prototypes: the paper's full method."
+            "An embedding fitted on the enriched model, from the matcher's mean of prototypes, as in the paper's full method."
         }
         PrototypePrior => "As prototype, fitted under a prior learned from the prototypes' embeddings.",
         PrototypeMemory => "As prototype, with a memory of the player's own earlier moves.",

@@ -7,8 +7,9 @@ use clap::{Args, Subcommand, ValueEnum};
 use playlike_core::home;
 use playlike_core::progress::Progress;
 use playlike_data::Speed;
-use playlike_fetch::{Account, Fetcher, Maia2, Month, Query, Service, Settings};
+use playlike_fetch::{Account, Fetcher, Maia2, Maia3, Month, Query, Service, Settings};
 use playlike_model::backbone::maia1::maia1_folder;
+use playlike_model::backbone::maia3::maia3_folder;
 use serde_json::json;
 
 use super::Output;
@@ -53,6 +54,18 @@ enum What {
     },
     /// The nine Maia-1 networks
     Maia1,
+    /// A Maia-3 network (AGPL-3.0), which is then the model maia3-SIZE
+    Maia3 {
+        /// 5m, 23m, 79m, or 23m-ponder, which reads clocks
+        #[arg(value_name = "SIZE", default_value = "5m", value_parser = maia3_of_size)]
+        network: Maia3,
+    },
+}
+
+fn maia3_of_size(text: &str) -> Result<Maia3, String> {
+    let size = text.to_lowercase();
+    let found = Maia3::ALL.into_iter().find(|each| each.size.eq_ignore_ascii_case(size.trim_start_matches("maia3-")));
+    found.ok_or_else(|| format!("the sizes are {}", Maia3::ALL.map(|each| each.size.to_lowercase()).join(", ")))
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -84,6 +97,7 @@ impl Fetch {
     pub fn run(self, progress: &dyn Progress) -> Result<Output> {
         let usual_folder = || match self.what {
             What::Maia1 => maia1_folder(),
+            What::Maia3 { .. } => maia3_folder(),
             What::Maia2 { .. } => Ok(home()?.join("maia2")),
             _ => Ok(home()?.join("games")),
         };
@@ -98,6 +112,7 @@ impl Fetch {
             What::Maia2 { speed: Maia2Speed::Blitz } => fetcher.maia2(Maia2::Blitz),
             What::Maia2 { speed: Maia2Speed::Rapid } => fetcher.maia2(Maia2::Rapid),
             What::Maia1 => fetcher.maia1(),
+            What::Maia3 { network } => fetcher.maia3(network),
         }?;
         // The path alone, so that a shell can pass it on.
         Output::new(json!({ "path": path.to_string_lossy() }), path.display().to_string())

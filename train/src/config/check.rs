@@ -7,12 +7,11 @@ use playlike_chess::Rating;
 use playlike_data::name_key;
 use playlike_eval::Method;
 use playlike_model::{Architecture, MemoryConfig};
+use playlike_recipe::LearnedPrior;
 use playlike_regan::analysis::DEEPEST;
 use playlike_regan::fit;
 
-use super::Config;
-use super::Optimisation;
-use playlike_recipe::LearnedPrior;
+use super::{Config, Optimisation};
 
 /// A hundred times the paper's batch.
 const MAX_BATCH_SIZE: usize = 1 << 20;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
+use playlike_chess::Timing;
 use playlike_eval::Method;
 use playlike_regan::fit;
 use serde::{Deserialize, Serialize};
@@ -18,6 +19,12 @@ pub struct SweepConfig {
     /// How many positions to adapt on: the paper's M.
     pub budgets: Vec<NonZeroUsize>,
     pub methods: Vec<Method>,
+    /// The network of the `maia3` row, which giving this adds: a released one's name, or a file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub maia3: Option<PathBuf>,
+    /// For a network that reads clocks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timing: Option<Timing>,
     /// The most validation positions that each prototype is scored on, for the paper's Figure 3.
     pub prototype_positions: usize,
     /// Empty for the config's one `seed`.
@@ -51,6 +58,7 @@ impl SweepConfig {
             .iter()
             .copied()
             .chain(self.methods.contains(&Method::Regan).then_some(Method::ReganRating))
+            .chain(self.maia3.as_ref().map(|_| Method::Maia3))
             .collect()
     }
 

@@ -1,5 +1,6 @@
 //! A run: one config, one folder, and every stage that is not done in it yet.
 
+mod baselines;
 mod data;
 mod finishing;
 mod folder;
@@ -145,8 +146,9 @@ impl<'a> Run<'a> {
 
     fn sweep_after_training(&self, may_train: &[Stage]) -> Result<Results, TrainError> {
         self.require_test_players()?;
-        // Before training, so that a missing engine does not show days in.
+        // Before training, so that a missing engine or network does not show days in.
         let judge = if self.ranks.is_leader() { self.judge()? } else { None };
+        let baselines = baselines::open(&self.layers, &self.config.sweep, &self.compute.device)?;
         let needs = |stage| {
             may_train.contains(&stage) || self.config.sweep.methods.iter().any(|&m| Stage::behind(m) == Some(stage))
         };
@@ -155,7 +157,7 @@ impl<'a> Run<'a> {
         // The matcher's model is the enriched one with a matcher beside it.
         let enriched = finish(Stage::Matcher)?.map_or_else(|| finish(Stage::Enrich), |matcher| Ok(Some(matcher)))?;
         self.ranks.leader_first(|| match self.ranks.is_leader() {
-            true => self.results_of(population.as_ref(), enriched.as_ref(), judge.as_ref()),
+            true => self.results_of(population.as_ref(), enriched.as_ref(), baselines, judge.as_ref()),
             // Nobody sees the others' results.
             false => Ok(Results::new(Findings::default())),
         })

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::data::{ROLES, Sources};
 use super::starting_models::StartingModels;
-use super::{Grid, Stage, run_folder};
+use super::{Grid, Stage, baselines, run_folder};
 use crate::TrainError;
 use crate::config::{Config, Layers};
 use crate::models::load_network;
@@ -46,6 +46,7 @@ impl Plan {
         let config = Config::resolve(layers)?;
         let sources = Sources::find(layers, &config)?;
         StartingModels::inspect(layers, &config)?;
+        baselines::open(layers, &config.sweep, &Device::flex())?;
 
         let model = match &config.population.init_from {
             Some(path) => load_network(path, &Device::flex())?.with_prototypes(Vec::new()),

@@ -5,12 +5,12 @@ use std::time::Duration;
 use playlike_core::output::write_output;
 use playlike_engine::MetricsLog;
 use playlike_eval::{Findings, Method, REPORT_FILE, Results};
-use playlike_model::backbone::maia1::Maia1;
 use playlike_nn::Weights;
 use playlike_regan::Judge;
 use playlike_regan::analysis::{Analysis, Engine, Wishes};
 use serde_json::json;
 
+use super::baselines::Baselines;
 use super::data::derived_folder;
 use super::sweep::Sweep;
 use super::{Finished, Run};
@@ -36,21 +36,19 @@ impl<'a> Run<'a> {
         &self,
         population: Option<&Finished>,
         enriched: Option<&Finished>,
+        baselines: Baselines,
         judge: Option<&Judge>,
     ) -> Result<Results, TrainError> {
         let Self { config, players, folder, .. } = self;
         let matcher = enriched.and_then(|stage| stage.frozen.model().matcher.as_ref());
         let matcher_top1 = enriched.and_then(|stage| stage.report.top1).filter(|_| matcher.is_some());
         let [population, enriched] = [population, enriched].map(|stage| stage.map(|stage| &stage.frozen));
-        let methods = config.sweep.rows();
-        // If it is the only method, its absence is an error.
-        let with_maia1 = methods.contains(&Method::Maia1) && (Maia1::is_installed() || methods.len() == 1);
-        let settings = json!({
+        let mut settings = json!({
             "seed": config.seed,
             "population": population.map(|frozen| frozen.model().checksum()),
             "enriched": enriched.map(|frozen| frozen.model().checksum()),
             "matcher": matcher.map(|matcher| Weights::of(matcher).checksum()),
-            "maia1": with_maia1,
+            "maia1": baselines.contains_key(&Method::Maia1),
             "regan": judge.map(|judge| json!({ "judge": judge.settings(), "fit": config.regan.fit })),
             "games": players.test_games.checksum(),
             "test": { "names": players.test, "positions": config.test.positions },
@@ -58,18 +56,22 @@ impl<'a> Run<'a> {
             "unfrozen": config.unfrozen,
             "sweep": config.sweep,
         });
+        if let Some(maia3) = baselines.get(&Method::Maia3) {
+            settings["maia3"] = maia3.adaptable()?.checksum().into();
+        }
         let earlier = Results::is_at(folder).then(|| Results::load(folder)).transpose()?;
         if let Some(earlier) = earlier.filter(|earlier| earlier.settings == settings) {
             return self.with_report(earlier);
         }
 
-        if methods.contains(&Method::Maia1) && !with_maia1 {
-            tracing::info!("the sweep has no `maia1` row; `playlike fetch maia1` would add it");
+        for method in [Method::Maia1, Method::Maia3] {
+            if config.sweep.methods.contains(&method) && !baselines.contains_key(&method) {
+                tracing::info!("the sweep has no `{method}` row; `playlike fetch {method}` would add it");
+            }
         }
         self.record()?;
-        let maia1 = with_maia1.then(|| Maia1::installed(&self.compute.device)).transpose()?;
         let unfinished = derived_folder(folder, "sweep", &settings.to_string());
-        let sweep = Sweep { run: self, population, enriched, maia1, judge, folder: unfinished };
+        let sweep = Sweep { run: self, population, enriched, baselines, judge, folder: unfinished };
         let mut results_by_player = sweep.test_players(self.shard)?;
         let mut findings =
             Findings { matcher_top1, simulated: config.data.simulate.is_some(), settings, ..Findings::default() };

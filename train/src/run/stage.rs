@@ -43,7 +43,7 @@ impl Stage {
     /// The model that a sweep's method is built on.
     pub(super) fn behind(method: Method) -> Option<Self> {
         match method {
-            Method::ReganRating | Method::Regan | Method::Maia1 => None,
+            Method::ReganRating | Method::Regan | Method::Maia1 | Method::Maia3 => None,
             Method::Population | Method::PopulationStrength => Some(Self::Population),
             Method::StrengthInit | Method::Strength => Some(Self::Enrich),
             _ => Some(Self::Matcher),

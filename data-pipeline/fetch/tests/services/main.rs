@@ -25,6 +25,7 @@ fn settings(server: &Server) -> Settings {
         chesscom: url(),
         maia1: url(),
         maia2: url(),
+        hugging_face: url(),
         contact: Some("me@example.org".into()),
         lichess_token: None,
         patience: Patience {

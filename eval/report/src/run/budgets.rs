@@ -22,7 +22,8 @@ fn body(sweep: &Sweep) -> Option<Markup> {
     let gain_of = |row: &Row| row.common_versus.get(&Method::Population).copied();
     // Maia-1 is not adapted, and its distance from the population model would flatten the rest.
     let has_gain = |&method: &Method| {
-        method != Method::Maia1 && rows.iter().any(|row| row.method == method && gain_of(row).is_some())
+        !matches!(method, Method::Maia1 | Method::Maia3)
+            && rows.iter().any(|row| row.method == method && gain_of(row).is_some())
     };
     let adapted = Vec::from_iter(sweep.methods.iter().copied().filter(has_gain));
     let gain = |metric: Metric| {

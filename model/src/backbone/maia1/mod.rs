@@ -57,10 +57,6 @@ impl Maia1 {
             || BANDS.iter().any(|&band| file_of(band, path).is_file())
     }
 
-    pub fn is_installed() -> bool {
-        maia1_folder().is_ok_and(|folder| BANDS.iter().all(|&band| file_of(band, &folder).is_file()))
-    }
-
     pub fn installed(device: &Device) -> Result<Self, ModelError> {
         Self::of_bands(&BANDS, &maia1_folder()?, device)
     }

@@ -7,9 +7,9 @@ mod inputs;
 mod network;
 mod settings;
 
-use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::{fmt, io};
 
 use burn::tensor::{Device, Tensor};
 use playlike_chess::{Clock, Situation};
@@ -31,6 +31,11 @@ const SECONDS: f32 = 100.0;
 /// Of boards times the tokens' width. The largest network then keeps about 1 GB for a backward pass.
 const WIDTH_PER_PASS: usize = 16 * 1024;
 
+/// Where the released networks are installed.
+pub fn maia3_folder() -> io::Result<PathBuf> {
+    Ok(home()?.join("maia3"))
+}
+
 #[derive(Clone)]
 pub struct Maia3 {
     file: Arc<Maia3File>,
@@ -49,7 +54,7 @@ impl Maia3 {
 
     pub fn open(settings: &Maia3Settings, device: &Device) -> Result<Self, ModelError> {
         let path = match released_name(&settings.weights) {
-            Some(name) => home()?.join("maia3").join(name).with_added_extension("pt"),
+            Some(name) => maia3_folder()?.join(name).with_added_extension("pt"),
             None => settings.weights.clone(),
         };
         if !path.is_file() {

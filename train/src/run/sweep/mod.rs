@@ -18,21 +18,21 @@ use playlike_core::progress::Unit;
 use playlike_data::{History, Window};
 use playlike_eval::{EmbeddingKind, Method, PlacedEmbedding};
 use playlike_model::Frozen;
-use playlike_model::backbone::maia1::Maia1;
 use playlike_nn::Embedding;
 use playlike_regan::Judge;
 
 pub use self::result::PlayerResult;
 use self::test_set::TestSet;
+use super::baselines::Baselines;
 use super::{Run, Stage};
 use crate::TrainError;
 
-/// A model is `None` only if no method needs it, and Maia-1 also if it is not installed.
+/// A model is `None` only if no method needs it.
 pub struct Sweep<'a> {
     pub run: &'a Run<'a>,
     pub population: Option<&'a Frozen>,
     pub enriched: Option<&'a Frozen>,
-    pub maia1: Option<Maia1>,
+    pub baselines: Baselines,
     pub judge: Option<&'a Judge<'a>>,
     /// Holds the scores so far. Its name depends on all that they do.
     pub folder: PathBuf,

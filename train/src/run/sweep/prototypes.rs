@@ -4,6 +4,7 @@ use playlike_chess::Predictor;
 use playlike_data::Window;
 use playlike_data::batches::Split;
 use playlike_eval::{Method, PlayerScores, Scores};
+use playlike_model::PlayingAs;
 
 use super::{Run, Sweep};
 use crate::TrainError;
@@ -26,7 +27,7 @@ impl Sweep<'_> {
             let decisions = games.decisions(Window::Recent, config.sweep.prototype_positions);
             let score = |predictor: &dyn Predictor| Scores::of(predictor, &decisions);
             let scores = [
-                (Method::Maia1, self.maia1.as_ref().map(|maia1| score(maia1))),
+                (Method::Maia1, self.baselines.get(&Method::Maia1).map(|model| score(&PlayingAs(&**model, None)))),
                 (Method::Population, self.population.map(|frozen| score(&frozen.predictor(None)))),
                 (Method::Prototype, Some(score(&enriched.predictor(Some(&embedding))))),
             ];

@@ -6,7 +6,7 @@ use std::collections::btree_map::Entry;
 use playlike_chess::Decision;
 use playlike_data::History;
 use playlike_eval::{Method, Scores};
-use playlike_model::{Frozen, KnnMemory, WithMemory};
+use playlike_model::{Frozen, KnnMemory, PlayingAs, WithMemory};
 use playlike_nn::Embedding;
 
 use super::{PlayerResult, Sweep, TestSet};
@@ -51,13 +51,14 @@ impl Sweep<'_> {
         for method in config.sweep.rows() {
             let earlier = result.scores.scores.iter().find(|&(&(_, each), _)| each == method);
             let scores = match (method, earlier) {
-                (Method::ReganRating | Method::Maia1 | Method::Population, Some((_, at_any_budget))) => {
-                    at_any_budget.clone()
-                }
+                (
+                    Method::ReganRating | Method::Maia1 | Method::Maia3 | Method::Population,
+                    Some((_, at_any_budget)),
+                ) => at_any_budget.clone(),
                 (Method::ReganRating, None) => test_set.score(&judge().at_rating())?,
                 (Method::Regan, _) => test_set.score(&judge().fitted_to(&support.decisions, config.regan.fit)?)?,
-                (Method::Maia1, None) if let Some(maia1) = &self.maia1 => test_set.score(maia1)?,
-                (Method::Maia1 | Method::OtherPlayer, _) => continue,
+                _ if let Some(model) = self.baselines.get(&method) => test_set.score(&PlayingAs(&**model, None))?,
+                (Method::Maia1 | Method::Maia3 | Method::OtherPlayer, _) => continue,
                 (Method::PrototypeUnfrozen, _) if !config.unfrozen.runs_at(budget) => continue,
                 _ => self.score_network(method, &mut support, test_set)?,
             };
