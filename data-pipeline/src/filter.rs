@@ -1,7 +1,6 @@
 //! Which games are kept, and which of their positions are scored.
 
 use std::fmt;
-use std::path::Path;
 use std::str::FromStr;
 
 use playlike_chess::{Clock, Rating};
@@ -11,7 +10,7 @@ use shakmaty::Color;
 
 use crate::game::mover_at;
 use crate::pgn::Tags;
-use crate::{DataError, Game, SkipCause, Speed, TextEncoding};
+use crate::{Game, SkipCause, Speed, TextEncoding};
 
 const FIRST_SCORED_PLY: usize = 10;
 const LAST_SCORED_PLY: usize = 300;
@@ -89,7 +88,7 @@ impl Selection {
         self.over(&Rules::default())
     }
 
-    fn over(&self, base: &Rules) -> Rules {
+    pub(crate) fn over(&self, base: &Rules) -> Rules {
         let filter = self.filter.unwrap_or(base.filter);
         let mut speeds = if self.speeds.is_empty() { base.speeds.clone() } else { self.speeds.clone() };
         if speeds.is_empty() && filter != Filter::Default {
@@ -102,14 +101,6 @@ impl Selection {
             speeds,
             assume_rating: self.assume_rating.or(base.assume_rating),
             keep_unterminated: self.keep_unterminated || base.keep_unterminated,
-        }
-    }
-
-    /// Fails if this asks for other games than the dataset at `path` was prepared with.
-    pub(crate) fn require_within(&self, prepared: &Rules, path: &Path) -> Result<(), DataError> {
-        match self.over(prepared) {
-            asked if asked == *prepared => Ok(()),
-            asked => Err(DataError::OtherRules { path: path.into(), prepared: prepared.clone(), asked }),
         }
     }
 }

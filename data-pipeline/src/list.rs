@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use crate::source::is_stdin;
+use crate::pgn::is_stdin;
 use crate::text::{TextEncoding, decoded};
 
 /// Room for the longest legal game.

@@ -4,8 +4,6 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::Game;
-
 /// Without regard to letter case. Datasets are indexed by this, and game ids hold it: it must never change.
 pub fn name_key(name: &str) -> String {
     name.trim().to_lowercase()
@@ -56,13 +54,6 @@ pub(crate) fn word_bits(name: &str) -> u32 {
 /// Whether some of its bytes could not be decoded.
 pub(crate) fn is_garbled(name: &str) -> bool {
     name.contains(char::REPLACEMENT_CHARACTER)
-}
-
-/// What told two such names apart is lost, so each gets a mark that no other game's has.
-pub(crate) fn keep_garbled_apart(game: &mut Game) {
-    for (side, name) in game.players.iter_mut().enumerate().filter(|(_, name)| is_garbled(name)) {
-        *name += &format!(" #{:016x}", xxh3_64_with_seed(&[side as u8], game.id.0));
-    }
 }
 
 #[cfg(test)]

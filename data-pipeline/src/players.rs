@@ -7,7 +7,6 @@ use playlike_chess::{Rating, RatingBin};
 use serde::Serialize;
 use shakmaty::Color;
 
-use crate::dataset::Dataset;
 use crate::names::{is_garbled, name_key, spelling_key};
 use crate::{DataError, Game};
 
@@ -96,15 +95,8 @@ impl Roster {
         Self(names.into_iter().enumerate().map(|(place, name)| (spelling_key(name), place)).collect())
     }
 
-    /// Also knows these players by every spelling that the datasets have for them.
-    pub fn with_spellings<'a>(names: &[String], datasets: impl IntoIterator<Item = &'a Dataset>) -> Self {
-        let mut roster = Self::new(names);
-        for people in datasets.into_iter().map(Dataset::people) {
-            for (place, name) in names.iter().enumerate() {
-                roster.0.extend(people.spellings_of(name).iter().map(|spelling| (spelling_key(spelling), place)));
-            }
-        }
-        roster
+    pub(crate) fn add_spelling(&mut self, spelling: &str, place: usize) {
+        self.0.insert(spelling_key(spelling), place);
     }
 
     pub fn place_of(&self, name: &str) -> Option<usize> {

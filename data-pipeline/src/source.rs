@@ -11,6 +11,7 @@ use crate::dataset::Dataset;
 use crate::folder::files_of_games;
 use crate::passed_over::PassedOver;
 use crate::people::People;
+use crate::pgn::is_stdin;
 use crate::{DataError, Game, Rules, Selection, pgn};
 
 pub enum Games {
@@ -22,10 +23,6 @@ pub enum Games {
         rules: Rules,
     },
     Dataset(Dataset),
-}
-
-pub(crate) fn is_stdin(path: &Path) -> bool {
-    path == Path::new("-")
 }
 
 impl Games {

@@ -9,7 +9,7 @@ use playlike_core::stored::Format;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::spreadsheet::grid_as_csv;
+use crate::spreadsheet::as_text;
 use crate::{Method, Results};
 
 const FORMAT: Format = Format { name: "playlike-grid", version: 1 };
@@ -130,4 +130,42 @@ impl Sample {
         let squares: f64 = self.0.iter().map(|value| (value - mean).powi(2)).sum();
         (self.0.len() > 1).then(|| (squares / (self.0.len() - 1) as f64).sqrt())
     }
+}
+
+/// One line for each row, led by a column for each of the grid's keys.
+fn grid_as_csv(grid: &GridResults) -> io::Result<Vec<u8>> {
+    const COLUMNS: [&str; 10] = [
+        "method",
+        "budget",
+        "players",
+        "seeds",
+        "top1",
+        "top1_sd",
+        "perplexity",
+        "perplexity_sd",
+        "matcher_top1",
+        "matcher_top1_sd",
+    ];
+    let keys = grid.keys();
+    let mut sheet = csv::Writer::from_writer(Vec::new());
+    sheet.write_record(keys.iter().map(|key| as_text(key)).chain(COLUMNS.map(String::from)))?;
+    for row in &grid.rows {
+        let values = keys.iter().map(|&key| match row.values.get(key) {
+            Some(Value::String(text)) => as_text(text),
+            Some(other) => other.to_string(),
+            None => String::new(),
+        });
+        let counts = [row.budget, row.players, row.seeds].map(|count| count.to_string());
+        let figures = [
+            Some(row.top1),
+            row.top1_sd,
+            Some(row.perplexity),
+            row.perplexity_sd,
+            row.matcher_top1,
+            row.matcher_top1_sd,
+        ];
+        let figures = figures.map(|figure| figure.map(|figure| figure.to_string()).unwrap_or_default());
+        sheet.write_record(values.chain([row.method.to_string()]).chain(counts).chain(figures))?;
+    }
+    sheet.into_inner().map_err(|failure| failure.into_error())
 }

@@ -7,10 +7,10 @@ use playlike_chess::shakmaty::uci::UciMove;
 use playlike_chess::shakmaty::{EnPassantMode, Move};
 use playlike_chess::{Decision, Prediction};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::table::BASELINES;
-use crate::{Category, GridResults, Group, Interval, Row, Statistic};
+use crate::{Category, Group, Interval, Row, Statistic};
 
 /// One line for each row. A cell that does not apply is empty.
 pub fn rows_as_csv(rows: &[Row]) -> io::Result<Vec<u8>> {
@@ -62,46 +62,8 @@ fn cells(row: &Row) -> Vec<(String, String)> {
     cells
 }
 
-/// One line for each row, led by a column for each of the grid's keys.
-pub(crate) fn grid_as_csv(grid: &GridResults) -> io::Result<Vec<u8>> {
-    const COLUMNS: [&str; 10] = [
-        "method",
-        "budget",
-        "players",
-        "seeds",
-        "top1",
-        "top1_sd",
-        "perplexity",
-        "perplexity_sd",
-        "matcher_top1",
-        "matcher_top1_sd",
-    ];
-    let keys = grid.keys();
-    let mut sheet = csv::Writer::from_writer(Vec::new());
-    sheet.write_record(keys.iter().map(|key| as_text(key)).chain(COLUMNS.map(String::from)))?;
-    for row in &grid.rows {
-        let values = keys.iter().map(|&key| match row.values.get(key) {
-            Some(Value::String(text)) => as_text(text),
-            Some(other) => other.to_string(),
-            None => String::new(),
-        });
-        let counts = [row.budget, row.players, row.seeds].map(|count| count.to_string());
-        let figures = [
-            Some(row.top1),
-            row.top1_sd,
-            Some(row.perplexity),
-            row.perplexity_sd,
-            row.matcher_top1,
-            row.matcher_top1_sd,
-        ];
-        let figures = figures.map(|figure| figure.map(|figure| figure.to_string()).unwrap_or_default());
-        sheet.write_record(values.chain([row.method.to_string()]).chain(counts).chain(figures))?;
-    }
-    sheet.into_inner().map_err(|failure| failure.into_error())
-}
-
 /// Spreadsheets run a cell that starts like a formula, even in quotes, but not after an apostrophe.
-fn as_text(text: &str) -> String {
+pub(crate) fn as_text(text: &str) -> String {
     if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text.into() }
 }
 

@@ -8,8 +8,6 @@ use playlike_model::ModelError;
 use playlike_recipe::FitError;
 use playlike_regan::ReganError;
 
-use crate::Stage;
-
 #[derive(Debug, thiserror::Error)]
 pub enum TrainError {
     #[error(transparent)]
@@ -39,7 +37,7 @@ pub enum TrainError {
     #[error(
         "{folder} has no finished {stage} stage; run `playlike train {stage}` or `playlike run` with this config first"
     )]
-    StageMissing { folder: PathBuf, stage: Stage },
+    StageMissing { folder: PathBuf, stage: String },
     #[error(
         "{folder} was made with other settings ({changes}); give another `--out`, or delete that folder to train it afresh"
     )]

@@ -56,6 +56,14 @@ pub struct Account {
 }
 
 impl Account {
+    pub(crate) fn unknown(&self) -> FetchError {
+        FetchError::NoSuchPlayer { service: self.service.to_string(), name: self.name.clone() }
+    }
+
+    pub(crate) fn without_games(&self) -> FetchError {
+        FetchError::NoGames { service: self.service.to_string(), name: self.name.clone() }
+    }
+
     /// `lichess:NAME` or `chesscom:NAME`. `None` for any other text.
     pub fn parse(text: &str) -> Option<Result<Self, String>> {
         let (prefix, name) = text.split_once(':')?;

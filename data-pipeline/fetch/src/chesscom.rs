@@ -64,7 +64,7 @@ impl Fetcher<'_> {
     pub(crate) fn chesscom_games(&self, account: &Account, query: &Query, path: &Path) -> Result<(), FetchError> {
         let has_replies = self.folder.join(account.stem()).is_dir();
         let file = GamesFile::claim(path, has_replies && file_mentions(path, "[Site \"Chess.com\"]"))?;
-        let Archives { archives } = self.ask(account, ARCHIVES)?.ok_or(FetchError::NoSuchPlayer(account.clone()))?;
+        let Archives { archives } = self.ask(account, ARCHIVES)?.ok_or(account.unknown())?;
         // Only the month is taken from each URL, so that a reply cannot send requests elsewhere.
         let month_in = |url: &String| url.trim_end_matches('/').rsplit_once("/games/")?.1.parse::<Month>().ok();
         let mut months = Vec::from_iter(archives.iter().filter_map(month_in));
@@ -93,7 +93,7 @@ impl Fetcher<'_> {
             task.status(format!("{count} games"));
         }
         if count == 0 {
-            return Err(FetchError::NoGames(account.clone()));
+            return Err(account.without_games());
         }
         file.commit(draft)
     }

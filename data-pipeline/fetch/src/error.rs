@@ -1,8 +1,6 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::Account;
-
 #[derive(Debug, thiserror::Error)]
 pub enum FetchError {
     #[error(transparent)]
@@ -21,15 +19,17 @@ pub enum FetchError {
          so try again later, or download it in a browser"
     )]
     Unexpected { url: String, found: String, expected: &'static str },
-    #[error("{} has no player called {:?}; check the name", .0.service, .0.name)]
-    NoSuchPlayer(Account),
+    #[error("{service} has no player called {name:?}; check the name")]
+    NoSuchPlayer { service: String, name: String },
     #[error(
         "Lichess answered with a web page, status 404: either it has no player called {0:?}, or it turned this \
          program away; check the name, and set PLAYLIKE_CONTACT to your e-mail address"
     )]
     NoSuchPlayerOrRefused(String),
-    #[error("{:?} has no standard games on {} of the kind asked for; check the name, the speeds and the dates", .0.name, .0.service)]
-    NoGames(Account),
+    #[error(
+        "{name:?} has no standard games on {service} of the kind asked for; check the name, the speeds and the dates"
+    )]
+    NoGames { service: String, name: String },
     #[error("{list} does not have {name}; {remedy}")]
     NotListed { list: String, name: String, remedy: String },
     #[error(

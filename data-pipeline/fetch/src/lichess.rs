@@ -58,7 +58,7 @@ impl Fetcher<'_> {
             }
         }
         if ids.is_empty() {
-            return Err(FetchError::NoGames(account.clone()));
+            return Err(account.without_games());
         }
         file.commit(draft)?;
         Ok(received.discard()?)
@@ -110,7 +110,7 @@ impl Fetcher<'_> {
         let reply = self.client.get(&format!("{url}?{}", parameters.join("&")), &headers)?;
         match reply.status().as_u16() {
             404 if is_web_page(&reply) => Err(FetchError::NoSuchPlayerOrRefused(account.name.clone()).into()),
-            404 => Err(FetchError::NoSuchPlayer(account.clone()).into()),
+            404 => Err(account.unknown().into()),
             _ => Ok(body(reply, &url, "PGN")?),
         }
     }

@@ -13,9 +13,10 @@ use playlike_core::stored::Format;
 use serde::{Deserialize, Serialize};
 
 use super::Dataset;
+use super::checked::FORMAT;
 use super::claim::{Claim, Keep};
 use super::columns::{self, column};
-use super::manifest::{FORMAT, MANIFEST, Manifest, Shard, UNFINISHED};
+use super::manifest::{MANIFEST, Manifest, Shard, UNFINISHED};
 use super::shard::ShardWriter;
 use crate::pgn::{Bookmark, Duplicates, FINGERPRINTS_REMEMBERED, Fingerprint, IDS_REMEMBERED, SourceFile};
 use crate::{DataError, Game, Rules, Selection, Summary};

@@ -15,14 +15,15 @@ use parquet::basic::{Compression, ZstdLevel};
 use parquet::file::metadata::{KeyValue, RowGroupMetaData};
 use parquet::file::properties::WriterPropertiesBuilder;
 use parquet::file::writer::SerializedFileWriter;
-use playlike_core::stored::{Checksum, PendingFile};
+use playlike_core::stored::{Checksum, Format, PendingFile};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::Damage;
-use super::manifest::FORMAT;
 use crate::DataError;
+
+pub const FORMAT: Format = Format { name: "playlike-dataset", version: 1 };
 
 const CHECKSUMS_KEY: &str = "playlike.row_groups";
 

@@ -2,15 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use playlike_core::stored::{Format, StoredError};
+use playlike_core::stored::StoredError;
 use serde::{Deserialize, Serialize};
 
 use super::Dataset;
-use super::checked::{CheckedFile, Seal};
+use super::checked::{CheckedFile, FORMAT, Seal};
 use crate::pgn::SourceFile;
 use crate::{Rules, Summary};
 
-pub const FORMAT: Format = Format { name: "playlike-dataset", version: 1 };
 pub const MANIFEST: &str = "manifest.json";
 /// Of a `prepare` that is running, or was interrupted.
 pub const UNFINISHED: &str = "unfinished.json";

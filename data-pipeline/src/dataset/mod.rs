@@ -25,8 +25,8 @@ use self::manifest::{MANIFEST, Manifest, UNFINISHED};
 pub(crate) use self::merge::merge_indexes;
 use crate::people::People;
 use crate::pgn::SourceFile;
-use crate::players::{PlayerSummary, Suggestions};
-use crate::{DataError, Game, History, Rules, Summary, name_key};
+use crate::players::{PlayerSummary, Roster, Suggestions};
+use crate::{DataError, Game, History, Rules, Selection, Summary, name_key};
 
 /// One Parquet row group: the unit in which games are read and shuffled.
 #[derive(Clone, Copy, Debug)]
@@ -208,5 +208,28 @@ impl Dataset {
         })?;
         building.work.sources = self.sources().to_vec();
         building.finish(&summary)
+    }
+}
+
+impl Selection {
+    /// Fails if this asks for other games than the dataset at `path` was prepared with.
+    pub(crate) fn require_within(&self, prepared: &Rules, path: &Path) -> Result<(), DataError> {
+        match self.over(prepared) {
+            asked if asked == *prepared => Ok(()),
+            asked => Err(DataError::OtherRules { path: path.into(), prepared: prepared.clone(), asked }),
+        }
+    }
+}
+
+impl Roster {
+    /// Also knows these players by every spelling that the datasets have for them.
+    pub fn with_spellings<'a>(names: &[String], datasets: impl IntoIterator<Item = &'a Dataset>) -> Self {
+        let mut roster = Self::new(names);
+        for people in datasets.into_iter().map(Dataset::people) {
+            for (place, name) in names.iter().enumerate() {
+                people.spellings_of(name).iter().for_each(|spelling| roster.add_spelling(spelling, place));
+            }
+        }
+        roster
     }
 }

@@ -9,9 +9,9 @@ use playlike_chess::MoveIndex;
 use rayon::prelude::*;
 use shakmaty::Color;
 
-use super::checked::CheckedWriter;
+use super::checked::{CheckedWriter, FORMAT};
 use super::index::{Entry, write_index};
-use super::manifest::{FORMAT, GAMES, PLAYERS, Shard, shard_path};
+use super::manifest::{GAMES, PLAYERS, Shard, shard_path};
 use super::{Dataset, columns};
 use crate::{Filter, Game};
 

@@ -5,9 +5,10 @@
 
 use shakmaty::Chess;
 
-use super::lexer::{Gap, Kind, Lexer, offset_in};
+use super::lexer::Lexer;
 use super::notation::{Word, looks_like_move, parse_result};
 use super::tag_pair::name_and_value;
+use super::token::{Gap, Kind, offset_in};
 
 /// Where the first game of a file begins.
 pub fn first_start(text: &str) -> Option<usize> {

@@ -9,9 +9,10 @@ use std::collections::BTreeSet;
 use shakmaty::Outcome;
 
 use super::ending::{closing_remark, scores_at, split_glued, stated_in};
-use super::lexer::{Gap, Kind, Lexer, Token, offset_in};
+use super::lexer::Lexer;
 use super::movetext::require_no_more_moves;
 use super::notation::{Word, parse_result};
+use super::token::{Gap, Kind, Token, offset_in};
 use crate::Repair;
 
 #[derive(Default)]

@@ -2,8 +2,9 @@
 
 use shakmaty::{Color, KnownOutcome, Outcome};
 
-use super::lexer::{Kind, Lexer, offset_in};
+use super::lexer::Lexer;
 use super::notation::parse_result;
+use super::token::{Kind, offset_in};
 
 /// With their worth in half points. Longer spellings come first.
 const SCORES: [(&str, u8); 9] =

@@ -1,45 +1,15 @@
 //! PGN text as tokens. Nothing is dropped but white space and `%` lines, and nothing fails: broken
 //! syntax is a token too, which ends before the next game does. Lines must end in `\n` alone.
 
-use memchr::{memchr, memchr2, memchr2_iter};
+use memchr::{memchr2, memchr2_iter};
 
 use super::limits::MAX_COMMENT_BYTES;
 use super::notation::ends_in_result;
 use super::tag_pair::{opening_quote, quoted_tag, typed_tag};
+use super::token::{Gap, Kind, Token, count_leading, line_length};
 
 /// Too short to hold a game, as most are, and so not searched for one.
 const SHORT_COMMENT_BYTES: usize = 64;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    /// `[Name "value"]`.
-    Tag,
-    /// One that is never closed, or too long.
-    BrokenTag,
-    /// In braces, or from `;` to the line's end.
-    Comment,
-    UnclosedComment,
-    OpenVariation,
-    CloseVariation,
-    /// A move, a move number with its dots, a glyph, a result, or anything else.
-    Word,
-}
-
-/// The white space before a token.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Gap {
-    /// Or nothing at all.
-    Spaces,
-    NewLine,
-    BlankLine,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Token<'a> {
-    pub kind: Kind,
-    pub text: &'a str,
-    pub gap: Gap,
-}
 
 #[derive(Clone)]
 pub struct Lexer<'a> {
@@ -109,22 +79,9 @@ impl<'a> Iterator for Lexer<'a> {
     }
 }
 
-/// Where in `text` its slice `part` begins.
-pub fn offset_in(text: &str, part: &str) -> usize {
-    part.as_ptr().addr() - text.as_ptr().addr()
-}
-
 /// White space, or what joining files leaves between games: a byte-order mark, or DOS's end mark.
 fn is_blank(character: char) -> bool {
     character.is_whitespace() || matches!(character, '\u{feff}' | '\u{200b}' | '\u{1a}')
-}
-
-pub fn line_length(text: &str) -> usize {
-    memchr(b'\n', text.as_bytes()).unwrap_or(text.len())
-}
-
-pub fn count_leading(text: &str, counts: impl Fn(u8) -> bool) -> usize {
-    text.bytes().take_while(|&byte| counts(byte)).count()
 }
 
 /// The bytes that go on a word for sure.

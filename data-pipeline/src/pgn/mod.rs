@@ -29,12 +29,13 @@ mod tag_pair;
 mod tags;
 mod time_control;
 mod times;
+mod token;
 
 pub use self::clock::parse_clock;
 pub(crate) use self::containers::{Claim, probe};
 pub use self::date::{parse_date, parse_time};
 pub(crate) use self::duplicates::{Duplicates, FINGERPRINTS_REMEMBERED, Fingerprint, IDS_REMEMBERED};
-pub(crate) use self::open::{file_size, reading_task};
+pub(crate) use self::open::{file_size, is_stdin, reading_task};
 pub use self::parse::{Outcome, parse_games};
 pub(crate) use self::reader::{Bookmark, Reader, SourceFile, require_games};
 pub(crate) use self::tags::Tags;

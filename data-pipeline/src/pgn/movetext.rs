@@ -7,10 +7,11 @@ use shakmaty::{Chess, Color, KnownOutcome, Move, Outcome, Position};
 
 use super::Fault;
 use super::clock::{Time, time_in};
-use super::lexer::{Gap, Kind, Lexer, offset_in};
+use super::lexer::Lexer;
 use super::limits::{MAX_COMMENT_BYTES, MAX_PLIES, MAX_VARIATION_DEPTH};
 use super::notation::{Word, ends_in_result, looks_like_move, parse_result};
 use super::times::Times;
+use super::token::{Gap, Kind, offset_in};
 use crate::SkipCause;
 
 #[derive(Default)]

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use playlike_core::progress::{Progress, Task, Unit};
 use playlike_core::stored::Checksum;
 
-use crate::source::is_stdin;
+pub(crate) fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-")
+}
 
 /// `None` for a stream.
 pub fn file_size(path: &Path) -> Option<u64> {

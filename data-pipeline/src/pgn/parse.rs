@@ -5,18 +5,19 @@ use std::ops::Range;
 use std::path::Path;
 
 use shakmaty::{ByColor, Position};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Fault;
 use super::duplicates::Fingerprint;
-use super::lexer::offset_in;
 use super::mending::mend;
 use super::movetext::{MainLine, first_time};
 use super::split::{GameText, Splitter};
 use super::tags::{Dating, Tags};
 use super::time_control::Reading;
 use super::times::Clocks;
+use super::token::offset_in;
 use crate::game::game_id;
-use crate::names::{keep_garbled_apart, spelling_key};
+use crate::names::{is_garbled, spelling_key};
 use crate::summary::Doubt;
 use crate::{DataError, Game, Repair, Rules, SkipCause};
 
@@ -163,6 +164,13 @@ impl Parser<'_> {
             return Err(Fault { cause: SkipCause::CutShort, at });
         }
         Ok((line, repairs))
+    }
+}
+
+/// What told two such names apart is lost, so each gets a mark that no other game's has.
+fn keep_garbled_apart(game: &mut Game) {
+    for (side, name) in game.players.iter_mut().enumerate().filter(|(_, name)| is_garbled(name)) {
+        *name += &format!(" #{:016x}", xxh3_64_with_seed(&[side as u8], game.id.0));
     }
 }
 

@@ -6,9 +6,10 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::boundary::{Extent, extent, first_start};
-use super::lexer::{Lexer, find_game, offset_in};
+use super::lexer::{Lexer, find_game};
 use super::limits::{MAX_COMMENT_BYTES, MAX_GAME_BYTES, MAX_GAMELESS_BYTES};
 use super::lookahead::Lookahead;
+use super::token::offset_in;
 use crate::DataError;
 use crate::summary::Place;
 

@@ -1,7 +1,7 @@
 //! How far a tag reaches, and its two parts.
 
-use super::lexer::{Gap, Kind, count_leading, line_length, offset_in};
 use super::limits::MAX_TAG_BYTES;
+use super::token::{Gap, Kind, count_leading, line_length, offset_in};
 
 /// The name in a tag that `text` may begin with, and what follows it.
 fn tag_name(text: &str) -> Option<(&str, &str)> {

@@ -8,7 +8,7 @@ use burn::module::{Module, ModuleMapper, Param, ParamId};
 use burn::tensor::{Device, Tensor};
 
 use crate::ops::cpu::{FoldedConv, PackedLinear};
-use crate::ops::selection::Operation;
+use crate::ops::operation::Operation;
 
 /// Each layer is prepared on its first use. Only a frozen network may hold one of these, since a weight
 /// keeps its id when it is trained.

@@ -9,17 +9,17 @@ use playlike_nn::{Size, TransformerSizes, Weights};
 
 use super::torch_names::out_of_torch;
 use crate::backbone::TowerSizes;
-use crate::{Architecture, ChessModel};
+use crate::{Architecture, Network};
 
 const FORMAT: Format = Format { name: "Maia-2 .pt", version: 1 };
 
-pub fn load(path: &Path, device: &Device) -> Result<ChessModel, StoredError> {
+pub fn load(path: &Path, device: &Device) -> Result<Network, StoredError> {
     let read = || {
         let weights = read_weights(path)?;
         let architecture = architecture(&weights).ok_or("its tensors are not those of Maia-2")?;
         architecture.check()?;
-        let blank = ChessModel::random(&architecture, 0, device).map_err(|error| error.to_string())?;
-        Ok(ChessModel { network: weights.load_into(blank.network)?, ..blank })
+        let blank = Network::new(&architecture, 0, device).map_err(|error| error.to_string())?;
+        weights.load_into(blank)
     };
     read().map_err(|problem: String| FORMAT.unreadable(path, problem))
 }

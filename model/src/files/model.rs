@@ -55,8 +55,11 @@ impl Config {
 
 impl ChessModel {
     pub fn random(architecture: &Architecture, seed: u64, device: &Device) -> Result<Self, ModelError> {
-        let network = Network::new(architecture, seed, device)?;
-        Ok(Self { network, prototypes: Vec::new(), matcher: None, provenance: Map::new() })
+        Network::new(architecture, seed, device).map(Self::of)
+    }
+
+    fn of(network: Network) -> Self {
+        Self { network, prototypes: Vec::new(), matcher: None, provenance: Map::new() }
     }
 
     pub fn architecture(&self) -> &Architecture {
@@ -87,7 +90,7 @@ impl ChessModel {
         let folders = [holder.unwrap_or(path).into()].into_iter().chain(STAGES.map(|stage| path.join(stage)));
         match folders.into_iter().find(|folder: &PathBuf| Self::is_at(folder)) {
             Some(folder) => Self::load_folder(&folder, device),
-            None if path.is_file() => Ok(maia2::load(path, device)?),
+            None if path.is_file() => Ok(Self::of(maia2::load(path, device)?)),
             None => Err(ModelError::Missing(path.into())),
         }
     }

@@ -21,7 +21,7 @@ impl Run<'_> {
         let folder = self.stage_folder(stage);
         let is_done = self.ranks.ask_leader(|| Ok::<_, TrainError>(ChessModel::is_at(&folder)))?;
         if !is_done && !may_train.contains(&stage) {
-            return Err(TrainError::StageMissing { folder: self.folder.clone(), stage });
+            return Err(TrainError::StageMissing { folder: self.folder.clone(), stage: stage.to_string() });
         }
         let mut start = self.starting_model(stage, may_train)?;
         start.network.backbone().reserve_cache(self.config.cache_bytes());

@@ -6,10 +6,11 @@ use playlike_engine::ranks::Ranks;
 use playlike_eval::REPORT_FILE;
 
 use super::Stage;
-use super::grid::REPORT_BESIDE_A_RUNS;
 use crate::TrainError;
 use crate::config::{Config, Layers};
 use crate::outputs::FileKind::{self, Labelled, Metrics, Page, ResolvedConfig, Results};
+
+pub(super) const REPORT_BESIDE_A_RUNS: &str = "grid.html";
 
 const RECORD: (&str, FileKind) = ("run.json", Labelled("playlike-run"));
 /// Made for people, who may have put their own in their place since.

@@ -15,13 +15,12 @@ use serde_json::json;
 use toml::Value;
 
 use super::data::{Sources, derived_folder};
+use super::folder::REPORT_BESIDE_A_RUNS;
 use super::locks::Lock;
 use super::starting_models::StartingModels;
 use super::{Run, run_folder};
 use crate::TrainError;
 use crate::config::{Config, Layers};
-
-pub(super) const REPORT_BESIDE_A_RUNS: &str = "grid.html";
 
 pub struct Grid {
     title: String,

@@ -5,6 +5,7 @@
 
 mod archives;
 mod budget;
+mod cutter;
 mod json;
 mod origin;
 mod packing;

@@ -4,12 +4,13 @@
 use std::path::Path;
 use std::vec;
 
-use super::shape::Cutter;
+use super::cutter::Cutter;
 use crate::DataError;
 use crate::pgn::boundary::first_start;
-use crate::pgn::lexer::{Kind, Lexer, offset_in};
+use crate::pgn::lexer::Lexer;
 use crate::pgn::notation::{ends_in_result, looks_like_move};
 use crate::pgn::split::{GameText, Splitter};
+use crate::pgn::token::{Kind, offset_in};
 use crate::summary::Truncated;
 
 /// Stands for a record that has no game, so that it is counted as skipped.

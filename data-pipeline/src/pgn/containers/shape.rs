@@ -4,32 +4,14 @@ use std::io::Read;
 use std::path::Path;
 
 use super::HEAD_BYTES;
+use super::cutter::Cutter;
 use super::json::{Json, is_json};
 use super::origin::Claim;
 use super::records::{Records, begins_with_tag, is_game};
 use super::table::{Layout, Table};
-use crate::DataError;
 use crate::passed_over::Reason;
 use crate::pgn::lookahead::Lookahead;
 use crate::pgn::split::{GameText, Splitter};
-use crate::summary::Truncated;
-
-/// Cuts a text into games.
-pub trait Cutter: Send {
-    fn next_game(&mut self) -> Result<Option<GameText>, DataError>;
-    /// The last line of a text that has turned out to lack its end.
-    fn early_end(&self) -> Option<(u64, Truncated)>;
-}
-
-impl<R: Read + Send> Cutter for Splitter<'_, R> {
-    fn next_game(&mut self) -> Result<Option<GameText>, DataError> {
-        Splitter::next_game(self)
-    }
-
-    fn early_end(&self) -> Option<(u64, Truncated)> {
-        Splitter::early_end(self).map(|line| (line, Truncated::Archive))
-    }
-}
 
 pub enum Shape {
     Pgn,

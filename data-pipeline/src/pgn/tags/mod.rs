@@ -13,10 +13,11 @@ pub(super) use self::dating::Dating;
 use self::side::{OTHER_SCALES, Side};
 use super::Fault;
 use super::ending::scores_at;
-use super::lexer::{Kind, Lexer, offset_in};
+use super::lexer::Lexer;
 use super::limits::{MAX_NAME_CHARACTERS, MAX_TAG_BYTES};
 use super::notation::{looks_like_move, parse_result};
 use super::tag_pair::name_and_value;
+use super::token::{Kind, offset_in};
 use crate::SkipCause;
 use crate::names::is_garbled;
 

@@ -1,12 +1,11 @@
 //! An engine process for each thread, working through a list of searches.
 
 use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
-use std::time::Duration;
 
 use playlike_chess::shakmaty::Position;
 use playlike_chess::shakmaty::uci::UciMove;
@@ -16,7 +15,7 @@ use playlike_uci::{Driver, DriverError};
 use super::cache::Writer;
 use super::record::Record;
 use super::request::Request;
-use super::{Mode, Settings};
+use super::{Engine, Mode, Settings};
 use crate::{ReganError, Scaling};
 
 /// Debian keeps games off the PATH of root and of services.
@@ -27,23 +26,7 @@ const MOST_FAILURES_IN_A_ROW: usize = 10;
 /// Searches between which the engine is not cleared.
 pub type Job<'a> = Vec<Request<'a>>;
 
-#[derive(Clone, Debug)]
-pub struct Engine {
-    /// Stockfish, if not given.
-    pub program: Option<PathBuf>,
-    /// For one position.
-    pub timeout: Duration,
-}
-
-impl Default for Engine {
-    fn default() -> Self {
-        Self { program: None, timeout: Duration::from_secs(Self::TIMEOUT_SECONDS.into()) }
-    }
-}
-
 impl Engine {
-    pub const TIMEOUT_SECONDS: u32 = 600;
-
     pub(super) fn start(&self) -> Result<Driver, ReganError> {
         let programs = self.program.as_deref().map_or(USUAL_PROGRAMS.map(Path::new).into(), |named| vec![named]);
         for program in programs {

@@ -21,10 +21,9 @@ use playlike_core::stored::PendingFile;
 use rayon::prelude::*;
 
 use self::cache::Cache;
-pub use self::engines::Engine;
 use self::engines::{Job, Pool};
 use self::request::Request;
-pub use self::settings::{DEEPEST, Mode, Settings, Wishes};
+pub use self::settings::{DEEPEST, Engine, Mode, Settings, Wishes};
 use crate::{ReganError, Scaling, Turn, Values};
 
 pub struct Analysis {

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::time::Duration;
 
 use serde::de::{IntoDeserializer, value};
 use serde::{Deserialize, Serialize};
 
-use super::Engine;
 use crate::{ReganError, Scaling};
 
 /// That of the built-in calibration.
@@ -93,4 +93,22 @@ impl FromStr for Mode {
     fn from_str(name: &str) -> Result<Self, Self::Err> {
         Self::deserialize(name.into_deserializer())
     }
+}
+
+#[derive(Clone, Debug)]
+pub struct Engine {
+    /// Stockfish, if not given.
+    pub program: Option<PathBuf>,
+    /// For one position.
+    pub timeout: Duration,
+}
+
+impl Default for Engine {
+    fn default() -> Self {
+        Self { program: None, timeout: Duration::from_secs(Self::TIMEOUT_SECONDS.into()) }
+    }
+}
+
+impl Engine {
+    pub const TIMEOUT_SECONDS: u32 = 600;
 }

@@ -14,16 +14,18 @@ mod difference;
 #[cfg(feature = "gpu")]
 pub mod gpu;
 pub(crate) mod mask;
+pub(crate) mod operation;
 mod profile;
-pub(crate) mod selection;
+mod selection;
 pub mod stock;
 
 use burn::nn::{LayerNorm, Linear};
 use burn::tensor::{DType, Device, Int, Tensor};
 
 pub use self::mask::DropMask;
+pub use self::operation::{Implementation, Operation, disabled};
 pub use self::profile::{KernelTime, profile};
-pub use self::selection::{Implementation, Operation, Selection, disabled};
+pub use self::selection::Selection;
 use crate::ForwardContext;
 use crate::precision::cast;
 

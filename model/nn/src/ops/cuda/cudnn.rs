@@ -14,7 +14,7 @@ use super::stream::{Address, Stream, enqueue, in_context, workspace};
 use super::{Kept, Raw, missing, reason};
 use crate::ops::Operation;
 use crate::ops::gpu::array::Array;
-use crate::ops::gpu::conv::Products;
+use crate::ops::gpu::products::Products;
 
 const OLDEST_VERSION: usize = 90_000;
 const LARGEST_WORKSPACE: usize = 1 << 30;

@@ -12,15 +12,8 @@ use cubecl::prelude::*;
 use super::array::Array;
 use super::call::Call;
 use super::grid::{Grid, launch};
+use super::products::Products;
 use crate::ops::Implementation;
-
-/// A convolution's three products for one set of sizes. Boards are `[B, 8, 8, C]` and filters
-/// `[C out, 3, 3, C in]`, all of one type.
-pub trait Products: Send + Sync {
-    fn forward(&self, x: &Array, filters: &Array) -> Array;
-    fn to_input(&self, dy: &Array, x: &Array, filters: &Array) -> Array;
-    fn to_filters(&self, dy: &Array, x: &Array, filters: &Array) -> Array;
-}
 
 /// Fails, with the reason, if the library has no way to work on these sizes.
 pub fn conv3x3(x: Tensor<3>, weight: Tensor<4>, by: Implementation) -> Result<Tensor<3>, String> {

@@ -24,6 +24,7 @@ mod layer_norm;
 mod losses;
 mod mask;
 mod move_policy;
+pub(super) mod products;
 mod statistics;
 pub(super) mod sums;
 
