@@ -1,4 +1,4 @@
-//! Learns how one particular person plays chess, from about 20 of their games.
+//! Learns how one particular person plays chess, from a few dozen of their games.
 //!
 //! This library loads a model, adapts it to a player and predicts moves. Training is the `playlike` command's job.
 //!

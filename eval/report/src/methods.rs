@@ -87,7 +87,7 @@ fn meaning(method: Method) -> &'static str {
         PrototypeInit => "The enriched model with the matcher's weighted mean of prototypes, unfitted.",
         Strength => "An embedding fitted on the enriched model, from that of the player's rating.",
         Prototype => {
-            "An embedding fitted on the enriched model, from the matcher's mean of prototypes, as in the paper's full method."
+            "An embedding fitted on the enriched model, from the matcher's mean of prototypes: the nearest to the paper's method."
         }
         PrototypePrior => "As prototype, fitted under a prior learned from the prototypes' embeddings.",
         PrototypeMemory => "As prototype, with a memory of the player's own earlier moves.",

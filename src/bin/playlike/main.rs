@@ -37,7 +37,7 @@ const LEADERS_TURN: Duration = Duration::from_secs(3);
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Learns how one particular person plays chess, from about 20 of their games.
+/// Learns how one particular person plays chess, from a few dozen of their games.
 #[derive(Parser)]
 #[command(version, after_help = "Start with `playlike adapt my-games.pgn`, or with `playlike demo`.")]
 struct Arguments {

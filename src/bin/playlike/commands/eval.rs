@@ -100,7 +100,7 @@ impl Eval {
 
 fn describe(Judgement { turns, statistics, ipr, actual_ipr }: &Judgement) -> String {
     format!(
-        "\n\nOn the {turns} turns that Regan's rules keep, the model plays at an IPR of {}, and the moves made at {}\n\n{}\n\n\
+        "\n\nOn the {turns} turns that Regan's rules keep, the model's probabilities are worth an IPR of {}, and the moves made {}\n\n{}\n\n\
          A positive z means that the model errs more than the player did. It judges the model, and says nothing of \
          anyone's honesty.",
         tables::ipr(*ipr),
