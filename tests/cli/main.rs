@@ -7,6 +7,8 @@ mod exports;
 mod formats;
 mod games;
 mod grids;
+mod learning;
+mod maia3;
 mod models;
 mod people;
 mod pipeline;
@@ -15,6 +17,7 @@ mod ranks;
 mod recovery;
 #[cfg(unix)]
 mod regan;
+mod release;
 mod reported;
 mod safety;
 #[path = "../../data-pipeline/fetch/tests/services/server.rs"]

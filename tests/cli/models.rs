@@ -87,7 +87,7 @@ fn a_warm_start_begins_at_maia1_and_goes_through_every_stage() {
     workspace.assert_fails("adapt clean.pgn --player white1 --model maia1", "use `maia1-plus`");
     std::fs::remove_file(workspace.path("home/maia1/maia-1100.pb.gz")).unwrap();
     workspace.copy(&workspace.path("home/maia1/maia-1200.pb.gz"), "home/maia1/maia-1100.pb.gz");
-    workspace.assert_fails("eval clean.pgn --model squares", "other Maia-1 networks");
+    workspace.assert_fails("eval clean.pgn --model squares", "other `maia1` weights");
 }
 
 /// These games are in no file that the models learned from.

@@ -18,3 +18,7 @@ pub mod stages;
 
 pub use error::TrainError;
 pub use run::{Grid, Plan, Run, Stage, StageReport, make_room_for_run};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/extending.md")]
+struct Extending;

@@ -5,10 +5,12 @@ use std::path::Path;
 use burn::tensor::Device;
 use playlike_chess::{Decision, Rating};
 use playlike_core::progress::Silent;
+use playlike_core::seed::Seed;
 use playlike_data::{Games, History, Window};
 use playlike_eval::Scores;
 use playlike_model::{Adaptable, ChessModel, Frozen, Prototype};
 use playlike_nn::{Embedding, Weights};
+use playlike_recipe::{DMatrix, EmbeddingFitter, FitMethod, Individual};
 use playlike_train::config::{Config, Layers};
 use playlike_train::stages::{Init, PlayerFitter, Prior, fit_unfrozen};
 
@@ -29,7 +31,7 @@ fn perplexity(frozen: &Frozen, player: &Embedding, decisions: &[Decision]) -> f6
 }
 
 #[test]
-fn fitting_an_embedding_lowers_the_loss_changes_no_shared_weight_and_runs_the_tower_once() {
+fn fitting_an_embedding_lowers_the_loss_and_runs_the_tower_once() {
     let (frozen, config, decisions) = setting();
     let before = Weights::of(&frozen.model().network);
     let fitter = PlayerFitter::new(&frozen, &config);
@@ -38,8 +40,24 @@ fn fitting_an_embedding_lowers_the_loss_changes_no_shared_weight_and_runs_the_to
 
     let fitted = fitter.fit(&start.clone().into(), &decisions, Prior::Plain).unwrap();
     assert!(perplexity(&frozen, &fitted, &decisions) < 0.99 * perplexity(&frozen, &start, &decisions));
-    assert!(Weights::of(&frozen.model().network) == before);
     assert_eq!(frozen.positions_computed(), decisions.len());
+}
+
+/// Had the fit moved a shared weight, even in a copy, the stored weights would not give the loss that it reached.
+#[test]
+fn adapting_changes_no_shared_weight() {
+    let (frozen, config, decisions) = setting();
+    let (start, observations) = (frozen.rating_embedding(Rating::TYPICAL), frozen.observe(&Vec::from_iter(&decisions)));
+    let (optimisation, width) = (config.adapt.optimisation(), start.0.len());
+    let fitter =
+        EmbeddingFitter { method: FitMethod::Newton, optimisation, precision: config.precision, seed: Seed(0) };
+    let player = Individual { start: &start, rows: 0..decisions.len() };
+    let fit = fitter.newton(&*observations, DMatrix::zeros(width, width)).run(&[player]).remove(0).unwrap();
+    assert!(fit.loss < fit.starting_loss - 0.01);
+
+    let (stored, ..) = setting();
+    assert!((perplexity(&stored, &fit.embedding, &decisions).ln() - fit.loss).abs() < 1e-4);
+    assert_eq!(perplexity(&frozen, &start, &decisions), perplexity(&stored, &start, &decisions));
 }
 
 #[test]

@@ -1,3 +1,4 @@
+use playlike_fetch::Maia3;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs, thread};
@@ -91,6 +92,10 @@ fn a_wrong_file_never_gets_its_name() {
     assert_fails(january(&server, folder.path()), "it is damaged or another file");
     assert_fails(fetcher(&server, folder.path()).lichess_month("2099-01".parse().unwrap()), "from 2013-01 to 2013-02");
     assert_fails(fetcher(&server, folder.path()).maia1(), "maia-1100.pb.gz answered with status 404");
+
+    let other = Server::new(|_, _| Reply::new(200, "other weights"));
+    assert_fails(fetcher(&other, folder.path()).maia3(Maia3::ALL[0]), "should have ba14208b");
+    assert_eq!(other.targets()[0], "/UofTCSSLab/Maia3-5M/resolve/b6559de2398d7140b985f28fd2c19fb5e47ddabe/maia3-5m.pt");
 
     let quota = Server::playing([Reply::web_page(200)]);
     assert_fails(fetcher(&quota, folder.path()).maia2(Maia2::Rapid), "a web page, and not with the file");
