@@ -38,7 +38,10 @@ impl PositionFeatures {
             threat: most_at_stake(position.board(), !position.turn()),
             best: outcomes.iter().map(|outcome| outcome.settled).max().unwrap_or(0),
         };
-        Self { context: scene.context(outcomes.len()), moves: outcomes.iter().map(|each| scene.facts(each)).collect() }
+        Self {
+            context: scene.context(outcomes.len()),
+            moves: outcomes.iter().map(|each| scene.move_features(each)).collect(),
+        }
     }
 
     /// Maia-2's planes, then the last two moves' squares, and for each side what it attacks, what its
@@ -101,7 +104,7 @@ impl Scene<'_> {
         ]
     }
 
-    fn facts(&self, Outcome { played, after, settled }: &Outcome) -> MoveFeatures {
+    fn move_features(&self, Outcome { played, after, settled }: &Outcome) -> MoveFeatures {
         let Situation { position, past, .. } = self.situation;
         let (board, next, mover) = (position.board(), after.board(), position.turn());
         let (from, to) = endpoints(*played);

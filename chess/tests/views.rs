@@ -87,9 +87,9 @@ proptest! {
     #[test]
     fn facts_are_modest_numbers_and_each_legal_move_has_a_cell_of_its_own(choices in vec(any::<Index>(), 0..200)) {
         let situation = random_game(&choices);
-        let (facts, legal) = (PositionFeatures::of(&situation), situation.position.legal_moves());
-        prop_assert_eq!((facts.moves.len(), PositionFeatures::planes(&situation).len()), (legal.len(), PositionFeatures::PLANES));
-        let mut values = facts.moves.iter().flat_map(|each| each.values).chain(facts.context);
+        let (features, legal) = (PositionFeatures::of(&situation), situation.position.legal_moves());
+        prop_assert_eq!((features.moves.len(), PositionFeatures::planes(&situation).len()), (legal.len(), PositionFeatures::PLANES));
+        let mut values = features.moves.iter().flat_map(|each| each.values).chain(features.context);
         prop_assert!(values.all(|value| value.abs() < 8.0));
         let cells = legal.iter().map(|&each| leela_policy_cell(each, situation.position.turn()));
         prop_assert_eq!(std::collections::HashSet::<_>::from_iter(cells).len(), legal.len());

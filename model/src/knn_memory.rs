@@ -176,7 +176,7 @@ impl MemoryConfig {
     }
 }
 
-/// A predictor, corrected by a player's memory if there are any.
+/// A predictor, corrected by a player's memory if they have one.
 pub struct WithMemory<'a, P>(pub P, pub Option<&'a KnnMemory>);
 
 impl<P: Predictor> Predictor for WithMemory<'_, P> {

@@ -97,7 +97,7 @@ impl Recipe {
             testing: trend(|band| band.parameters),
             predicting: trend(|band| band.predicting),
             spread: self.held_out_spread(&Vec::from_iter(groups)),
-            yardstick: IprCalibration { line, usual_c, scaling: analysis.scaling(), reference },
+            ipr_calibration: IprCalibration { line, usual_c, scaling: analysis.scaling(), reference },
             bands,
         })
     }

@@ -32,7 +32,8 @@ pub struct Calibration {
     pub(crate) predicting: Trend,
     /// Of z on games that were held out, by band.
     pub spread: Vec<Spread>,
-    pub yardstick: IprCalibration,
+    #[serde(rename = "yardstick")]
+    pub ipr_calibration: IprCalibration,
 }
 
 /// A pool of players whose ratings can be compared.
@@ -102,7 +103,7 @@ impl Calibration {
         match !found.bands.is_empty()
             && found.testing.is_sane()
             && found.predicting.is_sane()
-            && found.yardstick.is_sane()
+            && found.ipr_calibration.is_sane()
         {
             true => Ok(found),
             false => Err(FORMAT.unreadable(path, "its bands or lines are missing or out of range").into()),

@@ -48,7 +48,7 @@ impl<'a> Judge<'a> {
 
     /// All that its figures depend on.
     pub fn settings(&self) -> serde_json::Value {
-        let lines = self.calibration.as_ref().map(|its| (its.exclusions, its.predicting, its.yardstick.line));
+        let lines = self.calibration.as_ref().map(|its| (its.exclusions, its.predicting, its.ipr_calibration.line));
         serde_json::json!({ "analysis": self.analysis.borrow().settings(), "calibration": lines })
     }
 
@@ -75,7 +75,7 @@ impl<'a> Judge<'a> {
     pub fn judgement(&self, Trial { sums, turns }: &Trial) -> Option<Judgement> {
         let turns = Some(Vec::from_iter(turns.iter().map(|turn| &**turn))).filter(|turns| !turns.is_empty())?;
         let projected = Targets([Statistic::Mm, Statistic::Asd].map(|each| sums.projection(each).projected));
-        let rate = |targets| self.calibration.as_ref().map(|its| its.yardstick.rate_at(&turns, targets).ipr);
+        let rate = |targets| self.calibration.as_ref().map(|its| its.ipr_calibration.rate_at(&turns, targets).ipr);
         Some(Judgement {
             turns: sums.turns(),
             statistics: Statistic::JUDGED.into_iter().map(|each| (each, sums.projection(each))).collect(),

@@ -25,14 +25,14 @@ pub struct Performance {
 impl Performance {
     /// There must be a turn.
     pub fn of(turns: &[&Turn], calibration: &Calibration) -> Self {
-        let whole = calibration.yardstick.rate(turns);
+        let whole = calibration.ipr_calibration.rate(turns);
         let early = Vec::from_iter(turns.iter().copied().filter(|turn| turn.move_number() <= EARLY_CUT));
         Self {
             player: matches!(&by_player(turns)[..], [own] if own.len() == turns.len())
                 .then(|| turns[0].player().into()),
             rating: mean_rating(turns),
             extrapolated: calibration.extrapolates(whole.ipr),
-            to_move_60: (!early.is_empty()).then(|| calibration.yardstick.rate(&early)),
+            to_move_60: (!early.is_empty()).then(|| calibration.ipr_calibration.rate(&early)),
             whole,
         }
     }

@@ -34,8 +34,9 @@ impl Architecture {
 
     /// Of the matrices of the from-square by to-square policy.
     fn entries_for_a_move(&self) -> u128 {
-        let (hidden, facts) = (self.policy_hidden.wide(), self.features_of_a_move() as u128);
-        let entries = (hidden + facts) * (hidden + self.embedding.wide()) + 2 * self.transformer.width.wide() * hidden;
+        let (hidden, features) = (self.policy_hidden.wide(), self.features_of_a_move() as u128);
+        let entries =
+            (hidden + features) * (hidden + self.embedding.wide()) + 2 * self.transformer.width.wide() * hidden;
         if self.tokens == Tokenisation::Squares { entries } else { 0 }
     }
 

@@ -28,18 +28,18 @@ pub struct FromTo {
 impl FromTo {
     pub(super) fn new(architecture: &Architecture, init: &mut Initialiser) -> Self {
         let (width, hidden) = (architecture.transformer.width.get(), architecture.policy_hidden.get());
-        let (facts, traits) = (architecture.features_of_a_move(), architecture.embedding.get());
+        let (features, embedding) = (architecture.features_of_a_move(), architecture.embedding.get());
         let situation = width + architecture.features_of_context();
         Self {
             // With biases of 1, the product of the two starts as nearly their sum, which is easier to learn.
             origin: Linear { bias: Some(init.filled([hidden], 1.0)), ..init.projection(width, hidden) },
             target: Linear { bias: Some(init.filled([hidden], 1.0)), ..init.projection(width, hidden) },
-            facts: init.projection(facts, hidden),
+            facts: init.projection(features, hidden),
             situation: Linear { bias: Some(init.filled([hidden], -1.0)), ..init.projection(situation, hidden) },
             hidden: init.linear(hidden, hidden),
-            traits: init.projection(hidden, traits),
-            traits_of_facts: init.projection(facts, traits),
-            weights: init.zeros(situation, traits),
+            traits: init.projection(hidden, embedding),
+            traits_of_facts: init.projection(features, embedding),
+            weights: init.zeros(situation, embedding),
         }
     }
 
@@ -55,18 +55,18 @@ impl FromTo {
     ) -> (Tensor<2>, Tensor<3>) {
         let situation = Tensor::cat(vec![summary, moves.context], 1);
         // Each is read by two layers, and converted once.
-        let (tokens, facts) = (ctx.precision.of(tokens), ctx.precision.of(moves.features));
+        let (tokens, features) = (ctx.precision.of(tokens), ctx.precision.of(moves.features));
         let ends = [&self.origin, &self.target].map(|layer| ops::hidden_linear(tokens.clone(), layer, ctx));
         let hidden = ops::join_squares(
             ends,
             &moves.squares,
-            ops::hidden_linear(facts.clone(), &self.facts, ctx),
+            ops::hidden_linear(features.clone(), &self.facts, ctx),
             ops::hidden_linear(situation.clone(), &self.situation, ctx),
         ); // [B, L, H]
         let hidden = ops::gelu(ops::hidden_linear(ops::gelu(hidden, ctx.transformer_mask()), &self.hidden, ctx), None);
-        let of_facts = ops::linear(facts, &self.traits_of_facts, ctx);
-        let traits = ops::residual(ops::linear(hidden, &self.traits, ctx), of_facts, None);
+        let of_features = ops::linear(features, &self.traits_of_facts, ctx);
+        let move_embeddings = ops::residual(ops::linear(hidden, &self.traits, ctx), of_features, None);
         let weights = ops::linear(situation, &self.weights, ctx) + embeddings; // [B, E]
-        (ops::dot_rows(traits.clone(), weights), traits)
+        (ops::dot_rows(move_embeddings.clone(), weights), move_embeddings)
     }
 }

@@ -72,7 +72,7 @@ pub(super) fn forcing(view: &View) -> Diagnostic {
             Estimate::mean(turns.iter().copied().map(each))
         };
         let curve = |name, sets: Vec<Vec<&Turn>>| {
-            let point = |turns: &Vec<&Turn>| Some((calibration.yardstick.rate(turns).ipr.round(), index(turns)?));
+            let point = |turns: &Vec<&Turn>| Some((calibration.ipr_calibration.rate(turns).ipr.round(), index(turns)?));
             let mut points: Vec<_> = sets.par_iter().filter_map(point).collect();
             points.sort_by(|a, b| a.0.total_cmp(&b.0));
             Curve::new(name, points)

@@ -134,7 +134,7 @@ fn describe_fit(Fitted { method, fit, assessment, cross_validated }: &Fitted) ->
 }
 
 fn describe_calibration(calibration: &Calibration, out: Option<&Path>) -> Result<Output> {
-    let Calibration { bands, spread, scale, analysis, yardstick, .. } = calibration;
+    let Calibration { bands, spread, scale, analysis, ipr_calibration, .. } = calibration;
     let line = |&Band { lowest, rating, turns, parameters: Parameters { s, c, h, .. }, ae, .. }: &Band| {
         let figures = [s, c, h, ae].map(|figure| format!("{figure:.4}"));
         [lowest.to_string(), format!("{rating:.0}"), turns.to_string()].into_iter().chain(figures).collect()
@@ -143,7 +143,7 @@ fn describe_calibration(calibration: &Calibration, out: Option<&Path>) -> Result
     let text = [
         Some(format!("For {scale}, by {analysis}\n")),
         Some(table(["from", "mean rating", "turns", "s", "c", "h", "AE"], bands.iter().map(line))),
-        Some(format!("\nIPR = {:.0} - {:.0} AE", yardstick.line.intercept, yardstick.line.slope)),
+        Some(format!("\nIPR = {:.0} - {:.0} AE", ipr_calibration.line.intercept, ipr_calibration.line.slope)),
         spreads
             .into_iter()
             .collect::<Option<Vec<_>>>()
@@ -153,6 +153,6 @@ fn describe_calibration(calibration: &Calibration, out: Option<&Path>) -> Result
         })),
     ];
     let path = out.map(Path::to_string_lossy);
-    let json = json!({ "bands": bands, "line": yardstick.line, "spread": spread, "scale": scale, "path": path });
+    let json = json!({ "bands": bands, "line": ipr_calibration.line, "spread": spread, "scale": scale, "path": path });
     Output::new(json, Vec::from_iter(text.into_iter().flatten()).join("\n"))
 }
