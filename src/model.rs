@@ -1,6 +1,7 @@
 use std::fmt;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use playlike_chess::{Forecast, Predictor, Rating, Timing};
 use playlike_core::progress::Silent;
@@ -19,6 +20,8 @@ pub struct Model {
     /// Maia-1 has none, and no players.
     checksum: Option<String>,
     name_or_path: PathBuf,
+    /// A fit has the model's cache to itself, and uses every core in any case.
+    adapting: Mutex<()>,
 }
 
 /// What a [`Model`] has learned of one person. It works with that model only.
@@ -36,7 +39,7 @@ pub struct Adapting {
 }
 
 impl Model {
-    /// Opens `"starter"`, `"maia1-plus"`, `"maia1"`, or any path that the command's `--model` takes, on the CPU.
+    /// Opens `"starter"`, `"maia1-plus"`, `"maia1"`, `"maia3-5m"`, or any path that the command's `--model` takes, on the CPU.
     pub fn load(name_or_path: impl AsRef<Path>) -> Result<Self, Error> {
         Self::load_on(name_or_path, "cpu")
     }
@@ -46,12 +49,13 @@ impl Model {
         let compute = device.parse::<DeviceChoice>().map_err(Error::new)?.open().map_err(Error::new)?;
         let model = models::load(name_or_path.as_ref(), Timing::default(), &compute.device).map_err(Error::new)?;
         let checksum = model.adaptable().ok().map(|model| model.checksum());
-        Ok(Self { checksum, model, name_or_path: name_or_path.as_ref().into() })
+        Ok(Self { checksum, model, name_or_path: name_or_path.as_ref().into(), adapting: Mutex::default() })
     }
 
     /// Learns the person called `name`, as `playlike adapt` does. `games` are PGN files, folders of them, or a dataset.
     pub fn adapt(&self, games: &[impl AsRef<Path>], name: &str, settings: &Adapting) -> Result<Player, Error> {
         let adapt = || -> Result<Player, TrainError> {
+            let _turn = self.adapting.lock();
             let options = AdaptOptions { positions: settings.positions, ..AdaptOptions::default() };
             let personaliser = Personaliser::new(&*self.model, &self.name_or_path, &options)?;
             let selection = Selection { assume_rating: settings.assume_rating.map(Rating), ..Selection::default() };

@@ -36,6 +36,7 @@ pub struct FromFile {
 
 /// Likeliest first, by the matcher.
 pub fn among_prototypes(model: &dyn Adaptable, decisions: &[Decision]) -> Result<Vec<Match>, TrainError> {
+    decisions.iter().try_for_each(|each| model.check(&each.situation))?;
     let logits = model.match_prototypes(decisions).ok_or(TrainError::NoCandidates)?;
     let names = model.prototypes().into_iter().map(|(prototype, _)| prototype.name);
     Ok(ranked(names.zip(logits).map(|(name, logit)| (logit.into(), name, None)).collect()))

@@ -78,7 +78,12 @@ fn network(given: &Path, device: &Device) -> Result<ChessModel, ModelError> {
 pub fn load(given: &Path, timing: Timing, device: &Device) -> Result<Box<dyn MoveModel>, TrainError> {
     match pretrained(given, timing, device)? {
         Some(model) => Ok(model),
-        None => Ok(Box::new(Frozen::new(network(given, device)?, 0))),
+        None => {
+            if timing.time_control.is_some() {
+                tracing::warn!("`--time-control` is not used: a model that was trained here goes by its own config");
+            }
+            Ok(Box::new(Frozen::new(network(given, device)?, 0)))
+        }
     }
 }
 

@@ -29,7 +29,7 @@ impl Window {
         // A few blocks at a time, so that the games that are dropped never pile up.
         for blocks in blocks.chunks(rayon::current_num_threads()) {
             let read: Result<Vec<_>, _> = blocks.par_iter().map(|&block| dataset.read_block(block)).collect();
-            for mut game in read?.into_iter().flatten() {
+            for game in read?.into_iter().flatten() {
                 window.games_read += 1;
                 if !split_filter.admits(&game, split) || quota.as_mut().is_some_and(|quota| !quota.take(&game)) {
                     continue;
@@ -40,8 +40,6 @@ impl Window {
                 window
                     .order
                     .extend(plies.filter(|&ply| slots[mover_at(ply)].is_some()).map(|ply| (number, ply as u16)));
-                // The clocks have done their work, and outweigh the moves.
-                game.clocks = Vec::new();
                 window.games.push((game, slots));
             }
         }

@@ -16,6 +16,7 @@ mod starting_models;
 mod sweep;
 mod training;
 
+use burn::tensor::Device;
 use std::path::{Path, PathBuf};
 
 use playlike_core::Shard;
@@ -148,7 +149,9 @@ impl<'a> Run<'a> {
         self.require_test_players()?;
         // Before training, so that a missing engine or network does not show days in.
         let judge = if self.ranks.is_leader() { self.judge()? } else { None };
-        let baselines = baselines::open(&self.layers, &self.config.sweep, &self.compute.device)?;
+        if !may_train.is_empty() {
+            baselines::open(&self.layers, &self.config.sweep, &Device::flex())?;
+        }
         let needs = |stage| {
             may_train.contains(&stage) || self.config.sweep.methods.iter().any(|&m| Stage::behind(m) == Some(stage))
         };
@@ -157,7 +160,7 @@ impl<'a> Run<'a> {
         // The matcher's model is the enriched one with a matcher beside it.
         let enriched = finish(Stage::Matcher)?.map_or_else(|| finish(Stage::Enrich), |matcher| Ok(Some(matcher)))?;
         self.ranks.leader_first(|| match self.ranks.is_leader() {
-            true => self.results_of(population.as_ref(), enriched.as_ref(), baselines, judge.as_ref()),
+            true => self.results_of(population.as_ref(), enriched.as_ref(), judge.as_ref()),
             // Nobody sees the others' results.
             false => Ok(Results::new(Findings::default())),
         })

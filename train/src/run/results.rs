@@ -10,7 +10,7 @@ use playlike_regan::Judge;
 use playlike_regan::analysis::{Analysis, Engine, Wishes};
 use serde_json::json;
 
-use super::baselines::Baselines;
+use super::baselines;
 use super::data::derived_folder;
 use super::sweep::Sweep;
 use super::{Finished, Run};
@@ -36,13 +36,13 @@ impl<'a> Run<'a> {
         &self,
         population: Option<&Finished>,
         enriched: Option<&Finished>,
-        baselines: Baselines,
         judge: Option<&Judge>,
     ) -> Result<Results, TrainError> {
         let Self { config, players, folder, .. } = self;
         let matcher = enriched.and_then(|stage| stage.frozen.model().matcher.as_ref());
         let matcher_top1 = enriched.and_then(|stage| stage.report.top1).filter(|_| matcher.is_some());
         let [population, enriched] = [population, enriched].map(|stage| stage.map(|stage| &stage.frozen));
+        let baselines = baselines::open(&self.layers, &config.sweep, &self.compute.device)?;
         let mut settings = json!({
             "seed": config.seed,
             "population": population.map(|frozen| frozen.model().checksum()),

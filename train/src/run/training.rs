@@ -2,9 +2,11 @@
 
 use playlike_core::seed::Seed;
 use playlike_data::DataError;
+use playlike_data::batches::Example;
 use playlike_data::batches::{Conditioning, Stream};
 use playlike_data::dataset::Dataset;
 use playlike_engine::{Callbacks, Checkpoints, Objective, Trained, Trainer, memory};
+use playlike_model::ModelError;
 use playlike_model::{ChessModel, Frozen, Prototype};
 use playlike_nn::Matcher;
 use serde_json::Value;
@@ -23,13 +25,14 @@ impl Run<'_> {
         let (stage, config) = (Stage::Population, &self.config.population);
         let stream = self.population_stream();
         let validation_set = stream.validation(config.validation.size)?;
+        require_inputs(&start, &validation_set)?;
         let start = start.with_prototypes(Vec::new());
         let objective = Imitation {
             freeze_tower: config.freeze_tower,
             ..Imitation::new(Examples::Streamed(stream.into()), config.loss, config.dropout)
         };
         let as_model = |network| ChessModel { network, ..start.clone() };
-        self.supervise(stage, settings, &objective, start.network.clone(), validation_set, &as_model)
+        self.train_stage(stage, settings, &objective, start.network.clone(), validation_set, &as_model)
     }
 
     pub(super) fn train_enriched(
@@ -41,6 +44,7 @@ impl Run<'_> {
         let (stage, config) = (Stage::Enrich, &self.config.enrich);
         let stream = self.stream(stage, &self.players.prototype_games, self.players.prototypes_as_conditioning());
         let validation_set = stream.validation(config.validation.size)?;
+        require_inputs(&start, &validation_set)?;
         let start = with_starting_embeddings(start, &self.players.prototypes);
         let examples = match config.population_share {
             0.0 => Examples::Streamed(stream.into()),
@@ -52,7 +56,7 @@ impl Run<'_> {
             ..Imitation::new(examples, config.loss, config.dropout)
         };
         let as_model = |network| ChessModel { network, ..start.clone() };
-        self.supervise(stage, settings, &objective, start.network.clone(), validation_set, &as_model)
+        self.train_stage(stage, settings, &objective, start.network.clone(), validation_set, &as_model)
     }
 
     pub(super) fn train_matcher(&self, frozen: &Frozen, settings: &Value) -> Result<Trained<ChessModel>, TrainError> {
@@ -71,7 +75,7 @@ impl Run<'_> {
             Matcher::new(&sizes, features, classes, seed.named("weights").0, &self.compute.device)
         });
         let as_model = |matcher| ChessModel { matcher: Some(matcher), ..start.clone() };
-        self.supervise(
+        self.train_stage(
             stage,
             settings,
             &objective,
@@ -113,7 +117,7 @@ impl Run<'_> {
     }
 
     /// Trains `module`, or goes on from the stage's checkpoint if it has one.
-    fn supervise<O: Objective>(
+    fn train_stage<O: Objective>(
         &self,
         stage: Stage,
         settings: &Value,
@@ -159,6 +163,11 @@ impl Run<'_> {
             memory::guard(&name, &self.compute.device, floats, || callbacks.train(trainer, saved))?;
         Ok(Trained { module: as_model(module), steps, validated, rank_checksums })
     }
+}
+
+/// The validation examples stand for all, so that a missing input shows before training.
+fn require_inputs(model: &ChessModel, examples: &[Example]) -> Result<(), ModelError> {
+    examples.iter().try_for_each(|each| model.network.backbone().check(&each.situation))
 }
 
 /// Each prototype starts at their rating's embedding (equation 4), unless the model knows them.

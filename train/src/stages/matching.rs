@@ -6,6 +6,7 @@ use playlike_core::progress::{Progress, Unit};
 use playlike_core::seed::Seed;
 use playlike_data::batches::{Split, SplitFilter};
 use playlike_data::{History, Window};
+use playlike_model::MoveModel;
 use playlike_model::{Frozen, MoveTable};
 use playlike_recipe::{FeatureTable, Matching, ObservationSet};
 
@@ -37,6 +38,7 @@ pub fn matching<'a>(
             let mut games = history.clone();
             games.retain(|game| split_filter.admits(game, split));
             let decisions = games.decisions(Window::Recent, config.positions.get());
+            decisions.iter().try_for_each(|each| frozen.check(&each.situation))?;
             let rows = Vec::from_iter(inputs.len()..inputs.len() + decisions.len());
             inputs.extend(frozen.matcher_inputs(&decisions));
             pools.extend((!rows.is_empty()).then_some(ObservationSet { prototype, rows }));

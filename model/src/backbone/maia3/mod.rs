@@ -86,7 +86,7 @@ impl Maia3 {
     fn clock_of(&self, situation: &Situation) -> Option<Clock> {
         let is_first_move = situation.past.is_whole_game() && situation.past.moves().len() < 2;
         let at_start = self.settings.time_control.filter(|_| is_first_move).map(|control| control.base);
-        situation.clock.or(self.settings.clock).or(at_start)
+        situation.clock.or(at_start).or(self.settings.clock)
     }
 
     fn inputs(&self, situations: &[&Situation]) -> Inputs {
@@ -156,6 +156,11 @@ impl Backbone for Maia3 {
 
     fn checksum(&self) -> Option<String> {
         Some(self.file.checksum.clone())
+    }
+
+    fn fingerprint(&self) -> Option<String> {
+        let control = self.settings.time_control.filter(|_| self.file.reads_clocks);
+        Some(format!("{} {}", self.file.checksum, control.map(String::from).unwrap_or_default()))
     }
 
     fn cache_key(&self, situation: &Situation) -> CacheKey {
