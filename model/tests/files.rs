@@ -18,7 +18,7 @@ fn model(seed: u64) -> ChessModel {
         |name: &str| (Prototype { name: name.into(), rating: Rating(1500) }, Embedding(vec![name.len() as f32; 3]));
     let model = ChessModel::random(&serde_json::from_value(sizes).unwrap(), seed, &Device::flex()).unwrap();
     let matcher = serde_json::from_value(json!({ "moves": 4, "transformer": transformer })).unwrap();
-    let matcher = Some(Matcher::new(&matcher, 512, 2, seed, &Device::flex()));
+    let matcher = Some(Matcher::new(&matcher, model.architecture().matcher_input_width(), 2, seed, &Device::flex()));
     ChessModel { matcher, ..model.with_prototypes(vec![prototype("Ann"), prototype("Björn")]) }
 }
 
