@@ -135,3 +135,14 @@ fn the_learned_prior_lets_an_embedding_move_only_as_the_prototypes_did() {
         assert!(along > 0.0 && moved.iter().all(|&across| across < along / 20.0), "{optimiser}: {along}, {moved:?}");
     }
 }
+
+#[test]
+fn on_the_cpu_adam_fits_in_f32_whatever_the_run_s_precision() {
+    let (frozen, _, decisions) = setting();
+    let [wide, narrow] = ["f32", "bf16"].map(|precision| {
+        let config = config(&format!("precision = '{precision}'\n[adapt]\noptimiser = 'adam'\nsteps = 3"));
+        let fitter = PlayerFitter::new(&frozen, &config);
+        fitter.fit(&fitter.strength_start(&decisions), &decisions, Prior::Plain).unwrap()
+    });
+    assert_eq!(wide, narrow);
+}

@@ -79,7 +79,9 @@ impl EmbeddingFitter {
             [start.clone().unsqueeze(), floats(precision.clone().cast().as_slice().into(), [width, width], &device)]
         });
         let objective = EmbeddingObjective { observations, rows: rows.clone().collect(), prior, seed: self.seed };
+        // The weights that a frozen network packs for the CPU multiply only f32.
+        let precision = if observations.context().packed_weights.is_some() { Precision::F32 } else { self.precision };
         let trainer = Trainer::new(&objective, Param::from_tensor(start), self.optimisation.clone(), self.seed)?;
-        Ok(Embedding(to_host(trainer.in_precision(self.precision).fit(STAGE)?.val())))
+        Ok(Embedding(to_host(trainer.in_precision(precision).fit(STAGE)?.val())))
     }
 }
