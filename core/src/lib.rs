@@ -9,6 +9,7 @@ pub mod seed;
 mod shard;
 mod softmax;
 pub mod stored;
+pub mod text;
 
 pub use home::home;
 pub use shard::Shard;

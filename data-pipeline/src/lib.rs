@@ -24,7 +24,6 @@ pub mod simulate;
 mod skip;
 mod source;
 mod summary;
-mod text;
 
 pub use error::DataError;
 pub use filter::{Filter, Rules, Selection};
@@ -38,4 +37,4 @@ pub use repair::Repair;
 pub use skip::SkipCause;
 pub use source::Games;
 pub use summary::Summary;
-pub use text::{TextEncoding, read_text};
+pub use playlike_core::text::{TextEncoding, read_text};

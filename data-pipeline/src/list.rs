@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use crate::pgn::is_stdin;
-use crate::text::{TextEncoding, decoded};
+use playlike_core::text::{TextEncoding, decoded};
 
 /// Room for the longest legal game.
 const MAX_LINE_BYTES: usize = 1 << 20;

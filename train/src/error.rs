@@ -24,24 +24,15 @@ pub enum TrainError {
     Fit(#[from] FitError),
     #[error(transparent)]
     Regan(#[from] ReganError),
-    /// `place` is a file and line, or the `--set` that gave the value.
-    #[error("{place}: {problem}")]
-    Config { place: String, problem: String },
     #[error(
         "an embedding of {0} numbers is too wide for Newton's method and the learned prior; \
          set `adapt.optimiser = \"adam\"`, and give `--no-prior` or take the methods with a prior out of `sweep.methods`"
     )]
     TooWideForNewton(usize),
-    #[error("another playlike is working in {0}; wait for it, or give another `--out`")]
-    Busy(PathBuf),
     #[error(
         "{folder} has no finished {stage} stage; run `playlike train {stage}` or `playlike run` with this config first"
     )]
     StageMissing { folder: PathBuf, stage: String },
-    #[error(
-        "{folder} was made with other settings ({changes}); give another `--out`, or delete that folder to train it afresh"
-    )]
-    SettingsChanged { folder: PathBuf, changes: String },
     #[error("{path} is not {kind}, and would be lost; write somewhere else, or replace it with `--force`")]
     OtherKind { path: PathBuf, kind: String },
     #[error(

@@ -19,7 +19,7 @@ use crate::stop::Deferral;
 use crate::{Checkpoints, EngineError, Objective, StepMetrics, Trainer};
 
 /// Enough to tell weights that have diverged.
-const EXAMPLES_TO_TRY_A_CHECKPOINT_ON: usize = 32;
+const LOSSES_TO_TRY_A_CHECKPOINT_ON: usize = 32;
 
 pub struct Callbacks<'a, O: Objective> {
     /// Its name, and that of its table in the config.
@@ -209,7 +209,8 @@ impl<O: Objective> Callbacks<'_, O> {
         }
         self.read(watch, trainer, &watch.unlogged, WORST_SPIKE)?;
         // A step's loss is from before its update, and so says nothing of the weights that are about to be saved.
-        let examples = &self.validation_set[..self.validation_set.len().min(EXAMPLES_TO_TRY_A_CHECKPOINT_ON)];
+        let sample = trainer.sample_of(LOSSES_TO_TRY_A_CHECKPOINT_ON).get();
+        let examples = &self.validation_set[..self.validation_set.len().min(sample)];
         self.read(watch, trainer, &trainer.evaluate(examples), HOPELESS)?;
         let (weights, &Trainer { step, cursor, .. }) = (Weights::of(&trainer.module), trainer);
         if weights.first_not_finite().is_some() {

@@ -1,4 +1,5 @@
 use std::io;
+use std::path::PathBuf;
 
 use playlike_core::stored::StoredError;
 
@@ -13,6 +14,15 @@ pub enum EngineError {
     /// An objective could not read its examples.
     #[error(transparent)]
     Examples(Box<dyn std::error::Error + Send + Sync>),
+    /// `place` is a file and line, or the `--set` that gave the value.
+    #[error("{place}: {problem}")]
+    Config { place: String, problem: String },
+    #[error("another playlike is working in {0}; wait for it, or give another `--out`")]
+    Busy(PathBuf),
+    #[error(
+        "{folder} was made with other settings ({changes}); give another `--out`, or delete that folder to train it afresh"
+    )]
+    SettingsChanged { folder: PathBuf, changes: String },
     #[error("{0}")]
     Device(String),
     #[error("{0}")]

@@ -3,6 +3,7 @@
 
 mod callbacks;
 mod checkpoint;
+pub mod config;
 pub mod device;
 mod divergence;
 mod error;
@@ -15,6 +16,7 @@ mod objective;
 mod optimiser;
 mod pooling;
 pub mod ranks;
+mod run_lock;
 pub mod settings;
 pub mod stop;
 mod tensorboard;
@@ -27,4 +29,5 @@ pub use metrics::StepMetrics;
 pub use metrics_log::MetricsLog;
 pub use objective::{Loss, Objective};
 pub use optimiser::{Gradients, Optimiser, clipping_factor};
+pub use run_lock::RunLock;
 pub use trainer::Trainer;

@@ -48,7 +48,7 @@ pub fn guard<T, E: From<EngineError>>(
 }
 
 /// Memory and swap, or a container's share of them. Zero where the system does not tell.
-fn host_bytes() -> u64 {
+pub fn host_bytes() -> u64 {
     let system = System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::everything()));
     system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory) + system.total_swap()
 }

@@ -27,6 +27,11 @@ pub trait Objective: Sync {
     /// The mean over `examples`.
     fn loss(&self, module: &Self::Module, examples: &[Self::Example], ctx: &ForwardContext) -> Loss;
 
+    /// About how many predictions an example holds: one for a move, and hundreds for a passage of text.
+    fn losses_per_example(&self) -> usize {
+        1
+    }
+
     /// The dropout and statistics to train with.
     fn context(&self, seed: Seed) -> ForwardContext;
 

@@ -73,7 +73,7 @@ impl Ranks {
     }
 
     /// Returns once all have come here, which may take hours.
-    pub(crate) fn wait(self) {
+    pub fn wait(self) {
         if !self.is_alone() {
             transport::wait();
         }

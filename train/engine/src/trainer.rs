@@ -15,7 +15,7 @@ use crate::ranks::Ranks;
 use crate::settings::{Optimisation, Schedule};
 use crate::{EngineError, Gradients, Objective, Optimiser, StepMetrics, clipping_factor};
 
-const EXAMPLES_TO_JUDGE_A_FIT_BY: NonZeroUsize = NonZeroUsize::new(128).unwrap();
+const LOSSES_TO_JUDGE_A_FIT_BY: usize = 128;
 /// A fit should lower the loss on what it was fitted to. One that multiplies it by more than this has diverged.
 const MOST_RISE: f64 = 1.25;
 
@@ -103,7 +103,8 @@ impl<'a, O: Objective> Trainer<'a, O> {
 
     /// A short stage, with no logs or checkpoints. Fails if it diverges.
     pub fn fit(mut self, stage: &str) -> Result<O::Module, EngineError> {
-        let sample = self.objective.batches(EXAMPLES_TO_JUDGE_A_FIT_BY, Cursor::default()).next().transpose()?;
+        let sample = self.objective.batches(self.sample_of(LOSSES_TO_JUDGE_A_FIT_BY), Cursor::default()).next();
+        let sample = sample.transpose()?;
         let sample = sample.map(|batch| batch.examples).unwrap_or_default();
         let loss = |trainer: &Self| cross_entropy(&trainer.evaluate(&sample).read()).unwrap_or(0.0);
         let before = loss(&self);
@@ -143,6 +144,11 @@ impl<'a, O: Objective> Trainer<'a, O> {
                 .step(self.step, &mut self.module, gradients, scale, |name| rate * objective.rate_factor(name));
             metrics.with("gradient_norm", norm)
         })
+    }
+
+    /// How many examples it takes for a mean over so many `losses`.
+    pub(crate) fn sample_of(&self, losses: usize) -> NonZeroUsize {
+        NonZeroUsize::new(losses / self.objective.losses_per_example()).unwrap_or(NonZeroUsize::MIN)
     }
 
     fn share_of_batch(&self, examples: &[O::Example]) -> f64 {

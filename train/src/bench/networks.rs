@@ -95,7 +95,7 @@ impl Bench<'_> {
     pub(super) fn adapt(&self, config: &Config) -> Result<Timing, TrainError> {
         if config.adapt.optimiser != FitMethod::Newton {
             let problem = "this step times Newton's method alone; leave the setting out".into();
-            return Err(TrainError::Config { place: "--set adapt.optimiser".into(), problem });
+            return Err(playlike_engine::EngineError::Config { place: "--set adapt.optimiser".into(), problem }.into());
         }
         let model = self.model.as_ref().map(|path| load_network(path, &self.compute.device)).transpose()?;
         let (model, decisions) = (model.map_or_else(|| self.untrained(config), Ok)?, self.workload.decisions()?);

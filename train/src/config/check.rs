@@ -1,48 +1,23 @@
 //! The rules on values that their types cannot express.
 
 use std::collections::HashSet;
-use std::ops::RangeInclusive;
 
 use playlike_chess::Rating;
 use playlike_data::name_key;
+use playlike_engine::config::rules::{Problem, not_negative, optimiser, positive, require, share, within};
 use playlike_eval::Method;
 use playlike_model::{Architecture, MemoryConfig};
 use playlike_recipe::LearnedPrior;
 use playlike_regan::analysis::DEEPEST;
 use playlike_regan::fit;
 
-use super::{Config, Optimisation};
+use super::Config;
 
-/// A hundred times the paper's batch.
-const MAX_BATCH_SIZE: usize = 1 << 20;
 /// Attention's memory grows with the square of this.
 const MAX_MOVES_IN_A_SET: usize = 4096;
 /// In a batch or the validation set, at 288 bytes each.
 const MAX_MOVES_HELD: usize = 1 << 22;
 const MAX_SIMULATED_GAMES: usize = 100_000_000;
-
-/// A key, and what is wrong with its value.
-type Problem = (String, String);
-
-fn require(key: &str, holds: bool, otherwise: &str) -> Result<(), Problem> {
-    holds.then_some(()).ok_or_else(|| (key.into(), otherwise.into()))
-}
-
-fn positive(key: &str, value: f64) -> Result<(), Problem> {
-    require(key, value > 0.0 && value.is_finite(), "must be a number above 0")
-}
-
-fn not_negative(key: &str, value: f64) -> Result<(), Problem> {
-    require(key, value >= 0.0 && value.is_finite(), "must be a number, 0 or above")
-}
-
-fn share(key: &str, value: f64) -> Result<(), Problem> {
-    require(key, (0.0..1.0).contains(&value), "must be at least 0 and below 1")
-}
-
-fn within(key: &str, value: f64, range: RangeInclusive<f64>) -> Result<(), Problem> {
-    require(key, range.contains(&value), &format!("must be from {} to {}", range.start(), range.end()))
-}
 
 fn distinct(key: &str, names: &[String]) -> Result<(), Problem> {
     let mut seen = HashSet::new();
@@ -128,12 +103,3 @@ pub fn values(config: &Config) -> Result<(), Problem> {
     require("sweep.methods", can_lend, "has `other-player`, which borrows the embeddings of `prototype`; add that too")
 }
 
-fn optimiser(stage: &str, settings: Optimisation) -> Result<(), Problem> {
-    let key = |name| format!("{stage}.{name}");
-    not_negative(&key("epochs"), settings.epochs)?;
-    let limit = format!("must be at most {MAX_BATCH_SIZE}");
-    require(&key("batch_size"), settings.batch_size.get() <= MAX_BATCH_SIZE, &limit)?;
-    positive(&key("learning_rate"), settings.learning_rate)?;
-    not_negative(&key("weight_decay"), settings.weight_decay)?;
-    not_negative(&key("clip_norm"), settings.clip_norm)
-}

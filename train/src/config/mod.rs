@@ -2,7 +2,6 @@
 //! error, and every error names the line that it comes from.
 
 mod check;
-mod layers;
 mod stages;
 mod sweep;
 
@@ -12,6 +11,9 @@ use std::path::PathBuf;
 use playlike_chess::Rating;
 use playlike_data::simulate::Simulation;
 use playlike_data::{Filter, Selection, Speed, TextEncoding};
+use playlike_engine::EngineError;
+use playlike_engine::config::Defaults;
+pub use playlike_engine::config::{Assignment, Layers};
 use playlike_engine::settings::Optimisation;
 use playlike_model::{Adaptable, Architecture};
 use playlike_nn::Precision;
@@ -19,10 +21,12 @@ use playlike_recipe::FitMethod;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::json;
 
-pub use self::layers::{Assignment, Layers};
 pub use self::stages::*;
 pub use self::sweep::{ReganConfig, SweepConfig};
 use crate::TrainError;
+
+const DEFAULTS: Defaults =
+    Defaults { toml: include_str!("defaults.toml"), aliases: &[("bandwidth", "reach"), ("pseudo_count", "doubt")] };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -116,12 +120,12 @@ impl Config {
     /// Reads the settings and checks their values. Paths are checked when a run opens.
     pub fn resolve(layers: &Layers) -> Result<Self, TrainError> {
         let config = Self::resolve_quietly(layers)?;
-        config.warn_of_idle_settings(&Layers::new("", String::new(), &[]).deserialize()?);
+        config.warn_of_idle_settings(&Layers::new("", String::new(), &[]).deserialize(DEFAULTS)?);
         Ok(config)
     }
 
     pub(crate) fn resolve_quietly(layers: &Layers) -> Result<Self, TrainError> {
-        let config: Self = layers.deserialize()?;
+        let config: Self = layers.deserialize(DEFAULTS)?;
         check::values(&config).map_err(|(key, problem)| layers.error(&key, problem))?;
         Ok(config)
     }
@@ -149,7 +153,7 @@ impl Config {
         recorded.retain(|key, value| key != "window" && !value.is_null());
         let place = "the model's config.json";
         let text = toml::to_string(&json!({ "adapt": recorded }))
-            .map_err(|error| TrainError::Config { place: place.into(), problem: format!("`adapt`: {error}") })?;
+            .map_err(|error| EngineError::Config { place: place.into(), problem: format!("`adapt`: {error}") })?;
         Self::resolve(&Layers::new(place, text, assignments))
     }
 

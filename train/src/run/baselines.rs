@@ -22,11 +22,11 @@ pub fn open(layers: &Layers, sweep: &SweepConfig, device: &Device) -> Result<Bas
         if let Some(other) = given.filter(|&given| !Maia3::is_at(given)) {
             let problem =
                 format!("{} is no Maia-3 network; give `maia3-5m` or another size, or its .pt file", other.display());
-            return Err(layers.error("sweep.maia3", problem));
+            return Err(layers.error("sweep.maia3", problem).into());
         }
         match models::load(given.unwrap_or(Path::new(&method.to_string())), sweep.timing.unwrap_or_default(), device) {
             Ok(model) => drop(baselines.insert(method, model)),
-            Err(problem) if given.is_some() => return Err(layers.error(&format!("sweep.{method}"), problem)),
+            Err(problem) if given.is_some() => return Err(layers.error(&format!("sweep.{method}"), problem).into()),
             Err(TrainError::Model(ModelError::NotInstalled { .. })) if rows.len() > 1 => {}
             Err(problem) => return Err(problem),
         }

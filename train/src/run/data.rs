@@ -49,14 +49,14 @@ impl Sources {
             return Ok(Self::Simulated(simulation.clone()));
         }
         if data.population.is_empty() {
-            return Err(layers.error("data.population", "name the games to train on, such as [\"games.pgn.zst\"]"));
+            return Err(layers.error("data.population", "name the games to train on, such as [\"games.pgn.zst\"]").into());
         }
         if !data.dir.is_dir() {
             let problem = format!(
                 "there is no folder {}; give the games' folder with `--set data.dir=FOLDER`",
                 data.dir.display()
             );
-            return Err(layers.error("data.dir", problem));
+            return Err(layers.error("data.dir", problem).into());
         }
         let open = |role: &str, paths: &[PathBuf]| {
             let paths: Vec<PathBuf> = paths.iter().map(|path| data.dir.join(path)).collect();

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use playlike_data::name_key;
+use playlike_engine::config::require_unchanged;
 use playlike_engine::{MetricsLog, Trained};
 use playlike_model::{ChessModel, Frozen};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::settings::require_unchanged;
 use super::starting_models::remember_prototypes;
 use super::{Finished, Run, Stage, StageReport};
 use crate::TrainError;

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use playlike_core::Shard;
 use playlike_core::output::write_output;
 use playlike_core::progress::Progress;
+use playlike_engine::RunLock;
 use playlike_engine::device::Compute;
 use playlike_engine::ranks::Ranks;
 use playlike_eval::{GridPoint, GridResults, REPORT_FILE, Results};
@@ -16,7 +17,6 @@ use toml::Value;
 
 use super::data::{Sources, derived_folder};
 use super::folder::REPORT_BESIDE_A_RUNS;
-use super::locks::Lock;
 use super::starting_models::StartingModels;
 use super::{Run, run_folder};
 use crate::TrainError;
@@ -75,7 +75,7 @@ impl Grid {
         compute: &Compute,
         progress: &dyn Progress,
     ) -> Result<GridResults, TrainError> {
-        let (_lock, mut done) = (Lock::take(&self.folder, shard)?, Vec::new());
+        let (_lock, mut done) = (RunLock::take(&self.folder, shard)?, Vec::new());
         let neighbours =
             Vec::from_iter(self.points.iter().map(|point| point.folder.clone()).chain([self.folder.clone()]));
         for (number, Point { values, layers, seed, folder }) in

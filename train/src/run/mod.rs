@@ -5,12 +5,10 @@ mod data;
 mod finishing;
 mod folder;
 mod grid;
-mod locks;
 mod plan;
 mod players;
 mod record;
 mod results;
-mod settings;
 mod stage;
 mod starting_models;
 mod sweep;
@@ -22,6 +20,7 @@ use std::path::{Path, PathBuf};
 use playlike_core::Shard;
 use playlike_core::progress::Progress;
 use playlike_core::seed::Seed;
+use playlike_engine::RunLock;
 use playlike_engine::device::Compute;
 use playlike_engine::ranks::Ranks;
 use playlike_eval::{Findings, Results};
@@ -31,7 +30,6 @@ use self::data::{Datasets, Sources};
 pub use self::folder::make_room_for_run;
 use self::folder::run_folder;
 pub use self::grid::Grid;
-use self::locks::Lock;
 pub use self::plan::Plan;
 use self::players::Players;
 pub use self::stage::{Stage, StageReport};
@@ -61,7 +59,7 @@ pub struct Run<'a> {
     players: Players,
     /// The other runs of a grid, whose stages are taken over where the settings agree.
     neighbours: Vec<PathBuf>,
-    _lock: Lock,
+    _lock: RunLock,
 }
 
 impl<'a> Run<'a> {
@@ -98,9 +96,9 @@ impl<'a> Run<'a> {
         let folder = run_folder(&layers, &config, out);
         let (ranks, data_folder) = (Ranks::current(), shared.unwrap_or(&folder).join("data"));
         let shard = if shared.is_some() { Shard::default() } else { job };
-        let _lock = Lock::take(&folder, shard)?;
+        let _lock = RunLock::take(&folder, shard)?;
         let (datasets, players) = ranks.leader_first(|| {
-            let _turn = Lock::in_turn(&data_folder)?;
+            let _turn = RunLock::in_turn(&data_folder)?;
             let datasets = sources.prepare(&config, &data_folder, progress)?;
             Players::choose(&layers, &config, &datasets, &data_folder).map(|players| (datasets, players))
         })?;

@@ -133,10 +133,10 @@ impl Run<'_> {
         match self.players.prototypes.is_empty() {
             true if self.config.prototypes.ratings.is_some() => Err(self
                 .layers
-                .error("prototypes.ratings", "nobody with enough positions has such a rating; widen the range")),
+                .error("prototypes.ratings", "nobody with enough positions has such a rating; widen the range").into()),
             true => Err(self
                 .layers
-                .error("prototypes.min_positions", "nobody has this many; lower it, or bring more games")),
+                .error("prototypes.min_positions", "nobody has this many; lower it, or bring more games").into()),
             false => Ok(()),
         }
     }
@@ -146,12 +146,12 @@ impl Run<'_> {
         if self.players.test.is_empty() {
             let problem =
                 "nobody with enough positions is left to test on; name some players, or lower `prototypes.per_bin`";
-            return Err(self.layers.error("test.names", problem));
+            return Err(self.layers.error("test.names", problem).into());
         }
         if self.config.sweep.budgets.iter().all(|budget| budget.get() > longest) {
             let problem =
                 format!("no test player has over {longest} positions before their test games; add a lower budget");
-            return Err(self.layers.error("sweep.budgets", problem));
+            return Err(self.layers.error("sweep.budgets", problem).into());
         }
         Ok(())
     }

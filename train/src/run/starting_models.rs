@@ -51,7 +51,7 @@ impl StartingModels {
             found.known_players.extend(enriched_on(&model).into_iter().map(|name| (stage, name)));
             if stage == Stage::Matcher {
                 if model.prototypes.is_empty() {
-                    return Err(layers.error(&key, "this model has no prototypes; give an enriched one"));
+                    return Err(layers.error(&key, "this model has no prototypes; give an enriched one").into());
                 }
                 found.to_be_matched = model.prototypes.into_iter().map(|prototype| prototype.name).collect();
             }
@@ -63,14 +63,14 @@ impl StartingModels {
         let tested = Roster::new(&players.test);
         if let Some((stage, name)) = self.known_players.iter().find(|(_, name)| tested.place_of(name).is_some()) {
             let problem = format!("this model was trained on {name:?}, who is a test player; test on someone else");
-            return Err(layers.error(&format!("{stage}.init_from"), problem));
+            return Err(layers.error(&format!("{stage}.init_from"), problem).into());
         }
         let chosen = Roster::new(players.prototypes.iter().map(|prototype| &prototype.name));
         self.to_be_matched.iter().find(|name| chosen.place_of(name).is_none()).map_or(Ok(()), |name| {
             Err(layers.error(
                 "matcher.init_from",
                 format!("its prototype {name:?} is not in this run; add them to `prototypes.names`"),
-            ))
+            ).into())
         })
     }
 }

@@ -5,13 +5,13 @@ use playlike_data::DataError;
 use playlike_data::batches::Example;
 use playlike_data::batches::{Conditioning, Stream};
 use playlike_data::dataset::Dataset;
+use playlike_engine::config::require_unchanged;
 use playlike_engine::{Callbacks, Checkpoints, Objective, Trained, Trainer, memory};
 use playlike_model::ModelError;
 use playlike_model::{ChessModel, Frozen, Prototype};
 use playlike_nn::Matcher;
 use serde_json::Value;
 
-use super::settings::require_unchanged;
 use super::{Run, Stage};
 use crate::TrainError;
 use crate::stages::{Examples, Imitation, matching};
@@ -92,7 +92,7 @@ impl Run<'_> {
             return Ok(());
         }
         let problem = format!("is divided between the ranks, so it must be at least {least}");
-        Err(self.layers.error(&format!("{stage}.batch_size"), problem))
+        Err(self.layers.error(&format!("{stage}.batch_size"), problem).into())
     }
 
     fn seed_of(&self, stage: Stage) -> Seed {

@@ -32,7 +32,7 @@ use super::open::{Tallied, file_size};
 use super::split::{GameText, take_games};
 use crate::passed_over::{PassedOver, Reason};
 use crate::summary::{EarlyEnd, Truncated};
-use crate::text::decoded;
+use playlike_core::text::decoded;
 use crate::{DataError, TextEncoding};
 
 const BUFFER_BYTES: usize = 256 << 10;

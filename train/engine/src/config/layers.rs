@@ -8,11 +8,15 @@ use serde::de::DeserializeOwned;
 use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};
 
-use crate::TrainError;
+use crate::EngineError;
 
-const DEFAULTS: &str = include_str!("defaults.toml");
-/// Other names for keys, each with the one that is stored and shown.
-const ALIASES: [(&str, &str); 2] = [("bandwidth", "reach"), ("pseudo_count", "doubt")];
+/// What a kind of run lays its configs over.
+#[derive(Clone, Copy, Debug)]
+pub struct Defaults {
+    pub toml: &'static str,
+    /// Other names for keys, each with the one that is stored and shown.
+    pub aliases: &'static [(&'static str, &'static str)],
+}
 
 /// One `--set KEY=VALUE`. The value is read as TOML, or else taken as a string.
 #[derive(Clone, Debug)]
@@ -57,18 +61,18 @@ impl Layers {
         Self { name: name.into(), text, assignments: assignments.into() }
     }
 
-    pub fn from_file(path: &Path, assignments: &[Assignment]) -> Result<Self, TrainError> {
+    pub fn from_file(path: &Path, assignments: &[Assignment]) -> Result<Self, EngineError> {
         let name = path.display().to_string();
-        match playlike_data::read_text(path) {
+        match playlike_core::text::read_text(path) {
             Ok(text) => Ok(Self::new(&name, text, assignments)),
-            Err(cause) => Err(TrainError::Config {
+            Err(cause) => Err(EngineError::Config {
                 place: name,
-                problem: format!("cannot read it ({cause}); give a TOML file, such as configs/small.toml"),
+                problem: format!("cannot read it ({cause}); give a TOML file, such as one of those in configs/"),
             }),
         }
     }
 
-    pub(crate) fn at_grid_point(&self, values: &[(String, Value)], seed: u64) -> Self {
+    pub fn at_grid_point(&self, values: &[(String, Value)], seed: u64) -> Self {
         let all = values.iter().cloned().chain([("seed".into(), Value::Integer(seed as i64))]);
         let mut layers = self.clone();
         layers.assignments.extend(all.map(|(key, value)| Assignment { key, value, is_from_grid: true }));
@@ -80,17 +84,17 @@ impl Layers {
         Path::new(&self.name).file_stem().and_then(|stem| stem.to_str()).unwrap_or("run")
     }
 
-    pub(super) fn deserialize<T: DeserializeOwned>(&self) -> Result<T, TrainError> {
-        let file: Table = self.text.parse().map_err(|error: toml::de::Error| TrainError::Config {
+    pub fn deserialize<T: DeserializeOwned>(&self, defaults: Defaults) -> Result<T, EngineError> {
+        let file: Table = self.text.parse().map_err(|error: toml::de::Error| EngineError::Config {
             place: self.place(error.span().map(|span| span.start)),
             problem: format!("this is not TOML: {}", error.message()),
         })?;
-        let mut merged: Table = DEFAULTS.parse().expect("the defaults are TOML");
-        merge(&mut merged, file);
+        let mut merged: Table = defaults.toml.parse().expect("the defaults are TOML");
+        merge(&mut merged, file, defaults);
         for Assignment { key, value, .. } in &self.assignments {
             let nest = |inner: Value, part: &str| Value::Table(Table::from_iter([(part.into(), inner)]));
             if let Value::Table(table) = key.rsplit('.').fold(value.clone(), nest) {
-                merge(&mut merged, table);
+                merge(&mut merged, table, defaults);
             }
         }
         serde_path_to_error::deserialize(Value::Table(merged))
@@ -98,7 +102,7 @@ impl Layers {
     }
 
     /// An error at the place where `key`, or else the nearest table above it, was last given.
-    pub fn error(&self, key: &str, problem: impl Display) -> TrainError {
+    pub fn error(&self, key: &str, problem: impl Display) -> EngineError {
         let path: Vec<&str> = key.split('[').next().unwrap_or(key).split('.').collect();
         let overlaps = |assignment: &&Assignment| assignment.key.split('.').zip(&path).all(|(a, b)| a == *b);
         let place = match self.assignments.iter().rfind(overlaps) {
@@ -108,7 +112,7 @@ impl Layers {
             Some(Assignment { key, .. }) => format!("--set {key}"),
             None => self.place(DeTable::parse(&self.text).ok().and_then(|file| offset_of(file.get_ref(), &path))),
         };
-        TrainError::Config { place, problem: format!("`{key}`: {problem}") }
+        EngineError::Config { place, problem: format!("`{key}`: {problem}") }
     }
 
     fn place(&self, offset: Option<usize>) -> String {
@@ -118,16 +122,16 @@ impl Layers {
 }
 
 /// Tables merge key by key; any other value replaces what was there.
-fn merge(below: &mut Table, above: Table) {
+fn merge(below: &mut Table, above: Table, defaults: Defaults) {
     // Both give a stage's length, and `steps` would win even from a lower layer.
     if above.contains_key("epochs") {
         below.remove("steps");
     }
     for (key, value) in above {
-        let alias = ALIASES.iter().find(|&&(alias, stored)| alias == key && below.contains_key(stored));
+        let alias = defaults.aliases.iter().find(|&&(alias, stored)| alias == key && below.contains_key(stored));
         let key = alias.map_or(key, |&(_, stored)| stored.into());
         match (below.get_mut(&key), value) {
-            (Some(Value::Table(below)), Value::Table(above)) => merge(below, above),
+            (Some(Value::Table(below)), Value::Table(above)) => merge(below, above, defaults),
             (_, value) => drop(below.insert(key, value)),
         }
     }

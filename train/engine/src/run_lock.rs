@@ -7,13 +7,13 @@ use std::io;
 use std::path::Path;
 
 use playlike_core::Shard;
-use playlike_engine::ranks::Ranks;
 
-use crate::TrainError;
+use crate::EngineError;
+use crate::ranks::Ranks;
 
 const FILE: &str = ".lock";
 
-pub struct Lock {
+pub struct RunLock {
     _files: Vec<File>,
 }
 
@@ -30,9 +30,9 @@ fn open(folder: &Path, name: &Path) -> io::Result<File> {
         .0)
 }
 
-impl Lock {
+impl RunLock {
     /// Different shards may work in a folder together, and nothing else may. The leader holds it for all ranks.
-    pub fn take(folder: &Path, shard: Shard) -> Result<Self, TrainError> {
+    pub fn take(folder: &Path, shard: Shard) -> Result<Self, EngineError> {
         if !Ranks::current().is_leader() {
             return Ok(Self { _files: Vec::new() });
         }
@@ -40,7 +40,7 @@ impl Lock {
         let own = (!shard.is_whole()).then(|| open(folder, &shard.part_of(FILE.as_ref()))).transpose()?;
         let outcome = own.as_ref().map_or_else(|| whole.try_lock(), |own| whole.try_lock_shared().and(own.try_lock()));
         match outcome {
-            Err(TryLockError::WouldBlock) => Err(TrainError::Busy(folder.into())),
+            Err(TryLockError::WouldBlock) => Err(EngineError::Busy(folder.into())),
             _ => Ok(Self { _files: own.into_iter().chain([whole]).collect() }),
         }
     }

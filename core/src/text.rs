@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 /// Far above any config or list of names, and far below a file of games given by mistake.
 const MAX_SMALL_FILE_BYTES: u64 = 16 << 20;
 
-/// How files of games are decoded, where it is not as UTF-8. It goes by the labels that browsers know.
+/// How files of games, or books, are decoded, where it is not as UTF-8. It goes by the labels that browsers know.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct TextEncoding(&'static Encoding);
@@ -49,7 +49,7 @@ impl From<TextEncoding> for String {
 }
 
 /// What a byte-order mark says, or else `encoding`, or else UTF-8. A stray byte becomes U+FFFD.
-pub(crate) fn decoded<R: Read>(bytes: R, encoding: Option<TextEncoding>) -> impl Read {
+pub fn decoded<R: Read>(bytes: R, encoding: Option<TextEncoding>) -> impl Read {
     let encoding = encoding.map_or(encoding_rs::UTF_8, |TextEncoding(encoding)| encoding);
     DecodeReaderBytesBuilder::new().encoding(Some(encoding)).bom_override(true).build(bytes)
 }

@@ -5,13 +5,13 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::TrainError;
+use crate::EngineError;
 
 /// Keys that may change in mid-run: after running out of memory, say, or moving the files.
 const FREE_TO_CHANGE: [&str; 3] = ["micro_batch_size", "log_every", "init_from"];
 const CHANGES_SHOWN: usize = 4;
 
-pub fn require_unchanged(folder: &Path, recorded: &Value, current: &Value) -> Result<(), TrainError> {
+pub fn require_unchanged(folder: &Path, recorded: &Value, current: &Value) -> Result<(), EngineError> {
     let [recorded, current] = [recorded, current].map(|settings| {
         let mut leaves = BTreeMap::new();
         flatten("", settings, &mut leaves);
@@ -31,7 +31,7 @@ pub fn require_unchanged(folder: &Path, recorded: &Value, current: &Value) -> Re
     let changes: Vec<String> = changes.take(CHANGES_SHOWN).collect();
     match changes.is_empty() {
         true => Ok(()),
-        false => Err(TrainError::SettingsChanged { folder: folder.into(), changes: changes.join("; ") }),
+        false => Err(EngineError::SettingsChanged { folder: folder.into(), changes: changes.join("; ") }),
     }
 }
 
