@@ -9,7 +9,7 @@ use crate::ForwardContext;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Embedding(pub Vec<f32>);
 
-/// Some observations, such as moves or tokens, and a frozen network that predicts them given an embedding.
+/// Some observations, such as moves or passages of text, and a frozen network that predicts them given an embedding.
 /// An observation is known by its row number.
 pub trait Conditioned: Sync {
     fn device(&self) -> Device;
@@ -17,6 +17,11 @@ pub trait Conditioned: Sync {
     /// For inference with this network.
     fn context(&self) -> ForwardContext {
         ForwardContext::inference()
+    }
+
+    /// About how many predictions an observation's loss is the mean of.
+    fn losses_per_observation(&self) -> usize {
+        1
     }
 
     /// `[B]`: each observation's negative log-likelihood, given `[B, E]` embeddings or one `[1, E]` for all.

@@ -38,6 +38,10 @@ impl Objective for EmbeddingObjective<'_> {
         loss.plus("prior", (away.clone().matmul(precision) * away).sum(), 0.5 / self.rows.len() as f64)
     }
 
+    fn losses_per_example(&self) -> usize {
+        self.observations.losses_per_observation()
+    }
+
     fn context(&self, _: Seed) -> ForwardContext {
         self.observations.context()
     }

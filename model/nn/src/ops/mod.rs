@@ -26,8 +26,8 @@ pub use self::mask::DropMask;
 pub use self::operation::{Implementation, Operation, disabled};
 pub use self::profile::{KernelTime, profile};
 pub use self::selection::Selection;
-use crate::ForwardContext;
 use crate::precision::cast;
+use crate::{ForwardContext, Precision};
 
 pub const NORM_EPSILON: f64 = 1e-5;
 
@@ -167,7 +167,15 @@ fn linear_as<const D: usize>(result: DType, x: Tensor<D>, layer: &Linear, ctx: &
     if let Some(packed_weights) = &ctx.packed_weights {
         return packed_weights.packed(&layer.weight).forward(x, bias);
     }
-    let (x, weight) = (ctx.precision.of(x), layer.weight.val());
+    product_as(result, ctx.precision.of(x), layer.weight.val(), bias)
+}
+
+/// `x × weight` for an `[in, out]` weight that is in no layer. The factors are in `precision`, and the result f32.
+pub fn product<const D: usize>(x: Tensor<D>, weight: Tensor<2>, precision: Precision) -> Tensor<D> {
+    product_as(DType::F32, precision.of(x), weight, None)
+}
+
+fn product_as<const D: usize>(result: DType, x: Tensor<D>, weight: Tensor<2>, bias: Option<Tensor<1>>) -> Tensor<D> {
     match Route::of(Operation::Linear, &x, x.dtype()) {
         Route::Cpu => cpu::linear(x, weight, bias),
         #[cfg(feature = "cuda")]

@@ -84,7 +84,7 @@ impl Operation {
         }
     }
 
-    pub(crate) fn is_disabled(self) -> bool {
+    pub fn is_disabled(self) -> bool {
         disabled().is_ok_and(|disabled| disabled.contains(&self))
     }
 }

@@ -29,12 +29,13 @@ pub fn negative_log_likelihoods(logits: Tensor<2>, targets: &[Target]) -> Tensor
     let (call, [logits]) = Call::begin([logits.into()]);
     let (mut gradient, negative_log_likelihoods) =
         par_chunks_of_new(rows * classes, classes, |row, gradient: &mut [f32]| {
-            let surprisal = surprisal(gradient, &logits[row * classes..][..classes], &targets[row]);
+            let mut loss = 0.0;
+            vectorised!(loss = surprisal(gradient, &logits[row * classes..][..classes], &targets[row]));
             gradient[targets[row].chosen] -= 1.0;
-            surprisal
+            loss
         });
     call.finish(Buffer::new(negative_log_likelihoods, [rows]), move |of_rows, _| {
-        for (row, factor) in gradient.chunks_exact_mut(classes).zip(of_rows) {
+        for (row, factor) in gradient.chunks_exact_mut(classes).zip(of_rows).filter(|&(_, &factor)| factor != 1.0) {
             row.iter_mut().for_each(|value| *value *= factor);
         }
         [Some(gradient)]

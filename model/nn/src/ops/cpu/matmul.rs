@@ -27,6 +27,17 @@ impl<'a> Matrix<'a> {
         Self::strided(values, values.len() / columns, columns, columns)
     }
 
+    pub fn shape(self) -> [usize; 2] {
+        [self.rows, self.columns]
+    }
+
+    /// Of a matrix that has not been transposed.
+    #[inline(always)]
+    pub fn row(self, number: usize) -> &'a [f32] {
+        assert_eq!(self.column_stride, 1);
+        &self.values[number * self.row_stride..][..self.columns]
+    }
+
     pub fn transposed(self) -> Self {
         Self {
             rows: self.columns,

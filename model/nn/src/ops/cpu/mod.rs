@@ -2,22 +2,24 @@
 //!
 //! Work is divided by sizes alone, never by the number of threads, and partial sums are added in a
 //! fixed order. So a result is the same, bit for bit, on any number of threads.
+//!
+//! The public modules are what a network with operations of its own builds its kernels from.
 
 mod adamw;
 mod attention;
 mod batch_norm;
-mod call;
+pub mod call;
 mod conv;
 mod elementwise;
 mod filters;
 mod layer_norm;
 mod linear;
 mod losses;
-mod matmul;
+pub mod matmul;
 mod move_policy;
-mod packed;
+pub mod packed;
 mod panels;
-mod simd;
+pub mod simd;
 mod spectra;
 mod squares;
 mod winograd;

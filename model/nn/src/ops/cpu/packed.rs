@@ -81,25 +81,35 @@ impl Packed {
 
     /// `x × self`, with `bias` added to each row.
     pub fn after(&self, x: &[f32], bias: Option<&[f32]>) -> Vec<f32> {
-        let rows = x.len() / self.rows;
+        Self::sum_of_products(&[(x, self)], bias)
+    }
+
+    /// As [`Self::after`], summed over products of one shape. The first should be the deepest.
+    pub fn sum_of_products(terms: &[(&[f32], &Self)], bias: Option<&[f32]>) -> Vec<f32> {
+        let (x, &Self { rows: depth, columns, .. }) = terms[0];
+        let rows = x.len() / depth;
         let rows_per_task = rows.div_ceil(rows.div_ceil(ROWS_PER_TASK));
         // With too few rows to go round, the threads divide the panels instead.
         let panels_per_task = match rows < 8 * ROWS_PER_TASK {
-            true => LINES_PER_TASK.div_ceil(self.rows).next_multiple_of(GROUP),
-            false => self.columns.div_ceil(PANEL),
+            true => LINES_PER_TASK.div_ceil(depth).next_multiple_of(GROUP),
+            false => columns.div_ceil(PANEL),
         };
-        let (y, _) = par_chunks_of_new(rows * self.columns, rows_per_task * self.columns, |task, y| {
-            let x = Self::of(&x[task * rows_per_task * self.rows..][..y.len() / self.columns * self.rows], self.rows);
-            let mut sums = x.starting_sums(self.columns, bias);
-            sums.par_chunks_mut(panels_per_task * x.stride).enumerate().for_each(|(task, sums)| {
-                let right = self.panels().skip_panels(task * panels_per_task);
-                let target = &mut Vec::from_iter(sums.chunks_mut(x.stride));
-                for depth in blocks(self.rows, DEPTH) {
-                    let (left, right) = (Left::Plain(x.panels().with_columns(depth.clone())), right.with_rows(depth));
-                    Product { left, right, target, write: Write::Add }.run();
+        let (y, _) = par_chunks_of_new(rows * columns, rows_per_task * columns, |task, y| {
+            let (first, count) = (task * rows_per_task, y.len() / columns);
+            let own_rows = |&(x, by): &(&[f32], &Self)| Self::of(&x[first * by.rows..][..count * by.rows], by.rows);
+            let lefts = Vec::from_iter(terms.iter().map(own_rows));
+            let (mut sums, stride) = (lefts[0].starting_sums(columns, bias), lefts[0].stride);
+            sums.par_chunks_mut(panels_per_task * stride).enumerate().for_each(|(task, sums)| {
+                let target = &mut Vec::from_iter(sums.chunks_mut(stride));
+                for (x, (_, by)) in lefts.iter().zip(terms) {
+                    let right = by.panels().skip_panels(task * panels_per_task);
+                    for depth in blocks(by.rows, DEPTH) {
+                        let left = Left::Plain(x.panels().with_columns(depth.clone()));
+                        Product { left, right: right.with_rows(depth), target, write: Write::Add }.run();
+                    }
                 }
             });
-            unpack(&sums, x.stride, y, self.columns);
+            unpack(&sums, stride, y, columns);
         });
         y
     }

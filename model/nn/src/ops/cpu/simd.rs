@@ -13,6 +13,7 @@ const LANES: usize = 16;
 
 /// Compiles the block once for each instruction set, and runs the best. Only code that is inlined
 /// into the block benefits, hence the many `#[inline(always)]`.
+#[macro_export]
 macro_rules! vectorised {
     ($body:expr) => {
         $crate::ops::cpu::simd::dispatch(
@@ -21,7 +22,7 @@ macro_rules! vectorised {
         )
     };
 }
-pub(super) use vectorised;
+pub use vectorised;
 
 /// As [`vectorised`], for a block that spells its vectors out with a [`pulp::Simd`].
 macro_rules! with_vectors {
