@@ -3,12 +3,14 @@
 use std::cell::Cell;
 use std::fmt::Display;
 use std::io::{self, Read};
+use std::path::Path;
 use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
+use ureq::config::RedirectAuthHeaders;
 use ureq::http::Response;
-use ureq::tls::TlsConfig;
+use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 use ureq::{Agent, Body};
 
 use crate::{FetchError, Patience, Settings};
@@ -49,6 +51,8 @@ impl<E: Into<FetchError>> From<E> for Failure {
 
 pub struct Client {
     agent: Agent,
+    /// Why the authorities that were asked for could not be read.
+    distrust: Option<String>,
     patience: Patience,
     has_answered: Cell<bool>,
     has_gained: Cell<bool>,
@@ -60,17 +64,21 @@ impl Client {
             settings.contact.as_ref().map_or("learns a chess player's style".into(), |to| format!("contact: {to}"));
         #[allow(deprecated, reason = "it lacks post-quantum key exchange, but builds in seconds and not minutes")]
         let cryptography = Arc::new(rustls::crypto::ring::default_provider());
+        let roots = settings.certificates.as_deref().map_or(Ok(RootCerts::WebPki), authorities);
         let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(cryptography);
         let silence = Some(settings.patience.silence);
         let config = Agent::config_builder()
             .user_agent(format!("playlike/{} ({purpose})", env!("CARGO_PKG_VERSION")))
-            .tls_config(tls.build())
+            .tls_config(tls.root_certs(roots.clone().unwrap_or(RootCerts::new_with_certs(&[]))).build())
+            // The hub sends a gated model's small files on to another of its own paths.
+            .redirect_auth_headers(RedirectAuthHeaders::SameHost)
             .http_status_as_error(false)
             .timeout_connect(silence)
             .timeout_per_read(silence)
             .timeout_per_write(silence);
         Self {
             agent: config.build().new_agent(),
+            distrust: roots.err(),
             patience: settings.patience,
             has_answered: false.into(),
             has_gained: false.into(),
@@ -79,6 +87,9 @@ impl Client {
 
     /// Follows redirects. A server's own errors are failures; any other status is the caller's to judge.
     pub fn get(&self, url: &str, headers: &[(&str, String)]) -> Result<Reply, Failure> {
+        if let Some(problem) = self.distrust.clone().filter(|_| url.starts_with("https:")) {
+            return Err(FetchError::Certificates(problem).into());
+        }
         let request = headers.iter().fold(self.agent.get(url), |request, (name, value)| request.header(*name, value));
         let reply = request.call().map_err(|error| match error {
             ureq::Error::Http(_) | ureq::Error::BadUri(_) => {
@@ -124,6 +135,15 @@ impl Client {
             tracing::warn!("{url}: {why}; trying again in {} s", pause.as_secs());
             thread::sleep(pause);
         }
+    }
+}
+
+fn authorities(path: &Path) -> Result<RootCerts, String> {
+    let pem = fs_err::read(path).map_err(|error| error.to_string())?;
+    let certificate = |item| if let PemItem::Certificate(found) = item { Some(found) } else { None };
+    match &Vec::from_iter(parse_pem(&pem).map_while(Result::ok).filter_map(certificate))[..] {
+        [] => Err(format!("{} holds no certificate", path.display())),
+        found => Ok(RootCerts::new_with_certs(found)),
     }
 }
 

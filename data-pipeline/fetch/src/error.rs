@@ -10,7 +10,9 @@ pub enum FetchError {
          or fetch it on another machine and install it with `playlike fetch ... --from DIR`"
     )]
     Unreachable { url: String, why: String },
-    #[error("cannot ask for {url} ({why}); check the PLAYLIKE_*_URL, PLAYLIKE_CONTACT and LICHESS_TOKEN variables")]
+    #[error(
+        "cannot ask for {url} ({why}); check the PLAYLIKE_*_URL, PLAYLIKE_CONTACT, LICHESS_TOKEN, HF_ENDPOINT and HF_TOKEN variables"
+    )]
     BadRequest { url: String, why: String },
     #[error("{url} answered with status {status}; {}", remedy(*status))]
     Refused { url: String, status: u16 },
@@ -40,6 +42,20 @@ pub enum FetchError {
     NotInFolder(PathBuf),
     #[error("{path} would be replaced, and {why}; move it away, or give another `--out`")]
     InTheWay { path: PathBuf, why: String },
+    #[error("{0:?} is neither a folder nor a name on Hugging Face; give a model's folder, or OWNER/MODEL")]
+    NoHubName(String),
+    #[error(
+        "cannot fetch {url} ({why}); run the same command again to go on, set HF_ENDPOINT to a mirror and \
+         SSL_CERT_FILE to its authority, or give a folder that holds the model"
+    )]
+    HubUnreachable { url: String, why: String },
+    #[error(
+        "the hub refuses {0}, so it is gated, private or does not exist; check the name, accept the model's terms on \
+         its page, and set HF_TOKEN"
+    )]
+    HubRefused(String),
+    #[error("SSL_CERT_FILE: {0}; name a PEM file of certificates, or unset it")]
+    Certificates(String),
     #[error("another playlike is fetching {0}; wait for it to end")]
     Busy(PathBuf),
 }

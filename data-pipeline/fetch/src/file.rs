@@ -7,7 +7,7 @@ use playlike_core::lock::{Lock, holds_something};
 use playlike_core::progress::Unit;
 use playlike_core::stored::{Checksum, PendingFile};
 
-use crate::client::{Failure, body, header};
+use crate::client::{Failure, Reply, body, header};
 use crate::partial::Partial;
 use crate::{FetchError, Fetcher, lock};
 
@@ -83,14 +83,25 @@ impl Fetcher<'_> {
 
     /// One attempt at the rest of the file. `furthest` is the most that any attempt has had.
     fn receive(&self, url: &str, partial: &mut Partial, furthest: &mut u64) -> Result<(), Failure> {
-        let mut length = partial.len();
+        let length = partial.len();
         let range = Vec::from_iter((length > 0).then(|| ("Range", format!("bytes={length}-"))));
         let reply = self.client.get(url, &range)?;
-        let (status, to_come) = (reply.status().as_u16(), reply.body().content_length());
-        if status == 416 && length > 0 {
+        if reply.status() == 416 && length > 0 {
             // Nothing is left to send. The checksum tells whether that is because the file is whole.
             return Ok(());
         }
+        self.append_reply(reply, url, partial, furthest)
+    }
+
+    /// A reply with the whole file replaces the part.
+    pub(crate) fn append_reply(
+        &self,
+        reply: Reply,
+        url: &str,
+        partial: &mut Partial,
+        furthest: &mut u64,
+    ) -> Result<(), Failure> {
+        let (mut length, status, to_come) = (partial.len(), reply.status().as_u16(), reply.body().content_length());
         let goes_on =
             header(&reply, "Content-Range").is_some_and(|range| range.starts_with(&format!("bytes {length}-")));
         let mut body = body(reply, url, "the file")?;

@@ -1,4 +1,4 @@
-//! Downloads: a player's games from Lichess or chess.com, a month of Lichess, and the Maia weights.
+//! Downloads: a player's games from Lichess or chess.com, a month of Lichess, the Maia weights, and language models.
 //! One request is sent at a time, and a file gets its name only when it is whole.
 //! It never takes the place of one that was made or changed by anyone else.
 
@@ -9,6 +9,7 @@ mod error;
 mod export;
 mod file;
 mod games_file;
+mod hub;
 mod lichess;
 mod month;
 mod partial;
@@ -24,6 +25,7 @@ use playlike_core::progress::Progress;
 pub use crate::account::{Account, Query, Service};
 use crate::client::Client;
 pub use crate::error::FetchError;
+pub use crate::hub::HubModel;
 pub use crate::month::Month;
 pub use crate::settings::{Patience, Settings};
 pub use crate::weights::{Maia2, Maia3};

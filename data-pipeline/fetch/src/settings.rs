@@ -1,6 +1,7 @@
 //! Where the services are, and how they are approached.
 
 use std::env;
+use std::path::PathBuf;
 use std::time::Duration;
 
 #[derive(Clone)]
@@ -14,6 +15,9 @@ pub struct Settings {
     /// An address at which a service can reach the user.
     pub contact: Option<String>,
     pub lichess_token: Option<String>,
+    pub hugging_face_token: Option<String>,
+    /// A PEM file of the authorities to trust, in place of Mozilla's.
+    pub certificates: Option<PathBuf>,
     pub patience: Patience,
 }
 
@@ -41,6 +45,8 @@ impl Settings {
             hugging_face: url("HF_ENDPOINT", "https://huggingface.co"),
             contact: variable("PLAYLIKE_CONTACT"),
             lichess_token: variable("LICHESS_TOKEN"),
+            hugging_face_token: variable("HF_TOKEN"),
+            certificates: variable("SSL_CERT_FILE").map(PathBuf::from),
             patience: Patience {
                 silence: Duration::from_secs(60),
                 first_pause: Duration::from_secs(2),

@@ -2,6 +2,7 @@
 
 mod chesscom;
 mod files;
+mod hub;
 mod lichess;
 mod lila;
 mod server;
@@ -28,6 +29,8 @@ fn settings(server: &Server) -> Settings {
         hugging_face: url(),
         contact: Some("me@example.org".into()),
         lichess_token: None,
+        hugging_face_token: None,
+        certificates: None,
         patience: Patience {
             silence: Duration::from_secs(30),
             first_pause: Duration::from_millis(1),
