@@ -30,6 +30,7 @@ pub enum FileKind {
 
 impl FileKind {
     pub const PLAYER: Self = Self::Labelled("playlike-player");
+    pub const AUTHOR: Self = Self::Labelled("playlike-author");
     pub const EXPORT: Self = Self::Labelled("playlike-export");
     pub const CALIBRATION: Self = Self::Labelled("playlike-calibration");
 
@@ -59,9 +60,13 @@ impl FileKind {
         match self {
             Self::Page => playlike_report::begins_a_page(&text),
             Self::Predictions => first_line.starts_with("game,ply,fen,rating,opponent_rating,played,"),
-            Self::Results => ["method,budget,players,positions,top1,", "method,budget,players,seeds,top1,"]
-                .iter()
-                .any(|columns| first_line.contains(columns)),
+            Self::Results => [
+                "method,budget,authors,loss,",
+                "method,budget,players,positions,top1,",
+                "method,budget,players,seeds,top1,",
+            ]
+            .iter()
+            .any(|columns| first_line.contains(columns)),
             Self::Positions => first_line == "board,move,active_elo,opponent_elo",
             Self::SimulatedGames => playlike_data::simulate::begins_an_archive(bytes),
             Self::Metrics => first_line.starts_with("{\"format_version\":1,\"stage\":"),

@@ -103,11 +103,11 @@ impl<O: Objective> Callbacks<'_, O> {
         let starts = trainer.of_each_rank(&Checksum::of_text(&start));
         if let Some(odd) = starts.iter().position(|each| *each != starts[0]) {
             return Err(EngineError::Ranks(format!(
-                "rank {odd} has other games, settings or weights than rank 0; give all ranks one run folder that they share"
+                "rank {odd} has other data, settings or weights than rank 0; give all ranks one run folder that they share"
             )));
         }
         if self.validation_set.is_empty() {
-            tracing::warn!("{}: no game is left for validation; raise `data.validation_share`", self.stage);
+            tracing::warn!("{}: nothing is left for validation; raise `data.validation_share`", self.stage);
         }
         let (batch, unit) = (trainer.settings.batch_size.get() as u64, Unit::Items(self.examples));
         Ok(Watch {

@@ -17,6 +17,6 @@ mod prototypes;
 
 pub use fitter::{EmbeddingFitter, FitError, FitMethod};
 pub use joint_fit::{Fitted, Individual, JointFit};
-pub use matching::{FeatureTable, Matching, ObservationSet};
+pub use matching::{FeatureTable, Matching, ObservationSet, SetClassifier};
 pub use nalgebra::DMatrix;
 pub use prototypes::{Init, LearnedPrior, Prototypes};

@@ -2,6 +2,8 @@
 
 use std::num::NonZeroUsize;
 
+use burn::module::Module;
+use burn::nn::Linear;
 use burn::tensor::Tensor;
 use playlike_core::Shard;
 use playlike_core::batches::{Batch, Cursor};
@@ -12,8 +14,29 @@ use playlike_nn::{Dropout, ForwardContext, Matcher};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
+pub trait SetClassifier: Module + Sync {
+    /// From `[B, H, F]` features, the `[B, I]` logits of I prototypes.
+    fn classify(&self, sets: Tensor<3>, ctx: &ForwardContext) -> Tensor<2>;
+}
+
+impl SetClassifier for Matcher {
+    fn classify(&self, sets: Tensor<3>, ctx: &ForwardContext) -> Tensor<2> {
+        self.forward(sets, ctx)
+    }
+}
+
+/// Logistic regression on a set's mean, for many features and few sets, which a transformer would learn by heart.
+impl SetClassifier for Linear {
+    fn classify(&self, sets: Tensor<3>, ctx: &ForwardContext) -> Tensor<2> {
+        ops::linear(sets.mean_dim(1).squeeze_dim(1), self, ctx)
+    }
+}
+
 /// What the matcher is shown of each observation: F numbers, found by the observation's row.
 pub trait FeatureTable: Sync {
+    /// The kind of matcher that suits these features.
+    type Matcher: SetClassifier;
+
     /// `[B, H, F]`, for B sets of H rows each.
     fn gather(&self, sets: &[&[usize]]) -> Tensor<3>;
 }
@@ -53,7 +76,7 @@ impl<T> Matching<T> {
 }
 
 impl<T: FeatureTable> Objective for Matching<T> {
-    type Module = Matcher;
+    type Module = T::Matcher;
     type Example = ObservationSet;
 
     fn epoch_size(&self) -> Result<usize, EngineError> {
@@ -76,10 +99,10 @@ impl<T: FeatureTable> Objective for Matching<T> {
         })
     }
 
-    fn loss(&self, matcher: &Matcher, sets: &[ObservationSet], ctx: &ForwardContext) -> Loss {
+    fn loss(&self, matcher: &T::Matcher, sets: &[ObservationSet], ctx: &ForwardContext) -> Loss {
         let features = self.table.gather(&Vec::from_iter(sets.iter().map(|set| &set.rows[..])));
         let targets = Vec::from_iter(sets.iter().map(|set| Target { chosen: set.prototype, among: None }));
-        let (total, top1) = ops::cross_entropy(matcher.forward(features, ctx), &targets);
+        let (total, top1) = ops::cross_entropy(matcher.classify(features, ctx), &targets);
         Loss { total, parts: vec![("top1", top1)] }
     }
 

@@ -59,6 +59,8 @@ impl Conditioned for Meals {
 
 /// The flavours of the dish that was picked.
 impl FeatureTable for &Meals {
+    type Matcher = Matcher;
+
     fn gather(&self, sets: &[&[usize]]) -> Tensor<3> {
         let picked = sets.concat().into_iter().flat_map(|row| self.0[row].0[self.0[row].1]).collect();
         floats(picked, [sets.len(), sets[0].len(), E], &Device::flex())

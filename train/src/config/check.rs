@@ -102,4 +102,3 @@ pub fn values(config: &Config) -> Result<(), Problem> {
     let can_lend = !sweep.methods.contains(&Method::OtherPlayer) || sweep.methods.iter().any(lends);
     require("sweep.methods", can_lend, "has `other-player`, which borrows the embeddings of `prototype`; add that too")
 }
-

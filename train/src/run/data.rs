@@ -49,7 +49,9 @@ impl Sources {
             return Ok(Self::Simulated(simulation.clone()));
         }
         if data.population.is_empty() {
-            return Err(layers.error("data.population", "name the games to train on, such as [\"games.pgn.zst\"]").into());
+            return Err(layers
+                .error("data.population", "name the games to train on, such as [\"games.pgn.zst\"]")
+                .into());
         }
         if !data.dir.is_dir() {
             let problem = format!(

@@ -133,10 +133,12 @@ impl Run<'_> {
         match self.players.prototypes.is_empty() {
             true if self.config.prototypes.ratings.is_some() => Err(self
                 .layers
-                .error("prototypes.ratings", "nobody with enough positions has such a rating; widen the range").into()),
+                .error("prototypes.ratings", "nobody with enough positions has such a rating; widen the range")
+                .into()),
             true => Err(self
                 .layers
-                .error("prototypes.min_positions", "nobody has this many; lower it, or bring more games").into()),
+                .error("prototypes.min_positions", "nobody has this many; lower it, or bring more games")
+                .into()),
             false => Ok(()),
         }
     }

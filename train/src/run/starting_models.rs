@@ -67,10 +67,12 @@ impl StartingModels {
         }
         let chosen = Roster::new(players.prototypes.iter().map(|prototype| &prototype.name));
         self.to_be_matched.iter().find(|name| chosen.place_of(name).is_none()).map_or(Ok(()), |name| {
-            Err(layers.error(
-                "matcher.init_from",
-                format!("its prototype {name:?} is not in this run; add them to `prototypes.names`"),
-            ).into())
+            Err(layers
+                .error(
+                    "matcher.init_from",
+                    format!("its prototype {name:?} is not in this run; add them to `prototypes.names`"),
+                )
+                .into())
         })
     }
 }

@@ -8,6 +8,7 @@ use playlike_data::batches::{Split, SplitFilter};
 use playlike_data::{History, Window};
 use playlike_model::MoveModel;
 use playlike_model::{Frozen, MoveTable};
+use playlike_nn::Matcher;
 use playlike_recipe::{FeatureTable, Matching, ObservationSet};
 
 use crate::TrainError;
@@ -16,6 +17,8 @@ use crate::config::Config;
 pub struct Moves<'a>(MoveTable<'a>);
 
 impl FeatureTable for Moves<'_> {
+    type Matcher = Matcher;
+
     fn gather(&self, sets: &[&[usize]]) -> Tensor<3> {
         self.0.gather(sets)
     }
