@@ -1,4 +1,4 @@
-//! Reports of a run, a grid of runs, a player and Regan's model. Each is one HTML page that needs no script,
+//! Reports of a run, a grid of runs, a player, Regan's model and authors. Each is one HTML page that needs no script,
 //! no network and no other file.
 
 mod board;
@@ -12,6 +12,7 @@ mod profile;
 mod regan;
 mod run;
 mod table;
+mod text;
 mod tsne;
 
 pub use grid::grid_report;
@@ -19,3 +20,4 @@ pub use page::begins_a_page;
 pub use profile::profile_report;
 pub use regan::{diagnosis_report, screening_report};
 pub use run::run_report;
+pub use text::text_report;

@@ -64,12 +64,16 @@ pub fn excludes_zero(interval: Interval) -> bool {
     interval.estimate.is_finite() && (interval.low > 0.0 || interval.high < 0.0)
 }
 
-/// Bold where the interval excludes zero.
 pub fn difference_cell(difference: Option<&Difference>, metric: Metric) -> Markup {
-    let Some(interval) = difference.map(|difference| metric.interval(difference)) else { return text(NO_FIGURE) };
-    let estimate = signed(interval.estimate, metric.digits());
+    interval_cell(difference.map(|difference| metric.interval(difference)), metric.digits())
+}
+
+/// Bold where the interval excludes zero.
+pub fn interval_cell(interval: Option<Interval>, digits: usize) -> Markup {
+    let Some(interval) = interval else { return text(NO_FIGURE) };
+    let estimate = signed(interval.estimate, digits);
     html! {
         @if excludes_zero(interval) { strong { (estimate) } } @else { (estimate) }
-        small { (bounds(interval, metric.digits())) }
+        small { (bounds(interval, digits)) }
     }
 }

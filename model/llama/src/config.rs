@@ -37,6 +37,11 @@ impl LlamaConfig {
         Self::of(&Document::read(&folder.join(CONFIG_FILE))?)
     }
 
+    /// `path` names the file in errors.
+    pub fn parse(json: &str, path: &Path) -> Result<Self, LlamaError> {
+        Self::of(&Document::parse(json, path)?)
+    }
+
     /// What is left out has the value that `transformers` gives it.
     fn of(file: &Document) -> Result<Self, LlamaError> {
         file.required::<String>("model_type")?;
@@ -51,8 +56,11 @@ impl LlamaConfig {
         }
 
         let (width, queries) = (file.size("hidden_size")?, file.size("num_attention_heads")?);
-        let heads =
-            Heads { queries, keys: file.size_or("num_key_value_heads", queries)?, width: file.size_or("head_dim", width / queries)? };
+        let heads = Heads {
+            queries,
+            keys: file.size_or("num_key_value_heads", queries)?,
+            width: file.size_or("head_dim", width / queries)?,
+        };
         file.ensure(queries.is_multiple_of(heads.keys), "`num_key_value_heads` does not divide `num_attention_heads`")?;
         file.ensure(heads.width > 0 && heads.width.is_multiple_of(2), "a head's width is not even")?;
         let eos = match file.optional("eos_token_id")? {
@@ -116,7 +124,7 @@ mod tests {
             "num_hidden_layers": 1, "num_attention_heads": 2, "rope_scaling": null,
         });
         config[key] = value;
-        LlamaConfig::of(&Document::parse(&config.to_string(), CONFIG_FILE.as_ref())?)
+        LlamaConfig::parse(&config.to_string(), CONFIG_FILE.as_ref())
     }
 
     #[test]

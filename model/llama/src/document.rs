@@ -60,7 +60,9 @@ impl Document {
     /// Refuses any value of `key` but this one.
     pub fn only(&self, key: &str, implemented: impl Into<Value>) -> Result<(), LlamaError> {
         match (self.keys.get(key), implemented.into()) {
-            (Some(value), implemented) if *value != implemented => Err(self.refusal(key, format!("only {implemented}"))),
+            (Some(value), implemented) if *value != implemented => {
+                Err(self.refusal(key, format!("only {implemented}")))
+            }
             _ => Ok(()),
         }
     }

@@ -26,7 +26,8 @@ impl Layer {
         for fused in Projection::FUSED {
             let mut stacked = Vec::new();
             for &projection in fused {
-                let mut weight = shards.widened(&(projection.module(number) + ".weight"), &config.shape_of(projection))?;
+                let mut weight =
+                    shards.widened(&(projection.module(number) + ".weight"), &config.shape_of(projection))?;
                 adapter.iter().for_each(|adapter| adapter.merge_into(&mut weight, number, projection));
                 stacked.append(&mut weight);
             }
@@ -36,7 +37,11 @@ impl Layer {
             let gamma = shards.widened(&format!("model.layers.{number}.{name}.weight"), &[config.width]);
             gamma.map(|gamma| RmsNorm::new(gamma, config.norm_epsilon, device))
         };
-        Ok(Self { attention_norm: norm("input_layernorm")?, feed_forward_norm: norm("post_attention_layernorm")?, products })
+        Ok(Self {
+            attention_norm: norm("input_layernorm")?,
+            feed_forward_norm: norm("post_attention_layernorm")?,
+            products,
+        })
     }
 
     /// `[N, D]` to `[N, D]`. Also gives the queries, keys and values.

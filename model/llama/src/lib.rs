@@ -17,6 +17,7 @@ mod peft;
 mod projection;
 mod rope;
 mod shards;
+mod tiny;
 mod tokenizer;
 
 pub use config::LlamaConfig;
@@ -30,6 +31,7 @@ pub use ops::{Arithmetic, Heads};
 pub use peft::Adapter;
 pub use projection::Projection;
 pub use shards::{WEIGHTS_FILE, WEIGHTS_INDEX_FILE, shard_names};
+pub use tiny::{tiny_llama_config, write_tiny_llama};
 pub use tokenizer::{TOKENIZER_FILE, Tokenizer};
 
 pub const CONFIG_FILE: &str = "config.json";

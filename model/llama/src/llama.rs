@@ -50,7 +50,12 @@ impl Cache {
 
 impl Llama {
     /// An `adapter` is merged into the weights, and so costs nothing later.
-    pub fn load(folder: &Path, adapter: Option<&Adapter>, arithmetic: Arithmetic, device: &Device) -> Result<Self, LlamaError> {
+    pub fn load(
+        folder: &Path,
+        adapter: Option<&Adapter>,
+        arithmetic: Arithmetic,
+        device: &Device,
+    ) -> Result<Self, LlamaError> {
         let config = LlamaConfig::read(folder)?;
         let (tokenizer, mut shards) = (Tokenizer::read(folder, config.vocabulary)?, Shards::open(folder)?);
         adapter.map_or(Ok(()), |adapter| adapter.require_fit(&config))?;
@@ -60,7 +65,8 @@ impl Llama {
         let head = if config.is_tied { embeddings.widened() } else { shards.widened("lm_head.weight", &table)? };
         let head = FrozenLinear::new(head, config.width, arithmetic, device);
         let norm = RmsNorm::new(shards.widened("model.norm.weight", &[config.width])?, config.norm_epsilon, device);
-        let layers = (0..config.layers).map(|number| Layer::load(number, &mut shards, &config, adapter, arithmetic, device));
+        let layers =
+            (0..config.layers).map(|number| Layer::load(number, &mut shards, &config, adapter, arithmetic, device));
         let layers = layers.collect::<Result<_, _>>()?;
         let fingerprint = shards.finish(|name| name == "lm_head.weight" || name.ends_with(".rotary_emb.inv_freq"))?;
         Ok(Self { config, tokenizer, fingerprint, device: device.clone(), arithmetic, embeddings, layers, norm, head })
@@ -101,7 +107,8 @@ impl Llama {
     pub fn read(&self, author: Option<&[f32]>, text: &[u32]) -> Cache {
         let mut cache = Cache { layers: Vec::new(), pending: self.embed([self.config.bos]) };
         let author = author.map(|author| floats(author.into(), [1, self.config.width], &self.device));
-        for more in author.into_iter().chain(text.chunks(TOKENS_PER_PASS).map(|part| self.embed(part.iter().copied()))) {
+        for more in author.into_iter().chain(text.chunks(TOKENS_PER_PASS).map(|part| self.embed(part.iter().copied())))
+        {
             let count = more.dims()[0];
             let inputs = Tensor::cat(vec![cache.pending.clone(), more], 0);
             self.advance(&mut cache, inputs.clone().narrow(0, 0, count));
@@ -139,7 +146,11 @@ impl Llama {
             let (count, length) = (texts.len(), texts[0].len());
             let x = self.embed(texts.iter().flat_map(|text| [&self.config.bos].into_iter().chain(*text)).copied());
             let attention = self.attention(count, 1 + length, 0);
-            let x = self.layers.iter().take(layers).fold(x, |x, layer| layer.forward(x, &attention, None, Default::default()).0);
+            let x = self
+                .layers
+                .iter()
+                .take(layers)
+                .fold(x, |x, layer| layer.forward(x, &attention, None, Default::default()).0);
             // The first position's state is huge, and the same for every text.
             x.reshape([count, 1 + length, self.config.width]).narrow(1, 1, length).mean_dim(1).squeeze_dim(1)
         })

@@ -28,7 +28,14 @@ pub struct Lora {
 
 impl Lora {
     /// As `peft` starts one: A is uniform within one over the root of its inputs, and B is zero.
-    pub fn new(config: &LlamaConfig, targets: &[Projection], rank: usize, alpha: f64, seed: Seed, device: &Device) -> Self {
+    pub fn new(
+        config: &LlamaConfig,
+        targets: &[Projection],
+        rank: usize,
+        alpha: f64,
+        seed: Seed,
+        device: &Device,
+    ) -> Self {
         let mut rng = seed.rng();
         let layers = Self::layers(config, device, |_, projection| {
             let [outputs, inputs] = config.shape_of(projection);
@@ -62,8 +69,11 @@ impl Lora {
     /// Each factor, by its name in `peft`'s file.
     pub fn tensors(&self) -> impl Iterator<Item = (String, Tensor<2>)> {
         self.layers.iter().enumerate().flat_map(|(layer, all)| {
-            let present = Projection::ALL.into_iter().zip(all).filter_map(|(each, factors)| Some((each, factors.as_ref()?)));
-            present.flat_map(move |(each, Factors { a, b })| Adapter::names(layer, each).into_iter().zip([a.val(), b.val()]))
+            let present =
+                Projection::ALL.into_iter().zip(all).filter_map(|(each, factors)| Some((each, factors.as_ref()?)));
+            present.flat_map(move |(each, Factors { a, b })| {
+                Adapter::names(layer, each).into_iter().zip([a.val(), b.val()])
+            })
         })
     }
 

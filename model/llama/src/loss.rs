@@ -62,7 +62,9 @@ impl Llama {
             let gradients = (output * upstream).sum().backward();
             let gradient = |leaf: &Tensor<2>| leaf.grad(&gradients).expect("a layer depends on all that it is given");
             for (update, leaf) in updates[layer].iter().flatten().zip(leaves.iter().flatten()) {
-                total = total + stand_in(&update.down, gradient(&leaf.down)).sum() + stand_in(&update.up, gradient(&leaf.up)).sum();
+                total = total
+                    + stand_in(&update.down, gradient(&leaf.down)).sum()
+                    + stand_in(&update.up, gradient(&leaf.up)).sum();
             }
             upstream = gradient(&input);
         }
@@ -103,7 +105,8 @@ impl Llama {
         let states = states.select(0, row_numbers(rows, &self.device));
         let size = rows.len().div_ceil(rows.len().div_ceil(TOKENS_PER_CHUNK));
         let chunks = (0..).step_by(size).zip(targets.chunks(size));
-        let chunks = chunks.map(|(first, targets)| (states.clone().without_autodiff().narrow(0, first, targets.len()), targets));
+        let chunks =
+            chunks.map(|(first, targets)| (states.clone().without_autodiff().narrow(0, first, targets.len()), targets));
         let losses_of = |states, targets| ops::negative_log_likelihoods(self.logits_of(states), targets);
         if !is_tracked(&states) {
             return Tensor::cat(chunks.map(|(states, targets)| losses_of(states, targets)).collect(), 0);

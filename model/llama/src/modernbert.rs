@@ -46,7 +46,10 @@ impl ModernBertConfig {
         let rope = |kind, older, default| {
             let table = file.table("rope_parameters")?.table(kind)?;
             table.only("rope_type", "default")?;
-            Ok::<_, LlamaError>(Rope::plain(table.positive("rope_theta", Some(file.positive(older, Some(default))?))?, heads.width))
+            Ok::<_, LlamaError>(Rope::plain(
+                table.positive("rope_theta", Some(file.positive(older, Some(default))?))?,
+                heads.width,
+            ))
         };
         let local = Reach::Window(file.size_or("local_attention", 128)? / 2);
         Ok(Self {
@@ -113,9 +116,11 @@ impl ModernBert {
                 narrow: linear(shards, &name("mlp.Wo"), [*width, *feed_forward])?,
             });
         }
-        let embeddings = shards.take(&format!("{prefix}embeddings.tok_embeddings.weight"), &[config.vocabulary, *width])?;
+        let embeddings =
+            shards.take(&format!("{prefix}embeddings.tok_embeddings.weight"), &[config.vocabulary, *width])?;
         let (first_norm, last_norm) = (norm(shards, "embeddings.norm")?, norm(shards, "final_norm")?);
-        let fingerprint = files.finish(|name| ["head.", "decoder.", "classifier."].iter().any(|task| name.starts_with(task)))?;
+        let fingerprint =
+            files.finish(|name| ["head.", "decoder.", "classifier."].iter().any(|task| name.starts_with(task)))?;
         Ok(Self { config, fingerprint, tokenizer, arithmetic, embeddings, first_norm, layers, last_norm })
     }
 
@@ -135,7 +140,8 @@ impl ModernBert {
             let qkv = layer.qkv.forward(layer.attention_norm.iter().fold(x.clone(), normed), None);
             let x = layer.output.forward(attentions[usize::from(is_global)].forward(qkv, None), None) + x;
             let wide = layer.widen.forward(normed(x.clone(), &layer.feed_forward_norm), None);
-            let [input, gate] = [0, 1].map(|half| wide.clone().narrow(1, half * config.feed_forward, config.feed_forward));
+            let [input, gate] =
+                [0, 1].map(|half| wide.clone().narrow(1, half * config.feed_forward, config.feed_forward));
             layer.narrow.forward(ops::gelu(input, None) * gate, None) + x
         };
         Ok(chain(&device, || {

@@ -1,25 +1,42 @@
 //! A LoRA adapter on the host, and its two files as the `peft` library has them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use playlike_nn::ops::cpu::packed::Packed;
 use playlike_nn::{Array, Weights};
-use safetensors::tensor::TensorView;
-use safetensors::{Dtype, SafeTensors};
+use safetensors::SafeTensors;
 use serde_json::{Value, json};
 
 use crate::document::Document;
-use crate::shards::Stored;
+use crate::shards::{Stored, to_safetensors};
 use crate::{LlamaConfig, LlamaError, Projection};
 
 /// Keys that are read, or that do not bear on what a trained adapter computes. The tensors tell which layers
 /// have one. Any other key must be switched off, so that options yet to be invented are refused too.
 const HARMLESS: [&str; 21] = [
-    "r", "lora_alpha", "use_rslora", "peft_type", "peft_version", "task_type", "base_model_name_or_path", "revision",
-    "auto_mapping", "inference_mode", "lora_dropout", "target_modules", "exclude_modules", "layers_to_transform",
-    "layers_pattern", "megatron_core", "qalora_group_size", "bias", "init_lora_weights", "eva_config", "runtime_config",
+    "r",
+    "lora_alpha",
+    "use_rslora",
+    "peft_type",
+    "peft_version",
+    "task_type",
+    "base_model_name_or_path",
+    "revision",
+    "auto_mapping",
+    "inference_mode",
+    "lora_dropout",
+    "target_modules",
+    "exclude_modules",
+    "layers_to_transform",
+    "layers_pattern",
+    "megatron_core",
+    "qalora_group_size",
+    "bias",
+    "init_lora_weights",
+    "eva_config",
+    "runtime_config",
 ];
 /// The other ways to start an adapter change the base's weights too.
 const PLAIN_STARTS: [&str; 3] = ["gaussian", "eva", "orthogonal"];
@@ -58,12 +75,16 @@ impl Adapter {
             alpha *= (rank as f64).sqrt();
         }
         let (origin, mut weights) = (folder.join(Self::WEIGHTS_FILE), Weights::default());
-        for (name, view) in SafeTensors::deserialize(tensors).map_err(|error| LlamaError::unreadable(&origin, error))?.iter() {
+        for (name, view) in
+            SafeTensors::deserialize(tensors).map_err(|error| LlamaError::unreadable(&origin, error))?.iter()
+        {
             let values = Stored::new(view.dtype(), view.data().into(), name, &origin)?.widened();
             weights.0.insert(name.into(), Array { shape: view.shape().into(), values });
         }
         match weights.first_not_finite() {
-            Some(name) => Err(LlamaError::unreadable(&origin, format!("tensor `{name}` holds values that are no numbers"))),
+            Some(name) => {
+                Err(LlamaError::unreadable(&origin, format!("tensor `{name}` holds values that are no numbers")))
+            }
             None => Ok(Self { rank, alpha, weights, origin }),
         }
     }
@@ -76,12 +97,7 @@ impl Adapter {
             "lora_alpha": self.alpha, "lora_dropout": 0.0, "bias": "none", "target_modules": targets,
             "inference_mode": true,
         });
-        let views = self.weights.0.iter().map(|(name, Array { shape, values })| {
-            let view = TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(values));
-            (name, view.expect("an array has as many values as its shape says"))
-        });
-        let tensors = safetensors::serialize(views, Some(HashMap::from([("format".into(), "pt".into())])));
-        Ok([format!("{config:#}\n").into(), tensors.map_err(io::Error::other)?])
+        Ok([format!("{config:#}\n").into(), to_safetensors(&self.weights)?])
     }
 
     pub(crate) fn factors(&self, layer: usize, projection: Projection) -> Option<[&Array; 2]> {
@@ -94,7 +110,8 @@ impl Adapter {
         let misfit = |detail| Err(LlamaError::OtherBase { path: self.origin.clone(), detail });
         let mut unplaced = BTreeSet::from_iter(self.weights.0.keys());
         for (layer, projection) in (0..config.layers).flat_map(|layer| Projection::ALL.map(|each| (layer, each))) {
-            let (Some(factors), [outputs, inputs]) = (self.factors(layer, projection), config.shape_of(projection)) else {
+            let (Some(factors), [outputs, inputs]) = (self.factors(layer, projection), config.shape_of(projection))
+            else {
                 continue;
             };
             let shapes = [[self.rank, inputs], [outputs, self.rank]];
@@ -128,7 +145,8 @@ impl Adapter {
 fn require_plain(config: &Document) -> Result<(), LlamaError> {
     config.only("peft_type", "LORA")?;
     config.only("bias", "none")?;
-    if config.keys.get("init_lora_weights").and_then(Value::as_str).is_some_and(|start| !PLAIN_STARTS.contains(&start)) {
+    if config.keys.get("init_lora_weights").and_then(Value::as_str).is_some_and(|start| !PLAIN_STARTS.contains(&start))
+    {
         return Err(config.refusal("init_lora_weights", "adapters that left their base as it was"));
     }
     let is_off = |value: &Value| [json!(false), json!([]), json!({})].contains(value);

@@ -25,7 +25,8 @@ pub enum Projection {
 impl Projection {
     pub const ALL: [Self; 7] = [Self::Q, Self::K, Self::V, Self::O, Self::Gate, Self::Up, Self::Down];
     /// Those that read the same input are one product.
-    pub(crate) const FUSED: [&[Self]; 4] = [&[Self::Q, Self::K, Self::V], &[Self::O], &[Self::Gate, Self::Up], &[Self::Down]];
+    pub(crate) const FUSED: [&[Self]; 4] =
+        [&[Self::Q, Self::K, Self::V], &[Self::O], &[Self::Gate, Self::Up], &[Self::Down]];
 
     pub(crate) fn module(self, layer: usize) -> String {
         let block = if matches!(self, Self::Gate | Self::Up | Self::Down) { "mlp" } else { "self_attn" };

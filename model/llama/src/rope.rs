@@ -13,7 +13,9 @@ pub struct Rope {
 
 impl Rope {
     pub fn plain(theta: f64, head_width: usize) -> Self {
-        Self { frequencies: (0..head_width / 2).map(|pair| theta.powf(-2.0 * pair as f64 / head_width as f64)).collect() }
+        Self {
+            frequencies: (0..head_width / 2).map(|pair| theta.powf(-2.0 * pair as f64 / head_width as f64)).collect(),
+        }
     }
 
     /// From `rope_parameters`, or the older `rope_theta` with `rope_scaling`.
@@ -48,6 +50,9 @@ impl Rope {
     /// `[positions, width]`: each pair's cosine, and then each one's sine.
     pub fn turns(&self, positions: usize) -> Vec<f32> {
         let angles = |position: usize| self.frequencies.iter().map(move |frequency| frequency * position as f64);
-        (0..positions).flat_map(|at| angles(at).map(f64::cos).chain(angles(at).map(f64::sin))).map(|x| x as f32).collect()
+        (0..positions)
+            .flat_map(|at| angles(at).map(f64::cos).chain(angles(at).map(f64::sin)))
+            .map(|x| x as f32)
+            .collect()
     }
 }

@@ -1,13 +1,14 @@
 //! A model's safetensors files, read one tensor at a time, so that loading needs little more memory than the model.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::io::{Read, Seek, SeekFrom};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 
 use burn::tensor::{bf16, f16};
+use playlike_nn::{Array, Weights};
 use safetensors::Dtype;
-use safetensors::tensor::{Metadata, TensorInfo};
+use safetensors::tensor::{Metadata, TensorInfo, TensorView};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::LlamaError;
@@ -122,9 +123,11 @@ impl Shards {
     /// Refuses any tensor that is left and not `is_idle`. Gives a hash of those taken, however they were sharded.
     pub(crate) fn finish(self, is_idle: impl Fn(&str) -> bool) -> Result<String, LlamaError> {
         match self.entries.iter().find(|(name, _)| !is_idle(name)) {
-            Some((name, Entry { path, .. })) => {
-                Err(LlamaError::not_implemented(path, format!("tensor `{name}`"), "only those that config.json implies"))
-            }
+            Some((name, Entry { path, .. })) => Err(LlamaError::not_implemented(
+                path,
+                format!("tensor `{name}`"),
+                "only those that config.json implies",
+            )),
             None => Ok(format!("{:016x}", self.fingerprint)),
         }
     }
@@ -139,10 +142,19 @@ fn header_of(path: &Path) -> Result<(u64, Metadata), LlamaError> {
     if length > MAX_HEADER_BYTES.min(size) {
         return Err(LlamaError::unreadable(path, "it does not begin as safetensors do, as a Git LFS pointer does not"));
     }
-    let header: Metadata = serde_json::from_reader(std::io::BufReader::new(file.take(length)))
+    let header: Metadata = serde_json::from_reader(io::BufReader::new(file.take(length)))
         .map_err(|error| LlamaError::unreadable(path, error))?;
     match (8 + length).saturating_add(header.data_len() as u64) {
         whole if whole == size => Ok((8 + length, header)),
         whole => Err(LlamaError::unreadable(path, format!("it has {size} bytes, and by its header {whole}"))),
     }
+}
+
+/// As PyTorch's libraries write them.
+pub fn to_safetensors(weights: &Weights) -> io::Result<Vec<u8>> {
+    let views = weights.0.iter().map(|(name, Array { shape, values })| {
+        let view = TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(values));
+        (name, view.expect("an array has as many values as its shape says"))
+    });
+    safetensors::serialize(views, Some(HashMap::from([("format".into(), "pt".into())]))).map_err(io::Error::other)
 }

@@ -18,7 +18,8 @@ impl Tokenizer {
     /// For a model that has embeddings of so many tokens.
     pub fn read(folder: &Path, vocabulary: usize) -> Result<Self, LlamaError> {
         let path = folder.join(TOKENIZER_FILE);
-        let inner = tokenizers::from_bytes(fs_err::read(&path)?).map_err(|error| LlamaError::unreadable(&path, error))?;
+        let inner =
+            tokenizers::from_bytes(fs_err::read(&path)?).map_err(|error| LlamaError::unreadable(&path, error))?;
         Ok(Self { inner, path, vocabulary })
     }
 

@@ -90,7 +90,8 @@ fn every_gradient_matches_whether_activations_are_kept_or_recomputed() {
                 };
                 let gradients = loss.backward();
                 assert_loss(loss, case, of_loss);
-                let all = Vec::from_iter(lora.into_iter().flat_map(Lora::tensors).chain([("soft_token".into(), token)]));
+                let all =
+                    Vec::from_iter(lora.into_iter().flat_map(Lora::tensors).chain([("soft_token".into(), token)]));
                 assert_eq!(all.len(), if lora.is_some() { 29 } else { 1 });
                 for (name, parameter) in all {
                     let expected = tensor(&format!("grad.{case}.{name}"));
@@ -121,7 +122,11 @@ fn padding_and_a_cached_prefix_change_no_loss() {
 fn an_adapter_of_some_projections_trains_as_it_merges_and_survives_its_files() {
     let (base, text, targets) = (load("model", None), text(), [Projection::K, Projection::Up]);
     let mut partial = Lora::new(&base.config, &targets, 3, 5.0, Seed(1), &Device::flex()).to_adapter();
-    assert_loss(base.losses(&[&text], None, Some(&Lora::of(&partial, &base.config, &Device::flex()).unwrap())).mean(), "base", 1e-5);
+    assert_loss(
+        base.losses(&[&text], None, Some(&Lora::of(&partial, &base.config, &Device::flex()).unwrap())).mean(),
+        "base",
+        1e-5,
+    );
     for array in partial.weights.0.values_mut() {
         array.values.iter_mut().zip(1..).for_each(|(value, place)| *value += 0.2 * (place as f32).sin());
     }
@@ -134,9 +139,14 @@ fn an_adapter_of_some_projections_trains_as_it_merges_and_survives_its_files() {
 #[test]
 fn an_adapters_options_are_honoured_or_refused_by_name() {
     let with = |key: &str, value: Value| {
-        let mut config: Value = serde_json::from_slice(&std::fs::read(golden("adapter/adapter_config.json")).unwrap()).unwrap();
+        let mut config: Value =
+            serde_json::from_slice(&std::fs::read(golden("adapter/adapter_config.json")).unwrap()).unwrap();
         config[key] = value;
-        Adapter::parse(&config.to_string(), &std::fs::read(golden("adapter/adapter_model.safetensors")).unwrap(), "a".as_ref())
+        Adapter::parse(
+            &config.to_string(),
+            &std::fs::read(golden("adapter/adapter_model.safetensors")).unwrap(),
+            "a".as_ref(),
+        )
     };
     assert_eq!(with("use_rslora", json!(true)).unwrap().alpha, 16.0);
     for (key, value) in [

@@ -24,6 +24,7 @@ use playlike_core::progress::Silent;
 use playlike_data::DataError;
 use playlike_engine::ranks::Ranks;
 use playlike_engine::{EngineError, stop};
+use playlike_text::TextError;
 use playlike_train::TrainError;
 
 use crate::commands::Command;
@@ -60,7 +61,10 @@ fn main() -> ExitCode {
 }
 
 fn report(error: anyhow::Error) -> ExitCode {
-    if let Some(TrainError::Engine(stopped @ EngineError::Stopped { signal, .. })) = error.downcast_ref() {
+    if let (Some(TrainError::Engine(stopped)), _) | (_, Some(TextError::Engine(stopped))) =
+        (error.downcast_ref(), error.downcast_ref())
+        && let EngineError::Stopped { signal, .. } = stopped
+    {
         tracing::info!("{stopped}");
         return stop::exit_status(*signal).into();
     }

@@ -65,7 +65,7 @@ pub struct RunOptions {
     #[command(flatten)]
     pub device: DeviceOption,
     #[command(flatten)]
-    force: ForceOption,
+    pub force: ForceOption,
 }
 
 impl RunOptions {

@@ -32,8 +32,8 @@ use super::open::{Tallied, file_size};
 use super::split::{GameText, take_games};
 use crate::passed_over::{PassedOver, Reason};
 use crate::summary::{EarlyEnd, Truncated};
-use playlike_core::text::decoded;
 use crate::{DataError, TextEncoding};
+use playlike_core::text::decoded;
 
 const BUFFER_BYTES: usize = 256 << 10;
 /// So much of a text decides what it is.

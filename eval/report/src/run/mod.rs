@@ -10,7 +10,7 @@ mod phases;
 mod players;
 mod prototypes;
 mod summary;
-mod training;
+pub mod training;
 
 use std::collections::BTreeSet;
 

@@ -31,12 +31,20 @@ struct Tables {
 
 impl Attention {
     pub fn new(layout: Layout, rope: &Rope, precision: Precision) -> Self {
-        Self { kernel: Kernel { layout, turns: Arc::from(rope.turns(layout.positions())) }, precision, tables: OnceLock::new() }
+        Self {
+            kernel: Kernel { layout, turns: Arc::from(rope.turns(layout.positions())) },
+            precision,
+            tables: OnceLock::new(),
+        }
     }
 
     /// From `[N, queries + keys + values]` to `[N, queries]`. `past` has `[P, keys + values]`, not yet rotated.
     pub fn forward(&self, qkv: Tensor<2>, past: Option<Tensor<2>>) -> Tensor<2> {
-        if is_fused(Operation::Attention, &qkv.device()) { self.kernel.forward(qkv, past) } else { self.stock(qkv, past) }
+        if is_fused(Operation::Attention, &qkv.device()) {
+            self.kernel.forward(qkv, past)
+        } else {
+            self.stock(qkv, past)
+        }
     }
 
     /// The part of `qkv` that a later pass needs as its past.
@@ -59,7 +67,8 @@ impl Attention {
         let values = both.narrow(1, heads.keys, heads.keys);
 
         // The query heads of a group are stacked as more rows, so that no key is repeated.
-        let grouped = |x: Tensor<4>, width| x.reshape([sequences, heads.keys, heads.queries / heads.keys * tokens, width]);
+        let grouped =
+            |x: Tensor<4>, width| x.reshape([sequences, heads.keys, heads.queries / heads.keys * tokens, width]);
         let times = |a: Tensor<4>, b| Precision::F32.of(self.precision.of(a).matmul(self.precision.of(b)));
         let scores = times(grouped(queries, heads.width), keys.transpose());
         let weights = softmax(scores.reshape([sequences, heads.queries, tokens, positions]) + mask.clone(), 3);
@@ -71,9 +80,12 @@ impl Attention {
         self.tables.get_or_init(|| {
             let Kernel { layout, turns } = &self.kernel;
             let mut mask = vec![RULED_OUT; layout.tokens * layout.positions()];
-            mask.chunks_mut(layout.positions()).enumerate().for_each(|(token, row)| row[layout.visible(token)].fill(0.0));
+            mask.chunks_mut(layout.positions())
+                .enumerate()
+                .for_each(|(token, row)| row[layout.visible(token)].fill(0.0));
             Tables {
-                turns: floats(turns.to_vec(), [1, 1, layout.positions(), layout.heads.width], device).without_autodiff(),
+                turns: floats(turns.to_vec(), [1, 1, layout.positions(), layout.heads.width], device)
+                    .without_autodiff(),
                 mask: floats(mask, [1, 1, layout.tokens, layout.positions()], device).without_autodiff(),
             }
         })
@@ -82,7 +94,8 @@ impl Attention {
 
 fn rotated(x: Tensor<4>, turns: Tensor<4>) -> Tensor<4> {
     let half = x.dims()[3] / 2;
-    let [[first, second], [cosine, sine]] = [x, turns].map(|both| [0, half].map(|start| both.clone().narrow(3, start, half)));
+    let [[first, second], [cosine, sine]] =
+        [x, turns].map(|both| [0, half].map(|start| both.clone().narrow(3, start, half)));
     Tensor::cat(vec![first.clone() * cosine.clone() - second.clone() * sine.clone(), second * cosine + first * sine], 3)
 }
 

@@ -74,7 +74,9 @@ impl Kernel {
     /// Rotates rows that begin at `position`, and scales them. A `direction` of -1 undoes the rotation.
     fn rotate(&self, rows: &mut [f32], position: usize, direction: f32, scale: f32) {
         let width = self.layout.heads.width;
-        vectorised!(for (row, turns) in rows.chunks_exact_mut(width).zip(self.turns[position * width..].chunks_exact(width)) {
+        vectorised!(for (row, turns) in
+            rows.chunks_exact_mut(width).zip(self.turns[position * width..].chunks_exact(width))
+        {
             let (first, second) = row.split_at_mut(width / 2);
             for ((a, b), (cosine, sine)) in first.iter_mut().zip(second).zip(turns.iter().zip(&turns[width / 2..])) {
                 let (cosine, sine) = (cosine * scale, sine * direction * scale);
@@ -90,7 +92,10 @@ impl Kernel {
     /// One head's part of each of a sequence's rows, from `column` on.
     fn head_rows<'a>(&self, qkv: &'a [f32], sequence: usize, column: usize) -> impl Iterator<Item = &'a [f32]> {
         let Layout { heads, tokens, .. } = self.layout;
-        qkv.chunks_exact(heads.starts()[3]).skip(sequence * tokens).take(tokens).map(move |row| &row[column..][..heads.width])
+        qkv.chunks_exact(heads.starts()[3])
+            .skip(sequence * tokens)
+            .take(tokens)
+            .map(move |row| &row[column..][..heads.width])
     }
 
     fn keys_and_values(&self, qkv: &[f32], past: &[f32], number: usize) -> KeysAndValues {
@@ -107,7 +112,8 @@ impl Kernel {
     /// `[T, width]`.
     fn attend(&self, qkv: &[f32], number: usize, memory: &KeysAndValues, keeps: bool) -> (Vec<f32>, Attended) {
         let (heads, KeysAndValues([keys, values])) = (self.layout.heads, memory);
-        let mut queries = Vec::from_iter(self.head_rows(qkv, number / heads.queries, number % heads.queries * heads.width)).concat();
+        let mut queries =
+            Vec::from_iter(self.head_rows(qkv, number / heads.queries, number % heads.queries * heads.width)).concat();
         self.rotate(&mut queries, self.layout.past, 1.0, self.query_scale());
         let (mut mixed, mut kept) = (vec![0.0; queries.len()], Vec::new());
         for (block, seen) in self.blocks() {
@@ -137,7 +143,8 @@ impl Kernel {
                 let (token, own) = (row % tokens, &gradients[row / tokens * heads.queries..][..heads.queries]);
                 for (head, parts) in own.iter().enumerate() {
                     let shared = self.key_head_of(head) * heads.width;
-                    let places = [(head * heads.width, token), (keys + shared, past + token), (values + shared, past + token)];
+                    let places =
+                        [(head * heads.width, token), (keys + shared, past + token), (values + shared, past + token)];
                     for ((column, position), part) in places.into_iter().zip(parts) {
                         add_scaled(&mut d_qkv[column..][..heads.width], 1.0, &part[position * heads.width..]);
                     }
@@ -157,13 +164,17 @@ impl Kernel {
             let dy = Matrix::strided(&dy[block.start * stride..], block.len(), width, stride);
             let mut d_scores = vec![0.0; weights.len()];
             matmul(&mut d_scores, seen.len(), dy, self.rows(values, &seen).transposed());
-            vectorised!(for (row, weights) in d_scores.chunks_exact_mut(seen.len()).zip(weights.chunks_exact(seen.len())) {
+            vectorised!(for (row, weights) in
+                d_scores.chunks_exact_mut(seen.len()).zip(weights.chunks_exact(seen.len()))
+            {
                 let mean = dot(row, weights);
                 row.iter_mut().zip(weights).for_each(|(each, weight)| *each = (*each - mean) * weight);
             });
             let [d_scores, weights] = [&d_scores, weights].map(|each| Matrix::dense(each, seen.len()));
             matmul(&mut d_queries[block.start * width..], width, d_scores, self.rows(keys, &seen));
-            for (sum, left, right) in [(&mut d_keys, d_scores, self.rows(&head.queries, &block)), (&mut d_values, weights, dy)] {
+            for (sum, left, right) in
+                [(&mut d_keys, d_scores, self.rows(&head.queries, &block)), (&mut d_values, weights, dy)]
+            {
                 matmul(&mut term, width, left.transposed(), right);
                 vectorised!(add_scaled(&mut sum[seen.start * width..seen.end * width], 1.0, &term));
             }

@@ -45,9 +45,11 @@ fn blocks(depth: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
 impl<Row: Pod + Send, const GROUP: usize> Quantised<Row, GROUP> {
     /// From `[vectors, depth]`.
     fn of(values: &[f32], depth: usize) -> Self {
-        let (groups, pairs, block_count) = ((values.len() / depth).div_ceil(GROUP), depth.div_ceil(2), blocks(depth).len());
+        let (groups, pairs, block_count) =
+            ((values.len() / depth).div_ceil(GROUP), depth.div_ceil(2), blocks(depth).len());
         let (mut rows, mut steps) = (bytemuck::zeroed_vec(groups * pairs), vec![[0.0; GROUP]; groups * block_count]);
-        let parts = rows.par_chunks_mut(pairs).zip(steps.par_chunks_mut(block_count)).zip(values.par_chunks(GROUP * depth));
+        let parts =
+            rows.par_chunks_mut(pairs).zip(steps.par_chunks_mut(block_count)).zip(values.par_chunks(GROUP * depth));
         parts.with_min_len(4).for_each(|((rows, steps), vectors): ((&mut [Row], _), _)| {
             let rows: &mut [[Pair; GROUP]] = bytemuck::cast_slice_mut::<Row, Pair>(rows).as_chunks_mut().0;
             let mut units = [0; MOST_DEPTH];
@@ -55,7 +57,10 @@ impl<Row: Pod + Send, const GROUP: usize> Quantised<Row, GROUP> {
                 for (block, steps) in blocks(depth).zip(steps.iter_mut()) {
                     let units = &mut units[..block.len().next_multiple_of(2)];
                     steps[lane] = quantise(&vector[block.clone()], units);
-                    rows[block.start / 2..].iter_mut().zip(units.as_chunks().0).for_each(|(row, pair)| row[lane] = *pair);
+                    rows[block.start / 2..]
+                        .iter_mut()
+                        .zip(units.as_chunks().0)
+                        .for_each(|(row, pair)| row[lane] = *pair);
                 }
             });
         });
@@ -117,10 +122,12 @@ impl Int16Matrix {
     pub fn add_product(&self, x: &[f32], y: &mut [f32]) {
         let depth = self.panels.depth;
         let tiles = (x.len() / depth).div_ceil(ROWS);
-        let (left, rows_per_task) = (Quantised::of(x, depth), ROWS * tiles.div_ceil(tiles.div_ceil(MOST_TILES_PER_TASK)));
+        let (left, rows_per_task) =
+            (Quantised::of(x, depth), ROWS * tiles.div_ceil(tiles.div_ceil(MOST_TILES_PER_TASK)));
         let mut tasks = Vec::new();
         for (first_row, y) in (0..).step_by(rows_per_task).zip(y.chunks_mut(rows_per_task * self.columns)) {
-            let mut rows = Vec::from_iter(y.chunks_mut(self.columns).map(|row| row.chunks_mut(PANELS_PER_TASK * COLUMNS)));
+            let mut rows =
+                Vec::from_iter(y.chunks_mut(self.columns).map(|row| row.chunks_mut(PANELS_PER_TASK * COLUMNS)));
             for first_panel in (0..self.columns.div_ceil(COLUMNS)).step_by(PANELS_PER_TASK) {
                 tasks.push((first_row / ROWS, first_panel, Vec::from_iter(rows.iter_mut().filter_map(Iterator::next))));
             }
@@ -129,12 +136,20 @@ impl Int16Matrix {
     }
 
     #[inline(always)]
-    fn add_part(&self, left: &Quantised<[Pair; ROWS], ROWS>, first_tile: usize, first_panel: usize, y: &mut [&mut [f32]]) {
-        let (block_count, tiles, panels) = (blocks(left.depth).len(), y.len().div_ceil(ROWS), y[0].len().div_ceil(COLUMNS));
+    fn add_part(
+        &self,
+        left: &Quantised<[Pair; ROWS], ROWS>,
+        first_tile: usize,
+        first_panel: usize,
+        y: &mut [&mut [f32]],
+    ) {
+        let (block_count, tiles, panels) =
+            (blocks(left.depth).len(), y.len().div_ceil(ROWS), y[0].len().div_ceil(COLUMNS));
         for (number, block) in blocks(left.depth).enumerate() {
             for panel in 0..panels {
                 let (lines, column_steps) = self.panels.block(first_panel + panel, number, &block, block_count);
-                let (upcoming, share) = (lines.as_ptr().wrapping_add(left.depth.div_ceil(2)), lines.len().div_ceil(tiles));
+                let (upcoming, share) =
+                    (lines.as_ptr().wrapping_add(left.depth.div_ceil(2)), lines.len().div_ceil(tiles));
                 for (tile, y) in y.chunks_mut(ROWS).enumerate() {
                     // While this panel is reused from cache, each tile fetches its share of the next.
                     (tile * share..(tile + 1) * share).for_each(|line| prefetch(upcoming.wrapping_add(line)));
@@ -231,7 +246,8 @@ mod tests {
 
     #[test]
     fn every_processor_gets_the_same_sums() {
-        let (left, right) = (Quantised::<_, ROWS>::of(&values(600, 1), 100), Quantised::<_, COLUMNS>::of(&values(1600, 2), 100));
+        let (left, right) =
+            (Quantised::<_, ROWS>::of(&values(600, 1), 100), Quantised::<_, COLUMNS>::of(&values(1600, 2), 100));
         assert_eq!(tile_sums(&left.rows, &right.rows), plain_tile_sums(&left.rows, &right.rows));
     }
 }

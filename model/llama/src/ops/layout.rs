@@ -45,7 +45,9 @@ impl Layout {
         let own = self.past + token;
         match self.reach {
             Reach::Causal => 0..own + 1,
-            Reach::Window(side) => own.saturating_sub(side)..self.positions().min(own.saturating_add(side).saturating_add(1)),
+            Reach::Window(side) => {
+                own.saturating_sub(side)..self.positions().min(own.saturating_add(side).saturating_add(1))
+            }
         }
     }
 }

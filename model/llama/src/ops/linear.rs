@@ -50,7 +50,9 @@ impl FrozenLinear {
             Self::Plain(weight, precision) => {
                 let (x, times) = (precision.of(x), |x, weight| product(x, weight, *precision));
                 let y = times(x.clone(), weight.clone());
-                update.into_iter().fold(y, |y, LowRank { down, up }| y + times(times(x.clone(), down.transpose()), up.transpose()))
+                update
+                    .into_iter()
+                    .fold(y, |y, LowRank { down, up }| y + times(times(x.clone(), down.transpose()), up.transpose()))
             }
         }
     }
@@ -141,11 +143,17 @@ mod tests {
             let expected = |[x, down, up]: [Tensor<2>; 3]| {
                 x.clone().matmul(weight.clone()) + x.matmul(down.transpose()).matmul(up.transpose())
             };
-            for (arithmetic, tolerance) in [(Arithmetic::F32, 1e-5), (Arithmetic::Int16, 5e-4), (Arithmetic::Bf16, 5e-2)] {
+            for (arithmetic, tolerance) in
+                [(Arithmetic::F32, 1e-5), (Arithmetic::Int16, 5e-4), (Arithmetic::Bf16, 5e-2)]
+            {
                 let layer = FrozenLinear::new(values(inputs * outputs, 7), inputs, arithmetic, &Device::flex());
                 let ours = |[x, down, up]: [Tensor<2>; 3]| layer.forward(x, Some(LowRank { down, up }));
                 assert_agree([[rows, inputs], [rank, inputs], [outputs, rank]], [&ours, &expected], tolerance);
-                assert_agree([[rows, inputs]], [&|[x]| layer.forward(x, None), &|[x]| x.matmul(weight.clone())], tolerance);
+                assert_agree(
+                    [[rows, inputs]],
+                    [&|[x]| layer.forward(x, None), &|[x]| x.matmul(weight.clone())],
+                    tolerance,
+                );
             }
         }
     }

@@ -41,7 +41,8 @@ impl RmsNorm {
         });
         call.finish(Buffer::new(y, shape), move |dy, _| {
             [Some(par_fill(rows, width, |dx, range| {
-                let (gamma, given) = (&gamma[..], x[range.clone()].chunks_exact(width).zip(dy[range].chunks_exact(width)));
+                let (gamma, given) =
+                    (&gamma[..], x[range.clone()].chunks_exact(width).zip(dy[range].chunks_exact(width)));
                 vectorised!(for (dx, (x, dy)) in dx.chunks_exact_mut(width).zip(given) {
                     let scale = inverse_rms(x, epsilon);
                     dx.iter_mut().zip(dy).zip(gamma).for_each(|((dx, dy), gamma)| *dx = dy * gamma * scale);
@@ -83,7 +84,9 @@ fn fused_swiglu(x: Tensor<2>) -> Tensor<2> {
             let given = dy[range.start / 2..].chunks_exact(width).zip(x[range].chunks_exact(2 * width));
             vectorised!(for (dx, (dy, x)) in dx.chunks_exact_mut(2 * width).zip(given) {
                 let (d_gate, d_up) = dx.split_at_mut(width);
-                for (((d_gate, d_up), dy), (&gate, up)) in d_gate.iter_mut().zip(d_up).zip(dy).zip(x.iter().zip(&x[width..])) {
+                for (((d_gate, d_up), dy), (&gate, up)) in
+                    d_gate.iter_mut().zip(d_up).zip(dy).zip(x.iter().zip(&x[width..]))
+                {
                     let open = sigmoid(gate);
                     *d_gate = dy * up * open * (1.0 + gate * (1.0 - open));
                     *d_up = dy * gate * open;

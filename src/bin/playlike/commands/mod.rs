@@ -19,6 +19,7 @@ mod profile;
 mod regan;
 mod run;
 mod sweep;
+mod text;
 mod train;
 mod uci;
 
@@ -58,6 +59,9 @@ pub enum Command {
     /// Regan's model: engine analysis, fits, performance ratings and z-scores
     #[command(subcommand)]
     Regan(regan::Regan),
+    /// Learn how an author writes: the same recipe on a language model
+    #[command(subcommand)]
+    Text(text::Text),
     /// Play in a chess GUI or a bot, as a UCI engine. Also as `playlike --uci`
     Uci(uci::Uci),
     /// Write a model, or a player, for PyTorch, the maia2 package or an ONNX runtime
@@ -102,7 +106,10 @@ impl Output {
 impl Command {
     /// Whether it works in a run folder, and so can stop at a signal, and be one of several ranks.
     pub fn is_of_a_run(&self) -> bool {
-        matches!(self, Self::Demo(_) | Self::Run(_) | Self::Train(_) | Self::Sweep(_))
+        match self {
+            Self::Text(command) => command.is_of_a_run(),
+            other => matches!(other, Self::Demo(_) | Self::Run(_) | Self::Train(_) | Self::Sweep(_)),
+        }
     }
 
     pub fn run(self, json: bool, progress: &dyn Progress) -> Result<Output> {
@@ -126,6 +133,7 @@ impl Command {
             Self::Profile(command) => command.run(progress),
             Self::Identify(command) => command.run(progress),
             Self::Regan(command) => command.run(progress),
+            Self::Text(command) => command.run(progress),
             Self::Uci(command) => command.run(),
             Self::Completions(command) => command.run(),
         }

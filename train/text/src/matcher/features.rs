@@ -1,0 +1,123 @@
+//! What the matcher is shown of a passage: a frozen encoder's mean state, and how often it has the commonest tokens.
+
+use std::collections::HashMap;
+
+use playlike_llama::{Arithmetic, Llama, ModernBert, ModernBertConfig};
+use playlike_nn::tensors::to_host;
+use serde::{Deserialize, Serialize};
+
+use crate::TextError;
+use crate::base::{Hub, Pretrained};
+use crate::config::FeaturesConfig;
+
+/// As `matcher.features.encoder`, the language model itself.
+const BASE: &str = "base";
+const TOKENS_PER_PASS: usize = 1024;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct MatcherSpec {
+    pub features: FeaturesConfig,
+    /// The tokens that are counted.
+    pub counted: Vec<u32>,
+    /// Of the encoder's weights.
+    pub fingerprint: String,
+}
+
+pub struct Encoder<'a> {
+    /// The enriched model, which is the one that is in memory when an author is adapted to.
+    llama: &'a Llama,
+    other: Option<(String, ModernBert)>,
+}
+
+impl<'a> Encoder<'a> {
+    /// Brings the files of an encoder other than the base.
+    pub fn fetch<'h>(features: &FeaturesConfig, hub: &'h dyn Hub) -> Result<Option<Pretrained<'h>>, TextError> {
+        let found = (features.encoder != BASE).then(|| Pretrained::find(&features.encoder, hub)).transpose()?;
+        found.iter().try_for_each(|found| found.complete(ModernBertConfig::read).map(drop))?;
+        Ok(found)
+    }
+
+    pub fn open(
+        llama: &'a Llama,
+        features: &FeaturesConfig,
+        arithmetic: Arithmetic,
+        hub: &dyn Hub,
+    ) -> Result<Self, TextError> {
+        let load = |found: Pretrained| {
+            ModernBert::load(&found.folder, arithmetic, &llama.device).map(|model| (found.name, model))
+        };
+        Ok(Self { llama, other: Self::fetch(features, hub)?.map(load).transpose()? })
+    }
+
+    /// For a matcher that counts the commonest tokens of `texts`.
+    pub fn spec<'t>(&self, features: &FeaturesConfig, texts: impl Iterator<Item = &'t [u32]>) -> MatcherSpec {
+        let mut counts = vec![0_u64; self.llama.config.vocabulary];
+        texts.flatten().for_each(|&token| counts[token as usize] += 1);
+        let mut counted = Vec::from_iter((0..counts.len() as u32).filter(|&token| counts[token as usize] > 0));
+        counted.sort_by_key(|&token| std::cmp::Reverse(counts[token as usize]));
+        counted.truncate(features.counts);
+        let encoder = self.other.as_ref().map_or(BASE, |(name, _)| name).into();
+        MatcherSpec {
+            features: FeaturesConfig { encoder, ..features.clone() },
+            counted,
+            fingerprint: self.fingerprint().into(),
+        }
+    }
+
+    fn fingerprint(&self) -> &str {
+        self.other.as_ref().map_or(&self.llama.fingerprint, |(_, model)| &model.fingerprint)
+    }
+
+    /// F numbers for each passage. `advance` is told the passages done.
+    pub fn features(
+        &self,
+        spec: &MatcherSpec,
+        passages: &[&[u32]],
+        advance: impl Fn(u64),
+    ) -> Result<Vec<Vec<f32>>, TextError> {
+        let FeaturesConfig { encoder, layers, encoder_tokens, passage, .. } = &spec.features;
+        if self.fingerprint() != spec.fingerprint {
+            return Err(TextError::OtherEncoder { found: encoder.clone() });
+        }
+        let starts = Vec::from_iter(passages.iter().map(|each| &each[..each.len().min(encoder_tokens.get())]));
+        let mut rows = Vec::new();
+        for pass in starts
+            .chunk_by(|a, b| a.len() == b.len())
+            .flat_map(|equal| equal.chunks(TOKENS_PER_PASS.div_ceil(equal[0].len())))
+        {
+            match &self.other {
+                None => rows.extend(
+                    to_host(self.llama.mean_states(pass, *layers)).chunks(self.llama.config.width).map(Vec::from),
+                ),
+                Some((_, model)) => {
+                    for tokens in pass {
+                        rows.push(to_host(model.encode(&self.llama.tokenizer.decode(tokens)?)?));
+                    }
+                }
+            }
+            advance(pass.len() as u64);
+        }
+        let counter = Counter::new(&spec.counted);
+        for (row, tokens) in rows.iter_mut().zip(passages) {
+            row.reserve_exact(spec.counted.len());
+            row.extend(counter.roots(tokens, passage.get()));
+        }
+        Ok(rows)
+    }
+}
+
+/// The place of each token that is counted.
+pub struct Counter(HashMap<u32, usize>);
+
+impl Counter {
+    pub fn new(counted: &[u32]) -> Self {
+        Self(counted.iter().copied().zip(0..).collect())
+    }
+
+    /// The square roots of the counts, scaled to a text of `length`. The root evens out their variances.
+    pub fn roots(&self, text: &[u32], length: usize) -> Vec<f32> {
+        let mut counts = vec![0.0; self.0.len()];
+        text.iter().filter_map(|token| self.0.get(token)).for_each(|&place| counts[place] += 1.0);
+        counts.into_iter().map(|count: f32| (count * length as f32 / text.len() as f32).sqrt()).collect()
+    }
+}
