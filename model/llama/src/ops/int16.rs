@@ -156,11 +156,7 @@ impl Int16Matrix {
                     y.iter().for_each(|row| prefetch(row.as_ptr().wrapping_add(panel * COLUMNS + COLUMNS - 1)));
                     let (pairs, row_steps) = left.block(first_tile + tile, number, &block, block_count);
                     for ((row, sums), row_step) in y.iter_mut().zip(&tile_sums(pairs, lines)).zip(row_steps) {
-                        let row = &mut row[panel * COLUMNS..];
-                        match row.first_chunk_mut::<COLUMNS>() {
-                            Some(whole) => add_sums(whole, sums, *row_step, column_steps),
-                            None => add_sums(row, sums, *row_step, column_steps),
-                        }
+                        add_sums(&mut row[panel * COLUMNS..], sums, *row_step, column_steps);
                     }
                 }
             }
@@ -170,8 +166,12 @@ impl Int16Matrix {
 
 #[inline(always)]
 fn add_sums(y: &mut [f32], sums: &[i32; COLUMNS], row_step: f32, column_steps: &[f32; COLUMNS]) {
-    for ((y, &sum), step) in y.iter_mut().zip(sums).zip(column_steps) {
-        *y += sum as f32 * row_step * step;
+    // Worked out apart from `y`, since the compiler cannot rule out that it overlaps the steps.
+    let mut terms = [0.0; COLUMNS];
+    terms.iter_mut().zip(sums).zip(column_steps).for_each(|((term, &sum), step)| *term = sum as f32 * row_step * step);
+    match y.first_chunk_mut::<COLUMNS>() {
+        Some(whole) => *whole = std::array::from_fn(|column| whole[column] + terms[column]),
+        None => y.iter_mut().zip(terms).for_each(|(y, term)| *y += term),
     }
 }
 
