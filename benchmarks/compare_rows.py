@@ -26,6 +26,11 @@ def eager(step: str) -> dict[str, Peer]:
     return {"pytorch": Peer(step), "pytorch-channels-last": Peer(step, ("--channels-last",))}
 
 
+def transformers(step: str) -> dict[str, Peer]:
+    kinds = ("sdpa", "eager")
+    return {f"transformers-{kind}": Peer(step, (f"--attention={kind}",)) for kind in kinds}
+
+
 # On a CPU, Inductor lays convolutions out channels-last in any case.
 COMPILED = ("--compile", "--channels-last")
 TRAINING = eager("train") | {
@@ -53,4 +58,6 @@ ROWS = {
     "predict_one": Row("predict_one", "positions/s", 1.7, eager("predict_one") | ONNX),
     "adapt": Row("adapt", "players/s", 5, ADAM | LBFGS),
     "gemm": Row("gemm", "GFLOP/s", 0.8, GEMM),
+    "text_score": Row("text_score", "tokens/s", 1, transformers("text_score")),
+    "text_lora": Row("text_lora", "tokens/s", 1, transformers("text_lora")),
 }

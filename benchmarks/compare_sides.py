@@ -76,6 +76,8 @@ class Sides:
         self.playlike = options.playlike or built_playlike()
         self.python = options.python or installed_peers()
         self.folder, self.own_model = folder, options.model
+        self.language_model = f"--language-model={options.language_model}"
+        self.text_bench = [self.playlike, "text", "bench", f"--model={options.language_model}"]
         own_games = [f"--games={options.games}"] if options.games else []
         run([*self.bench("gemm"), "--seconds=0", f"--save-inputs={folder}", *own_games])
         self.games = options.games or folder / "simulated.pgn.zst"
@@ -111,13 +113,16 @@ class Sides:
 
     def ours(self, row: Row, seconds: float, *work: str) -> Result:
         inputs = [f"--games={self.games}", f"--seconds={seconds}"]
-        found = run([*self.bench(row.step), *inputs, *work], row.one_core)
+        command = [*self.bench(row.step), *inputs, *work]
+        if row.step.startswith("text_"):
+            command = [*self.text_bench, row.step, "--json", "--device=cpu", f"--seconds={seconds}"]
+        found = run(command, row.one_core)
         return dict(found["steps"][0], peak_mib=found["peak_mib"])
 
     def theirs(self, row: Row, peer: Peer, seconds: float, *work: str) -> Result:
         program = [self.python, HERE / "peer.py", f"--seconds={seconds}", *work]
         program += [f"--games={self.games}", f"--positions={self.positions}"]
-        program += [f"--onnx={self.folder / row.step}"]
+        program += [f"--onnx={self.folder / row.step}", self.language_model]
         if peer.set_up and (row.step, peer) not in self.already_set_up:
             run([*program, peer.set_up])
             self.already_set_up.add((row.step, peer))

@@ -24,4 +24,6 @@ mod safety;
 #[allow(dead_code, reason = "the fetch crate's tests use the rest")]
 mod server;
 mod shards;
+mod text;
+mod text_models;
 mod workspace;

@@ -16,6 +16,7 @@ mod under_mpirun {
 
     use serde_json::Value;
 
+    use crate::text::SHORT_DEMO;
     use crate::workspace::{Workspace, number, signal};
 
     const NO_DROPOUT: &str = "--set population.dropout={tower=0,transformer=0} --set matcher.dropout=0";
@@ -60,6 +61,18 @@ mod under_mpirun {
             ("matcher", 2, "--device cpu --set matcher={init_from='start/enrich',validation={size=1}}"),
         ];
         assert_same_gradients(&workspace, &cases);
+    }
+
+    #[test]
+    fn two_ranks_learn_authors_as_one_does() {
+        let workspace = Workspace::new();
+        let alone = workspace.json(&format!("{SHORT_DEMO} --set enrich.steps=4 --out alone"));
+        let together = json_of(&workspace, 2, &format!("{SHORT_DEMO} --set enrich.steps=4 --out together"));
+        let [alone, together] = [&alone, &together].map(|results| results["rows"].as_array().unwrap());
+        assert_eq!((alone.len(), together.len()), (14, 14));
+        for (one, two) in alone.iter().zip(together) {
+            assert!((number(&one["loss"]) - number(&two["loss"])).abs() < 1e-3, "{one} against {two}");
+        }
     }
 
     #[cfg(feature = "wgpu")]
