@@ -16,7 +16,10 @@ fn with_golden() -> (Workspace, Value) {
     let workspace = Workspace::new();
     workspace.copy_folder(&in_repository("tests/data/text/tiny-llama"), "llama");
     let expected: Value = serde_json::from_slice(&workspace.read("llama/expected.json")).unwrap();
-    workspace.write("text.txt", &(expected["text"].as_str().unwrap().replace(" in want", "\nin want") + "\n").replace('\n', "\r\n"));
+    workspace.write(
+        "text.txt",
+        &(expected["text"].as_str().unwrap().replace(" in want", "\nin want") + "\n").replace('\n', "\r\n"),
+    );
     (workspace, expected["loss"].clone())
 }
 
@@ -28,7 +31,8 @@ fn assert_near(found: &Value, expected: f64) {
 #[test]
 fn the_demo_finds_the_planted_styles_and_its_model_learns_a_new_text() {
     let (workspace, _) = with_golden();
-    let results = workspace.json("text demo --device cpu --set enrich.steps=150 --set sweep={budgets=[1000],test_tokens=512}");
+    let results =
+        workspace.json("text demo --device cpu --set enrich.steps=150 --set sweep={budgets=[1000],test_tokens=512}");
     assert_eq!(row(&results, "two-step", 1000)["authors"], 8);
     for baseline in ["other-author", "mean-prototype", "one-step"] {
         let mut all = results["comparisons"].as_array().unwrap().iter();
@@ -44,9 +48,12 @@ fn the_demo_finds_the_planted_styles_and_its_model_learns_a_new_text() {
     let model = "--model runs/authors-demo --device cpu";
     let fitted = workspace.json(&format!("text adapt me.txt {model} --tokens 1000 --out me"));
     assert_eq!((&fitted["tokens"], fitted["prototypes"].as_array().unwrap().len()), (&1000.into(), 2));
-    let [generic, own] = ["", "--as me"].map(|author| workspace.json(&format!("text eval me.txt {model} --skip 1000 {author}")));
+    let [generic, own] =
+        ["", "--as me"].map(|author| workspace.json(&format!("text eval me.txt {model} --skip 1000 {author}")));
     assert!(own["tokens"] == 559 && number(&own["loss"]) < number(&generic["loss"]) - 0.1, "{own} against {generic}");
-    let written = |seed| workspace.json(&format!("text generate {model} --as me --prompt zu --tokens 40 --seed {seed}"))["text"].clone();
+    let written = |seed| {
+        workspace.json(&format!("text generate {model} --as me --prompt zu --tokens 40 --seed {seed}"))["text"].clone()
+    };
     assert!(written(1) == written(1) && written(1) != written(2));
     workspace.assert_fails("text eval me.txt --model llama/model --as me", "was fitted to another model");
     workspace.assert_fails(&format!("text eval me.txt {model} --base llama/model"), "does not suit");
@@ -55,7 +62,8 @@ fn the_demo_finds_the_planted_styles_and_its_model_learns_a_new_text() {
 #[test]
 fn a_run_that_is_killed_ends_as_an_unbroken_one_and_changed_settings_are_noticed() {
     let workspace = Workspace::new();
-    let [unbroken, broken] = ["unbroken", "broken"].map(|out| format!("{SHORT_DEMO} --set checkpoint_seconds=0 --out {out}"));
+    let [unbroken, broken] =
+        ["unbroken", "broken"].map(|out| format!("{SHORT_DEMO} --set checkpoint_seconds=0 --out {out}"));
     let expected = workspace.json(&unbroken);
     for stage in ["enrich", "matcher"] {
         let mut child = workspace.start_until(workspace.command(&broken), "broken", stage, 5);
@@ -68,7 +76,9 @@ fn a_run_that_is_killed_ends_as_an_unbroken_one_and_changed_settings_are_noticed
     assert_eq!(workspace.metrics("broken"), workspace.metrics("unbroken"));
     let checkpoint = workspace.read("broken/enrich/checkpoints/step-00000040.safetensors");
     let tensors = safetensors::SafeTensors::deserialize(&checkpoint).unwrap();
-    assert!(tensors.names().iter().all(|name| [".lora.", ".shared", ".offsets"].iter().any(|part| name.contains(part))));
+    assert!(
+        tensors.names().iter().all(|name| [".lora.", ".shared", ".offsets"].iter().any(|part| name.contains(part)))
+    );
 
     let pieces = workspace.names_in("broken/sweep");
     workspace.write(&format!("broken/sweep/{}", pieces[0]), "{");
@@ -88,7 +98,8 @@ fn a_sharded_model_is_fetched_once_by_name_and_gives_the_golden_losses() {
         file.map_or(Reply::new(404, ""), |bytes| Reply::new(200, bytes))
     });
     for (options, case) in [("", "base"), ("--adapter llama/adapter", "lora")] {
-        let mut command = workspace.command(&format!("text eval text.txt --model me/tiny --device cpu --json {options}"));
+        let mut command =
+            workspace.command(&format!("text eval text.txt --model me/tiny --device cpu --json {options}"));
         let output = command.env("HF_ENDPOINT", &server.url).env("HF_TOKEN", "secret").output().unwrap();
         let found: Value = serde_json::from_slice(&output.stdout).unwrap();
         assert_near(&found["loss"], number(&losses[case]));
@@ -100,7 +111,9 @@ fn a_sharded_model_is_fetched_once_by_name_and_gives_the_golden_losses() {
 #[test]
 fn a_run_reads_folders_of_books_and_keeps_its_test_authors_apart() {
     let (workspace, _) = with_golden();
-    for (number, author) in ["prototypes/A", "prototypes/B", "prototypes/C", "prototypes/D", "unseen/<b>E", "unseen/F"].iter().enumerate() {
+    for (number, author) in
+        ["prototypes/A", "prototypes/B", "prototypes/C", "prototypes/D", "unseen/<b>E", "unseen/F"].iter().enumerate()
+    {
         let author = if cfg!(windows) { author.replace(['<', '>'], "") } else { author.to_string() };
         fs::create_dir_all(workspace.path(&author)).unwrap();
         workspace.write(&format!("{author}/only.txt"), &format!("It was author {number}, of course. ").repeat(30));
@@ -112,7 +125,8 @@ fn a_run_reads_folders_of_books_and_keeps_its_test_authors_apart() {
     assert!(results["authors"][1]["name"] == "F" && row(&results, "base", 50)["losses"].get("other_book").is_none());
     assert!(!String::from_utf8(workspace.read("runs/books/report.html")).unwrap().contains("<b>"));
 
-    let pilot = workspace.json("text run books.toml --device cpu --out pilot --set data.hold_out=2 --set data.test=nowhere");
+    let pilot =
+        workspace.json("text run books.toml --device cpu --out pilot --set data.hold_out=2 --set data.test=nowhere");
     assert!(pilot["matcher"]["prototypes"] == 2 && pilot["authors"].as_array().unwrap().len() == 2);
     workspace.assert_fails("text run books.toml --set sweep.budgets=[9000]", "the language model has 2048");
     workspace.copy(&workspace.path("prototypes/B/only.txt"), "unseen/F/copy.txt");
@@ -122,7 +136,8 @@ fn a_run_reads_folders_of_books_and_keeps_its_test_authors_apart() {
 #[test]
 fn no_file_of_another_kind_is_replaced() {
     let (workspace, _) = with_golden();
-    let before = ["text.txt", "llama/expected.json", "llama/adapter/adapter_config.json"].map(|name| (name, workspace.read(name)));
+    let before = ["text.txt", "llama/expected.json", "llama/adapter/adapter_config.json"]
+        .map(|name| (name, workspace.read(name)));
     workspace.copy_folder(&in_repository("tests/data/formats/v1/authors"), "authors");
     workspace.copy(&workspace.path("text.txt"), "report.html");
     for (line, message) in [
@@ -142,7 +157,10 @@ fn the_shipped_configs_fit_the_machines_that_they_are_for() {
     workspace.copy(&in_repository("configs/authors-paper.toml"), "paper.toml");
     let plan = workspace.json("text run paper.toml --dry-run");
     // Meta's count has 266,240 more, which are the norms'.
-    assert_eq!((&plan["frozen_parameters"], &plan["lora_parameters"]), (&8_029_995_008_u64.into(), &335_544_320.into()));
+    assert_eq!(
+        (&plan["frozen_parameters"], &plan["lora_parameters"]),
+        (&8_029_995_008_u64.into(), &335_544_320.into())
+    );
     let without = workspace.json("text run paper.toml --dry-run --set recompute=false");
     assert!(number(&plan["memory_on_gpu"]["total"]) < 80e9 && number(&without["memory_on_gpu"]["total"]) > 80e9);
     workspace.copy(&in_repository("configs/authors-small.toml"), "small.toml");

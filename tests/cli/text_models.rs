@@ -13,8 +13,10 @@ use crate::workspace::{Workspace, in_repository, number, reference};
 
 /// The model's folder, and its golden passages.
 fn fetched(golden: &str) -> (PathBuf, Vec<Value>) {
-    let golden: Value = serde_json::from_slice(&std::fs::read(in_repository("tests/data/text").join(golden)).unwrap()).unwrap();
-    let (model, downloads) = (golden["model"].as_str().unwrap().parse::<HubModel>().unwrap(), Path::new(env!("CARGO_TARGET_TMPDIR")));
+    let golden: Value =
+        serde_json::from_slice(&std::fs::read(in_repository("tests/data/text").join(golden)).unwrap()).unwrap();
+    let (model, downloads) =
+        (golden["model"].as_str().unwrap().parse::<HubModel>().unwrap(), Path::new(env!("CARGO_TARGET_TMPDIR")));
     let fetcher = Fetcher::new(Settings::from_environment(), downloads.into(), None, &Silent);
     for file in ["config.json", "tokenizer.json", "model.safetensors"] {
         assert!(fetcher.hub_file(&model, file).unwrap());
@@ -25,7 +27,8 @@ fn fetched(golden: &str) -> (PathBuf, Vec<Value>) {
 #[track_caller]
 fn assert_near(found: Vec<f32>, expected: &Value, allowed: f64) {
     let expected = expected.as_array().unwrap();
-    let apart = found.iter().zip(expected).map(|(&a, b)| (f64::from(a) - number(b)).abs()).max_by(f64::total_cmp).unwrap();
+    let apart =
+        found.iter().zip(expected).map(|(&a, b)| (f64::from(a) - number(b)).abs()).max_by(f64::total_cmp).unwrap();
     println!("the largest difference is {apart:.1e}");
     assert!(found.len() == expected.len() && apart < allowed, "{apart}");
 }
@@ -45,9 +48,13 @@ fn smollm2_gives_the_golden_log_probabilities_and_the_built_in_model_learns_an_a
 
     let workspace = Workspace::new();
     workspace.copy(&reference("text/raw/poe-the-cask-of-amontillado.ascii.txt"), "poe.txt");
-    let model = format!("poe.txt --device cpu --set precision=int16 --tokens 1000 --base {}", folder.display().to_string().replace(' ', "~"));
+    let model = format!(
+        "poe.txt --device cpu --set precision=int16 --tokens 1000 --base {}",
+        folder.display().to_string().replace(' ', "~")
+    );
     assert_eq!(workspace.json(&format!("text adapt {model} --out poe"))["prototypes"].as_array().unwrap().len(), 2);
-    let [generic, own] = ["", "--as poe"].map(|author| number(&workspace.json(&format!("text eval {model} --skip 1000 {author}"))["loss"]));
+    let [generic, own] = ["", "--as poe"]
+        .map(|author| number(&workspace.json(&format!("text eval {model} --skip 1000 {author}"))["loss"]));
     assert!(own < generic - 0.005, "{own} against {generic}");
 }
 

@@ -50,7 +50,7 @@ pub enum FetchError {
     )]
     HubUnreachable { url: String, why: String },
     #[error(
-        "the hub refuses {0}, so it is gated, private or does not exist; check the name, accept the model's terms on \
+        "{0} is no folder here, and on the hub it is gated, private or missing; check the name, accept the model's terms on \
          its page, and set HF_TOKEN"
     )]
     HubRefused(String),

@@ -1,6 +1,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use playlike_core::text::TextEncoding;
+
 #[derive(Debug, thiserror::Error)]
 pub enum BookError {
     #[error(transparent)]
@@ -18,6 +20,10 @@ pub enum BookError {
          or `data.encoding` in a config"
     )]
     Undecodable { path: PathBuf, line: usize, encoding: String },
+    #[error(
+        "{path} is UTF-8, and reading it as {encoding} would garble it; save all the books as UTF-8, and give no encoding"
+    )]
+    IsUtf8 { path: PathBuf, encoding: TextEncoding },
     #[error("{path} is over {mib} MiB, which is many times the longest novel; divide it")]
     TooLarge { path: PathBuf, mib: u64 },
     #[error("{0} holds no book; books are files that end in .txt or .md, or have no ending")]

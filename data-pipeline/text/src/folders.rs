@@ -1,19 +1,19 @@
 //! Finding books and authors in folders.
 
-use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
-use playlike_core::stored::Checksum;
 use playlike_core::text::TextEncoding;
 use unicode_normalization::UnicodeNormalization;
 use walkdir::WalkDir;
 
 use crate::read::read_book;
-use crate::{Author, Book, BookError};
+use crate::{Author, Book, BookError, Copies};
 
 const ENDINGS: [&str; 4] = ["txt", "text", "md", ""];
+const NOTES: [&str; 4] = ["readme", "license", "licence", "copying"];
 
 fn is_hidden(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".") || name == "__MACOSX"
@@ -21,7 +21,7 @@ fn is_hidden(name: &OsStr) -> bool {
 
 /// Each path is a book, or a folder of them, which are taken in the order of their names. A copy is read once.
 pub fn read_books(paths: &[PathBuf], encoding: Option<TextEncoding>) -> Result<Vec<Book>, BookError> {
-    let (mut books, mut seen) = (Vec::new(), HashMap::new());
+    let (mut books, mut copies) = (Vec::new(), Copies::<Rc<Path>>::default());
     for path in paths {
         let files = if path.is_dir() { files_in(path) } else { vec![path.clone()] };
         if files.is_empty() {
@@ -29,12 +29,12 @@ pub fn read_books(paths: &[PathBuf], encoding: Option<TextEncoding>) -> Result<V
         }
         for file in files {
             let book = read_book(&file, encoding)?;
-            match seen.insert(Checksum::of_text(&book.text), file.clone()) {
-                Some(earlier) => {
-                    tracing::warn!("{} has the same text as {}, and is left out", file.display(), earlier.display())
-                }
-                None => books.push(book),
+            if let Some(earlier) = copies.source_of(&book) {
+                tracing::warn!("{} has mostly the same text as {}, and is left out", file.display(), earlier.display());
+                continue;
             }
+            copies.add(&book, file.as_path().into());
+            books.push(book);
         }
     }
     Ok(books)
@@ -47,6 +47,11 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
         match entry {
             Err(error) => tracing::warn!("passing over what cannot be read: {error}"),
             Ok(entry) if entry.file_type().is_dir() => {}
+            Ok(entry)
+                if NOTES.iter().any(|name| entry.path().file_stem().unwrap_or_default().eq_ignore_ascii_case(name)) =>
+            {
+                tracing::warn!("passing over {}, which by its name is no book", entry.path().display());
+            }
             Ok(entry) => {
                 let ending = entry.path().extension().unwrap_or_default();
                 match entry.file_type().is_file() && ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known)) {

@@ -11,13 +11,20 @@ const CREDITS: [&str; 7] = [
     "this ebook was",
 ];
 
-/// The lines between the header and the footer, or all of them if there are none.
-pub fn body<'a>(lines: &'a [&'a str]) -> &'a [&'a str] {
-    let body = lines
-        .iter()
-        .position(|line| ends_header(line))
-        .map_or(lines, |last| without_credits(after_marker(&lines[last..])));
-    &body[..body.iter().position(|line| begins_footer(line)).unwrap_or(body.len())]
+/// The lines between each header and its footer, or all of them if there are none. Files get joined end to end.
+pub fn bodies<'a>(lines: &'a [&'a str]) -> Vec<&'a str> {
+    // Newer files have their small print last, with no book after it.
+    let mut starts = Vec::from_iter((0..lines.len()).filter(|&place| ends_header(lines[place])));
+    let first_footer = lines.iter().position(|line| begins_footer(line)).unwrap_or(lines.len());
+    starts.retain(|&place| place < first_footer || words(lines[place]).starts_with("start"));
+    let ends = starts.iter().skip(1).copied().chain([lines.len()]);
+    let mut parts =
+        Vec::from_iter(starts.iter().zip(ends).map(|(&start, end)| without_credits(after_marker(&lines[start..end]))));
+    parts.extend(starts.is_empty().then_some(lines));
+    parts
+        .into_iter()
+        .flat_map(|part| part.iter().copied().take_while(|line| !begins_footer(line)).chain([""]))
+        .collect()
 }
 
 fn words(line: &str) -> String {

@@ -1,5 +1,6 @@
 //! Books as people hold them, read into plain paragraphs, and simulated authors.
 
+mod copies;
 mod error;
 mod folders;
 mod gutenberg;
@@ -7,6 +8,7 @@ mod paragraphs;
 mod read;
 mod simulate;
 
+pub use copies::Copies;
 pub use error::BookError;
 pub use folders::{read_authors, read_books};
 pub use simulate::Simulation;

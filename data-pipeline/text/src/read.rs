@@ -20,7 +20,10 @@ pub fn read_book(path: &Path, encoding: Option<TextEncoding>) -> Result<Book, Bo
     if bytes.len() as u64 > MAX_MIB << 20 {
         return Err(BookError::TooLarge { path: path.into(), mib: MAX_MIB });
     }
-    let text = io::read_to_string(decoded(&bytes[..], encoding))?.replace("\r\n", "\n").replace('\r', "\n");
+    let text = io::read_to_string(decoded(&bytes[..], encoding))?
+        .replace("\r\r\n", "\n")
+        .replace("\r\n", "\n")
+        .replace('\r', "\n");
     let begins = |start: &str| text.trim_start().get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start));
     if let Some(&(_, format)) = FORMATS.iter().find(|(start, _)| begins(start)) {
         return Err(BookError::Formatted { path: path.into(), format });
@@ -39,8 +42,16 @@ pub fn read_book(path: &Path, encoding: Option<TextEncoding>) -> Result<Book, Bo
             encoding,
         });
     }
+    // One book of a folder may need an encoding that would garble the others.
+    let first_accent = str::from_utf8(&bytes).ok().and_then(|utf8| utf8.chars().find(|letter| !letter.is_ascii()));
+    if let Some((encoding, letter)) = encoding.zip(first_accent)
+        && letter != '\u{feff}'
+        && !text.contains(letter)
+    {
+        return Err(BookError::IsUtf8 { path: path.into(), encoding });
+    }
     let lines = Vec::from_iter(text.lines());
-    let text = String::from_iter(paragraphs::unwrapped(gutenberg::body(&lines)).nfc());
+    let text = String::from_iter(paragraphs::unwrapped(&gutenberg::bodies(&lines)).nfc());
     match text.is_empty() {
         true => Err(BookError::Empty(path.into())),
         false => Ok(Book { title: path.file_stem().unwrap_or_default().display().to_string(), text }),

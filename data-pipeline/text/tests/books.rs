@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use playlike_books::{read_authors, read_books};
+use playlike_books::{Book, Copies, read_authors, read_books};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -28,6 +28,7 @@ fn line_ends_marks_accents_and_gutenbergs_frame_make_no_difference() {
     for saved in [
         CLEAN.replace('\n', "\r\n") + "\r\n\x1a",
         CLEAN.replace('\n', "\r"),
+        CLEAN.replace(" for ", "\nfor ").replace('\n', "\r\r\n"),
         format!("\u{feff}\n\n{}  \n", CLEAN.replace("\n\n", " \n \n\x0c\n").replace('é', "e\u{301}")),
         format!("  {}", CLEAN.replace(" for ", "\nfor ").replace("\n\n", "\n\t")),
         framed(
@@ -44,6 +45,11 @@ fn line_ends_marks_accents_and_gutenbergs_frame_make_no_difference() {
     }
     assert_eq!(read(utf16(&format!("\u{feff}{CLEAN}")), None).unwrap(), CLEAN);
     assert_eq!(read(b"\x93Caf\xe9\x94", Some("windows-1252")).unwrap(), "“Café”");
+    assert!(read(CLEAN, Some("windows-1252")).unwrap_err().contains("is UTF-8, and reading it as windows-1252"));
+    assert_eq!(read(CLEAN, Some("utf-8")).unwrap(), CLEAN);
+    let whole =
+        framed("*** START OF THE PROJECT GUTENBERG EBOOK X ***", "*** END OF THE PROJECT GUTENBERG EBOOK X ***");
+    assert_eq!(read(format!("{whole}\n*END* THE SMALL PRINT!\n{whole}"), None).unwrap(), format!("{CLEAN}\n\n{CLEAN}"));
     assert_eq!(read("a \u{fffd} b", None).unwrap(), "a \u{fffd} b");
 }
 
@@ -73,8 +79,18 @@ fn what_is_no_plain_text_is_refused_with_the_cause() {
 #[test]
 fn each_folder_is_an_author_and_a_copy_is_no_second_book() {
     let root = tempfile::tempdir().unwrap();
-    let files = ["B/2.TXT", "B/deep/1.md", "B/copy.txt", "B/._2.txt", "B/cover.jpg", "A/only", "SOURCES.tsv", ".git/x"];
-    for (name, text) in files.into_iter().zip(["two", "one", "two\r\n", "\0", "\0", "only", "x", "x"]) {
+    let files = [
+        "B/2.TXT",
+        "B/deep/1.md",
+        "B/copy.txt",
+        "B/._2.txt",
+        "B/cover.jpg",
+        "A/only",
+        "SOURCES.tsv",
+        ".git/x",
+        "A/README.md",
+    ];
+    for (name, text) in files.into_iter().zip(["two", "one", "two\r\n", "\0", "\0", "only", "x", "x", "x"]) {
         fs::create_dir_all(root.path().join(name).parent().unwrap()).unwrap();
         fs::write(root.path().join(name), text).unwrap();
     }
@@ -83,6 +99,20 @@ fn each_folder_is_an_author_and_a_copy_is_no_second_book() {
         authors.iter().flat_map(|author| author.books.iter().map(|book| format!("{} {}", author.name, book.text)));
     assert_eq!(Vec::from_iter(found), ["A only", "B two", "B one"]);
     assert!(read_authors(&root.path().join("A"), None).unwrap_err().to_string().contains("a folder"));
+}
+
+#[test]
+fn another_edition_is_a_copy_and_a_book_that_quotes_is_not() {
+    let book = |numbers: &[u8], more: &str| {
+        let paragraphs = Vec::from_iter(numbers.iter().map(|number| format!("Paragraph {number}. ").repeat(20)));
+        Book { title: String::new(), text: format!("{more}\n\n{}", paragraphs.join("\n\n")) }
+    };
+    let mut copies = Copies::default();
+    copies.add(&book(&[1, 2, 3, 4], "First edition"), "first");
+    assert_eq!(
+        [&[1, 2, 9], &[1, 8, 9]].map(|numbers| copies.source_of(&book(numbers, "Second"))),
+        [Some(&"first"), None]
+    );
 }
 
 proptest! {

@@ -103,6 +103,11 @@ impl LlamaConfig {
         self.layers as u128 * of_layer.iter().sum::<u128>() + self.vocabulary as u128 * self.width as u128
     }
 
+    /// What bears on the outputs, and cannot be told from the weights.
+    pub(crate) fn arithmetic_keys(&self) -> String {
+        format!("{} {} {:e} {}", self.bos, self.heads.queries, self.norm_epsilon, self.rope.summary())
+    }
+
     /// Fails unless so many tokens fit behind the two that begin every sequence.
     pub fn require_room_for(&self, tokens: usize) -> Result<(), LlamaError> {
         match tokens.saturating_add(2) {

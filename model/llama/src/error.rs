@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 pub enum LlamaError {
     #[error(transparent)]
     Io(#[from] io::Error),
-    #[error("{path} is damaged, or not what its name says ({detail}); get the file again")]
+    #[error("{path} is damaged, or not what its name says ({detail}); delete it, and get it again")]
     Unreadable { path: PathBuf, detail: String },
     #[error("{path}: {what} is not implemented; playlike reads {instead}")]
     NotImplemented { path: PathBuf, what: String, instead: String },

@@ -23,7 +23,7 @@ mod tokenizer;
 pub use config::LlamaConfig;
 pub use error::LlamaError;
 pub use generate::Sampling;
-pub use llama::{Cache, Llama};
+pub use llama::{Authors, Cache, Llama};
 pub use lora::Lora;
 pub use loss::TOKENS_PER_CHUNK;
 pub use modernbert::{ModernBert, ModernBertConfig};

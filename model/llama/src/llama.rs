@@ -6,6 +6,7 @@ use std::path::Path;
 use burn::tensor::{Device, Tensor};
 use playlike_nn::ops::chain;
 use playlike_nn::tensors::{floats, to_host};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::layer::Layer;
 use crate::ops::{Arithmetic, Attention, FrozenLinear, Layout, LowRank, Reach, RmsNorm};
@@ -18,7 +19,7 @@ const TOKENS_PER_PASS: usize = 512;
 pub struct Llama {
     pub config: LlamaConfig,
     pub tokenizer: Tokenizer,
-    /// Tells one base's weights from another's. An adapter does not change it.
+    /// Tells one base from another, by its weights and its config. An adapter does not change it.
     pub fingerprint: String,
     pub device: Device,
     arithmetic: Arithmetic,
@@ -27,6 +28,17 @@ pub struct Llama {
     pub(crate) layers: Vec<Layer>,
     norm: RmsNorm,
     head: FrozenLinear,
+    /// An adapter that was not merged.
+    adapter: Option<Lora>,
+}
+
+/// Who wrote some texts. Each tensor is `[B, D]`, or `[1, D]` for all.
+#[derive(Clone)]
+pub struct Authors {
+    /// Read after BOS.
+    pub tokens: Tensor<2>,
+    /// Added to every position's state after each layer, times that layer's share of the depth.
+    pub shifts: Option<Tensor<2>>,
 }
 
 /// The keys and values of a text that has been read, with which what follows need not read it again.
@@ -36,6 +48,8 @@ pub struct Cache {
     layers: Vec<Tensor<2>>,
     /// `[1, D]`: the embedding of the text's last token, which has yet to go through the layers.
     pub(crate) pending: Tensor<2>,
+    /// `[1, D]`, of the text's author.
+    pub(crate) shift: Option<Tensor<2>>,
 }
 
 impl Cache {
@@ -49,7 +63,8 @@ impl Cache {
 }
 
 impl Llama {
-    /// An `adapter` is merged into the weights, and so costs nothing later.
+    /// An `adapter` is merged into the weights, and so costs nothing later. In bf16 it stays apart, since the sum
+    /// would round much of it away.
     pub fn load(
         folder: &Path,
         adapter: Option<&Adapter>,
@@ -59,6 +74,9 @@ impl Llama {
         let config = LlamaConfig::read(folder)?;
         let (tokenizer, mut shards) = (Tokenizer::read(folder, config.vocabulary)?, Shards::open(folder)?);
         adapter.map_or(Ok(()), |adapter| adapter.require_fit(&config))?;
+        let apart = adapter.filter(|_| arithmetic == Arithmetic::Bf16);
+        let (merged, adapter) =
+            (adapter.filter(|_| apart.is_none()), apart.map(|each| Lora::of(each, &config, device)).transpose()?);
 
         let table = [config.vocabulary, config.width];
         let embeddings = shards.take("model.embed_tokens.weight", &table)?;
@@ -66,10 +84,22 @@ impl Llama {
         let head = FrozenLinear::new(head, config.width, arithmetic, device);
         let norm = RmsNorm::new(shards.widened("model.norm.weight", &[config.width])?, config.norm_epsilon, device);
         let layers =
-            (0..config.layers).map(|number| Layer::load(number, &mut shards, &config, adapter, arithmetic, device));
+            (0..config.layers).map(|number| Layer::load(number, &mut shards, &config, merged, arithmetic, device));
         let layers = layers.collect::<Result<_, _>>()?;
         let fingerprint = shards.finish(|name| name == "lm_head.weight" || name.ends_with(".rotary_emb.inv_freq"))?;
-        Ok(Self { config, tokenizer, fingerprint, device: device.clone(), arithmetic, embeddings, layers, norm, head })
+        let fingerprint = format!("{:016x}", xxh3_64(format!("{fingerprint} {}", config.arithmetic_keys()).as_bytes()));
+        Ok(Self {
+            config,
+            tokenizer,
+            fingerprint,
+            device: device.clone(),
+            arithmetic,
+            embeddings,
+            layers,
+            norm,
+            head,
+            adapter,
+        })
     }
 
     /// The mean of all tokens' embeddings, which an author's token starts from.
@@ -95,7 +125,15 @@ impl Llama {
     }
 
     pub(crate) fn updates(&self, layer: usize, lora: Option<&Lora>) -> [Option<LowRank>; 4] {
-        lora.map(|lora| lora.updates(layer, &self.config)).unwrap_or_default()
+        lora.or(self.adapter.as_ref()).map(|lora| lora.updates(layer, &self.config)).unwrap_or_default()
+    }
+
+    /// A layer's `[N, D]` output, moved by [`Authors::shifts`]. States grow with depth, and so does the move.
+    pub(crate) fn steered(&self, states: Tensor<2>, layer: usize, shifts: Option<Tensor<2>>) -> Tensor<2> {
+        let Some(shifts) = shifts else { return states };
+        let (shape @ [rows, width], count) = (states.dims(), shifts.dims()[0]);
+        let shifts = shifts * ((layer + 1) as f64 / self.layers.len() as f64);
+        (states.reshape([count, rows / count, width]) + shifts.unsqueeze_dim(1)).reshape(shape)
     }
 
     /// From the last layer's `[N, D]` to `[N, V]`.
@@ -104,9 +142,9 @@ impl Llama {
     }
 
     /// Reads `[BOS, author, text]`.
-    pub fn read(&self, author: Option<&[f32]>, text: &[u32]) -> Cache {
-        let mut cache = Cache { layers: Vec::new(), pending: self.embed([self.config.bos]) };
-        let author = author.map(|author| floats(author.into(), [1, self.config.width], &self.device));
+    pub fn read(&self, author: Option<Authors>, text: &[u32]) -> Cache {
+        let (author, shift) = author.map(|Authors { tokens, shifts }| (tokens, shifts)).unzip();
+        let mut cache = Cache { layers: Vec::new(), pending: self.embed([self.config.bos]), shift: shift.flatten() };
         for more in author.into_iter().chain(text.chunks(TOKENS_PER_PASS).map(|part| self.embed(part.iter().copied())))
         {
             let count = more.dims()[0];
@@ -122,10 +160,10 @@ impl Llama {
         chain(&self.device, || {
             let attention = self.attention(1, x.dims()[0], cache.length());
             let mut earlier = std::mem::take(&mut cache.layers).into_iter();
-            for layer in &self.layers {
+            for (number, layer) in self.layers.iter().enumerate() {
                 let past = earlier.next();
-                let (output, qkv) = layer.forward(x, &attention, past.clone(), Default::default());
-                x = output;
+                let (output, qkv) = layer.forward(x, &attention, past.clone(), self.updates(number, None));
+                x = self.steered(output, number, cache.shift.clone());
                 cache.layers.push(Tensor::cat(past.into_iter().chain([attention.keys_and_values(qkv)]).collect(), 0));
             }
             x
@@ -150,7 +188,8 @@ impl Llama {
                 .layers
                 .iter()
                 .take(layers)
-                .fold(x, |x, layer| layer.forward(x, &attention, None, Default::default()).0);
+                .enumerate()
+                .fold(x, |x, (number, layer)| layer.forward(x, &attention, None, self.updates(number, None)).0);
             // The first position's state is huge, and the same for every text.
             x.reshape([count, 1 + length, self.config.width]).narrow(1, 1, length).mean_dim(1).squeeze_dim(1)
         })

@@ -8,7 +8,7 @@ use playlike_nn::ops::{self, Target, chain};
 use playlike_nn::tensors::{floats, row_numbers};
 
 use crate::ops::{Attention, LowRank, is_tracked, leaf};
-use crate::{Cache, Llama, Lora};
+use crate::{Authors, Cache, Llama, Lora};
 
 /// The logits of so many tokens exist at a time.
 pub const TOKENS_PER_CHUNK: usize = 256;
@@ -21,31 +21,38 @@ struct Batch {
     /// Each row that predicts a token, with that token.
     rows: Vec<usize>,
     targets: Vec<Target>,
+    /// `[B, D]`, or `[1, D]` for all.
+    shifts: Option<Tensor<2>>,
 }
 
 impl Llama {
-    /// The negative log-likelihood of every token, text after text. `authors` is `[B, D]`, or `[1, D]` for all.
-    pub fn losses(&self, texts: &[&[u32]], authors: Option<Tensor<2>>, lora: Option<&Lora>) -> Tensor<1> {
-        chain(&self.device, || self.losses_of(&self.batch(texts, self.openings(texts.len(), authors), 0), None, lora))
+    /// The negative log-likelihood of every token, text after text.
+    pub fn losses(&self, texts: &[&[u32]], authors: Option<Authors>, lora: Option<&Lora>) -> Tensor<1> {
+        chain(&self.device, || self.losses_of(&self.batch_by(texts, authors), None, lora))
     }
 
     /// As [`Self::losses`], for texts that each go on from the one in `cache`.
     pub fn losses_after(&self, cache: &Cache, texts: &[&[u32]]) -> Tensor<1> {
         let openings = cache.pending.clone().unsqueeze::<3>().repeat_dim(0, texts.len());
-        chain(&self.device, || self.losses_of(&self.batch(texts, openings, cache.length()), Some(cache), None))
+        chain(&self.device, || {
+            self.losses_of(&self.batch(texts, openings, cache.shift.clone(), cache.length()), Some(cache), None)
+        })
     }
 
     /// `[1]`: the mean of [`Self::losses`]. Of each layer only the input is kept, and the rest is worked out again.
-    pub fn recomputed_mean_loss(&self, texts: &[&[u32]], authors: Option<Tensor<2>>, lora: Option<&Lora>) -> Tensor<1> {
-        let batch = self.batch(texts, self.openings(texts.len(), authors), 0);
+    pub fn recomputed_mean_loss(&self, texts: &[&[u32]], authors: Option<Authors>, lora: Option<&Lora>) -> Tensor<1> {
+        let batch = self.batch_by(texts, authors);
         let updates = Vec::from_iter((0..self.layers.len()).map(|layer| self.updates(layer, lora)));
         if !is_tracked(&batch.inputs) && !updates.iter().flatten().flatten().any(|update| is_tracked(&update.up)) {
             return self.losses_of(&batch, None, lora).mean();
         }
+        // Also gives what the layer's parameters were changed into, in the order of `parameters`.
         let through = |layer: usize, x, change: fn(Tensor<2>) -> Tensor<2>| {
             let changed = |LowRank { down, up }| LowRank { down: change(down), up: change(up) };
-            let updates = updates[layer].clone().map(|update| update.map(changed));
-            (self.layers[layer].forward(x, &batch.attention, None, updates.clone()).0, updates)
+            let (updates, shifts) =
+                (updates[layer].clone().map(|update| update.map(changed)), batch.shifts.clone().map(change));
+            let given = parameters(&updates, &shifts);
+            (self.steered(self.layers[layer].forward(x, &batch.attention, None, updates).0, layer, shifts), given)
         };
         let mut inputs = vec![batch.inputs.clone().without_autodiff()];
         for layer in 0..self.layers.len() {
@@ -61,24 +68,23 @@ impl Llama {
             let (output, leaves) = through(layer, input.clone(), leaf);
             let gradients = (output * upstream).sum().backward();
             let gradient = |leaf: &Tensor<2>| leaf.grad(&gradients).expect("a layer depends on all that it is given");
-            for (update, leaf) in updates[layer].iter().flatten().zip(leaves.iter().flatten()) {
-                total = total
-                    + stand_in(&update.down, gradient(&leaf.down)).sum()
-                    + stand_in(&update.up, gradient(&leaf.up)).sum();
+            for (parameter, leaf) in parameters(&updates[layer], &batch.shifts).iter().zip(&leaves) {
+                total = total + stand_in(parameter, gradient(leaf)).sum();
             }
             upstream = gradient(&input);
         }
         total + stand_in(&batch.inputs, upstream).sum()
     }
 
-    /// `[B, 1 or 2, D]`: what comes before each text.
-    fn openings(&self, count: usize, authors: Option<Tensor<2>>) -> Tensor<3> {
-        let bos = self.embed(vec![self.config.bos; count]).unsqueeze_dim(1);
-        let authors = authors.map(|authors| authors.expand([count, self.config.width]).unsqueeze_dim(1));
-        Tensor::cat([bos].into_iter().chain(authors).collect(), 1)
+    fn batch_by(&self, texts: &[&[u32]], authors: Option<Authors>) -> Batch {
+        let (tokens, shifts) = authors.map(|Authors { tokens, shifts }| (tokens, shifts)).unzip();
+        let bos = self.embed(vec![self.config.bos; texts.len()]).unsqueeze_dim(1);
+        let tokens = tokens.map(|tokens| tokens.expand([texts.len(), self.config.width]).unsqueeze_dim(1));
+        self.batch(texts, Tensor::cat([bos].into_iter().chain(tokens).collect(), 1), shifts.flatten(), 0)
     }
 
-    fn batch(&self, texts: &[&[u32]], openings: Tensor<3>, past: usize) -> Batch {
+    /// `openings` is `[B, 1 or 2, D]`: what comes before each text.
+    fn batch(&self, texts: &[&[u32]], openings: Tensor<3>, shifts: Option<Tensor<2>>, past: usize) -> Batch {
         let [count, opening, width] = openings.dims();
         // A text's last token is predicted, and never read.
         let read = texts.iter().map(|text| text.len() - 1).max().unwrap_or(0);
@@ -89,6 +95,7 @@ impl Llama {
         Batch {
             inputs: Tensor::cat([openings].into_iter().chain(embedded).collect(), 1).reshape([count * length, width]),
             attention: self.attention(count, length, past),
+            shifts,
             rows: texts.iter().enumerate().flat_map(rows_of).collect(),
             targets: texts.concat().into_iter().map(|id| Target { chosen: id as usize, among: None }).collect(),
         }
@@ -96,7 +103,9 @@ impl Llama {
 
     fn losses_of(&self, batch: &Batch, cache: Option<&Cache>, lora: Option<&Lora>) -> Tensor<1> {
         let states = self.layers.iter().enumerate().fold(batch.inputs.clone(), |x, (number, layer)| {
-            layer.forward(x, &batch.attention, cache.and_then(|cache| cache.past(number)), self.updates(number, lora)).0
+            let past = cache.and_then(|cache| cache.past(number));
+            let (output, _) = layer.forward(x, &batch.attention, past, self.updates(number, lora));
+            self.steered(output, number, batch.shifts.clone())
         });
         self.head_losses(states, batch)
     }
@@ -133,6 +142,10 @@ impl Llama {
         }
         (floats(shares, [texts.len(), tokens], &self.device) * losses.unsqueeze()).sum_dim(1).squeeze_dim(1)
     }
+}
+
+fn parameters(updates: &[Option<LowRank>], shifts: &Option<Tensor<2>>) -> Vec<Tensor<2>> {
+    updates.iter().flatten().flat_map(|LowRank { down, up }| [down, up]).chain(shifts).cloned().collect()
 }
 
 /// Zeros, whose sum has this `gradient` with respect to `x`.

@@ -92,10 +92,14 @@ impl Adapter {
     /// The contents of [`Self::CONFIG_FILE`] and of [`Self::WEIGHTS_FILE`].
     pub fn files(&self, base: &str) -> io::Result<[Vec<u8>; 2]> {
         let targets = BTreeSet::from_iter(self.weights.0.keys().filter_map(|name| name.rsplit('.').nth(2)));
+        let (base, revision) = match base.rsplit_once('@').filter(|_| !Path::new(base).is_absolute()) {
+            Some((name, revision)) => (name, Some(revision)),
+            None => (base, None),
+        };
         let config = json!({
             "peft_type": "LORA", "task_type": "CAUSAL_LM", "base_model_name_or_path": base, "r": self.rank,
             "lora_alpha": self.alpha, "lora_dropout": 0.0, "bias": "none", "target_modules": targets,
-            "inference_mode": true,
+            "inference_mode": true, "revision": revision,
         });
         Ok([format!("{config:#}\n").into(), to_safetensors(&self.weights)?])
     }

@@ -47,6 +47,11 @@ impl Rope {
         Ok(self)
     }
 
+    /// Rounded, since the last digits of a power differ between systems.
+    pub fn summary(&self) -> String {
+        format!("{:.5e}", self.frequencies.iter().map(|frequency| frequency.ln()).sum::<f64>())
+    }
+
     /// `[positions, width]`: each pair's cosine, and then each one's sine.
     pub fn turns(&self, positions: usize) -> Vec<f32> {
         let angles = |position: usize| self.frequencies.iter().map(move |frequency| frequency * position as f64);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use burn::module::Module;
 use burn::tensor::{Device, Tensor};
 use playlike_core::seed::Seed;
-use playlike_llama::{Adapter, Arithmetic, Llama, Lora, Projection, Sampling};
+use playlike_llama::{Adapter, Arithmetic, Authors, Llama, Lora, Projection, Sampling};
 use playlike_nn::tensors::{floats, to_host};
 use safetensors::SafeTensors;
 use serde_json::{Value, json};
@@ -40,6 +40,10 @@ fn soft_token() -> Tensor<2> {
     floats(tensor("soft_token"), [1, 48], &Device::flex())
 }
 
+fn read_only(tokens: Tensor<2>) -> Option<Authors> {
+    Some(Authors { tokens, shifts: None })
+}
+
 #[track_caller]
 fn assert_near(found: &[f32], expected: &[f32], allowed: f32, what: &str) {
     assert_eq!(found.len(), expected.len(), "{what}");
@@ -58,8 +62,8 @@ fn single_and_sharded_files_give_the_golden_tokens_logits_and_losses() {
         let (base, merged, text) = (load(folder, None), load(folder, Some(&adapter())), text());
         assert_eq!(base.tokenizer.encode(expected()["text"].as_str().unwrap()).unwrap(), text);
         assert_eq!(merged.fingerprint, load("model", None).fingerprint);
-        for (model, author, case) in [(&base, None, "base"), (&merged, Some(tensor("soft_token")), "lora_soft")] {
-            let (mut cache, mut logits) = (model.read(author.as_deref(), &[]), Vec::new());
+        for (model, author, case) in [(&base, None, "base"), (&merged, read_only(soft_token()), "lora_soft")] {
+            let (mut cache, mut logits) = (model.read(author.clone(), &[]), Vec::new());
             for &token in text.iter().chain(&[0]) {
                 model.step(&mut cache, |row| {
                     logits.extend(row);
@@ -70,7 +74,7 @@ fn single_and_sharded_files_give_the_golden_tokens_logits_and_losses() {
         }
         for (model, case) in [(&base, "base"), (&merged, "lora")] {
             assert_loss(model.losses(&[&text], None, None).mean(), case, 1e-5);
-            assert_loss(model.losses(&[&text], Some(soft_token()), None).mean(), &format!("{case}_soft"), 1e-5);
+            assert_loss(model.losses(&[&text], read_only(soft_token()), None).mean(), &format!("{case}_soft"), 1e-5);
         }
     }
 }
@@ -85,8 +89,8 @@ fn every_gradient_matches_whether_activations_are_kept_or_recomputed() {
             for (lora, case) in [(None, "base_soft"), (Some(&lora), "lora_soft")] {
                 let (token, texts) = (Tensor::from_inner(soft_token()).require_grad(), vec![&text[..]; copies]);
                 let loss = match recomputes {
-                    true => model.recomputed_mean_loss(&texts, Some(token.clone()), lora),
-                    false => model.losses(&texts, Some(token.clone()), lora).mean(),
+                    true => model.recomputed_mean_loss(&texts, read_only(token.clone()), lora),
+                    false => model.losses(&texts, read_only(token.clone()), lora).mean(),
                 };
                 let gradients = loss.backward();
                 assert_loss(loss, case, of_loss);
@@ -105,17 +109,52 @@ fn every_gradient_matches_whether_activations_are_kept_or_recomputed() {
 
 #[test]
 fn padding_and_a_cached_prefix_change_no_loss() {
-    let (model, text, author) = (load("model", None), text(), tensor("soft_token"));
-    let whole = to_host(model.losses(&[&text], Some(soft_token()), None));
+    let (model, text, author) =
+        (load("model", None), text(), Some(Authors { tokens: soft_token(), shifts: Some(soft_token()) }));
+    let whole = to_host(model.losses(&[&text], author.clone(), None));
     let texts = [&text[..1], &text[..40], &text[..7]];
-    let padded = model.losses(&texts, Some(soft_token()), None);
+    let padded = model.losses(&texts, author.clone(), None);
     assert_near(&to_host(padded.clone()), &[&whole[..1], &whole[..40], &whole[..7]].concat(), 1e-4, "padded");
     let means = [1, 40, 7].map(|length| whole[..length].iter().sum::<f32>() / length as f32);
     assert_near(&to_host(model.mean_of_each(&texts, padded)), &means, 1e-4, "means");
     for cut in [0, 1, 30, text.len() - 1] {
-        let after = model.losses_after(&model.read(Some(&author), &text[..cut]), &[&text[cut..], &text[cut..=cut]]);
+        let after = model.losses_after(&model.read(author.clone(), &text[..cut]), &[&text[cut..], &text[cut..=cut]]);
         assert_near(&to_host(after), &[&whole[cut..], &whole[cut..=cut]].concat(), 1e-4, "after a prefix");
     }
+}
+
+#[test]
+fn each_texts_shift_has_the_gradient_of_finite_differences() {
+    let (model, text) = (load("model", None), text());
+    let by = |shifts| Some(Authors { tokens: soft_token(), shifts: Some(shifts) });
+    let texts = [&text[..40], &text[40..]];
+    let both = |factor: f32| Tensor::cat(vec![soft_token() * factor, -soft_token() * factor], 0);
+    let [above, below] = [1.02, 0.98].map(|factor| to_host(model.losses(&texts, by(both(factor)), None).mean())[0]);
+    for recomputes in [false, true] {
+        let shifts = Tensor::from_inner(both(1.0)).require_grad();
+        let author =
+            Some(Authors { tokens: Tensor::from_inner(soft_token()).require_grad(), shifts: Some(shifts.clone()) });
+        let loss = if recomputes {
+            model.recomputed_mean_loss(&texts, author, None)
+        } else {
+            model.losses(&texts, author, None).mean()
+        };
+        let slope = to_host((shifts.grad(&loss.backward()).unwrap() * both(1.0)).sum())[0];
+        assert!((slope * 0.04 / (above - below) - 1.0).abs() < 0.02, "{slope} against {above} and {below}");
+    }
+}
+
+#[test]
+fn bf16_comes_close_and_keeps_an_adapter_that_merging_would_round_away() {
+    let (mut faint, text) = (adapter(), text());
+    faint.alpha *= 1e-2;
+    let load = |adapter| Llama::load(&golden("model"), adapter, Arithmetic::Bf16, &Device::flex()).unwrap();
+    let (base, lora) = (load(None), Lora::of(&faint, &load(None).config, &Device::flex()).unwrap());
+    assert_loss(base.losses(&[&text], None, None).mean(), "base", 0.05);
+    assert_eq!(
+        to_host(load(Some(&faint)).losses(&[&text], None, None)),
+        to_host(base.losses(&[&text], None, Some(&lora)))
+    );
 }
 
 #[test]

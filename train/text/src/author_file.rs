@@ -16,6 +16,8 @@ pub struct Fitted {
     /// The model as it was given, and the checksum of its base and adapter.
     pub model: String,
     pub model_checksum: String,
+    /// The setting of that name, on which the meaning of the token depends.
+    pub steering: f64,
     /// In the sample.
     pub tokens: usize,
     /// Those that the fit started from.

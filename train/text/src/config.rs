@@ -24,6 +24,7 @@ pub struct Config {
     pub base: String,
     pub precision: Arithmetic,
     pub recompute: bool,
+    pub steering: f64,
     pub out: Option<PathBuf>,
     pub checkpoint_seconds: f64,
     pub checkpoint_steps: Option<NonZeroU64>,
@@ -151,6 +152,7 @@ impl Config {
         let from_to =
             |key, value: usize, least: usize, most: usize| within(key, value as f64, least as f64..=most as f64);
         not_negative("checkpoint_seconds", self.checkpoint_seconds)?;
+        not_negative("steering", self.steering)?;
         from_to("data.window", data.window, 2 * OPENING_TOKENS, 1 << 15)?;
         share("data.validation_share", data.validation_share)?;
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use playlike_books::{Author, read_authors};
+use playlike_books::{Author, Copies, read_authors};
 use playlike_core::seed::Seed;
 use playlike_core::stored::Checksum;
 use playlike_engine::config::Layers;
@@ -49,14 +49,13 @@ pub fn read(layers: &Layers, Config { data, seed, .. }: &Config) -> Result<[Vec<
         [&mut prototypes, &mut test].into_iter().for_each(|authors| authors.sort_by(|a, b| a.name.cmp(&b.name)));
     }
     // By name or by a book, since a folder may have been renamed.
-    let marks = |author: &'_ Author| {
-        Vec::from_iter(
-            author.books.iter().map(|book| Checksum::of_text(&book.text)).chain([author.name.to_lowercase()]),
-        )
+    let mut copies = Copies::default();
+    prototypes.iter().for_each(|author| author.books.iter().for_each(|book| copies.add(book, &author.name)));
+    let names: HashMap<_, _> = prototypes.iter().map(|author| (author.name.to_lowercase(), &author.name)).collect();
+    let twin = |author: &Author| {
+        names.get(&author.name.to_lowercase()).or(author.books.iter().find_map(|book| copies.source_of(book)))
     };
-    let known: HashMap<_, _> =
-        prototypes.iter().flat_map(|author| marks(author).into_iter().map(|mark| (mark, &author.name))).collect();
-    match test.iter().find_map(|author| Some((&author.name, marks(author).iter().find_map(|mark| known.get(mark))?))) {
+    match test.iter().find_map(|author| Some((&author.name, twin(author)?))) {
         Some((tested, prototype)) => {
             let problem = format!(
                 "{tested:?} has the name or a book of the prototype {prototype:?}; keep each author in one of the two folders"

@@ -12,6 +12,7 @@ use playlike_llama::{Llama, Lora};
 use playlike_nn::tensors::{floats, indices, to_host};
 use playlike_nn::{Embedding, ForwardContext, ops};
 
+use crate::conditioning::with_offsets;
 use crate::config::{Config, LoraConfig};
 use crate::corpus::Corpus;
 use crate::fit::mean_loss;
@@ -37,12 +38,11 @@ impl Trainable {
         }
     }
 
-    fn table(&self) -> Tensor<2> {
-        self.offsets.val() + self.shared.val()
-    }
-
     pub fn tokens(&self) -> Vec<Embedding> {
-        to_host(self.table()).chunks(self.shared.dims()[1]).map(|token| Embedding(token.into())).collect()
+        to_host(self.offsets.val() + self.shared.val())
+            .chunks(self.shared.dims()[1])
+            .map(|token| Embedding(token.into()))
+            .collect()
     }
 }
 
@@ -93,11 +93,13 @@ impl<'a> Objective for Enrichment<'a> {
     }
 
     fn loss(&self, module: &Trainable, windows: &[Window], _: &ForwardContext) -> Loss {
-        let authors =
-            ops::lookup(module.table(), indices(windows.iter().map(|each| [each.prototype]), &self.llama.device));
+        let (own, shared) = (module.offsets.val(), module.shared.val());
+        let numbers = indices(windows.iter().map(|each| [each.prototype]), &self.llama.device);
+        let (offsets, mean) =
+            (ops::lookup(own.clone(), numbers).squeeze_dim::<2>(1), own.without_autodiff().mean_dim(0));
+        let authors = with_offsets(offsets.clone() + shared, offsets - mean, self.config.steering);
         let texts = Vec::from_iter(windows.iter().map(|each| each.tokens));
-        let total =
-            mean_loss(self.llama, &texts, Some(authors.squeeze_dim(1)), Some(&module.lora), self.config.recompute);
+        let total = mean_loss(self.llama, &texts, authors, Some(&module.lora), self.config.recompute);
         Loss { total, parts: Vec::new() }
     }
 

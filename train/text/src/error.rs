@@ -23,12 +23,14 @@ pub enum TextError {
     Fit(#[from] FitError),
     #[error(transparent)]
     Hub(Box<dyn std::error::Error + Send + Sync>),
-    #[error("{model} has no {file}; check the name, and that the model has safetensors weights and a tokenizer.json")]
+    #[error(
+        "{model} has no {file}; check the path or name, and that the model has safetensors weights and a tokenizer.json"
+    )]
     MissingFile { model: String, file: String },
     #[error("{0} is a run that has not finished its enrichment; go on with `playlike text run`")]
     Unfinished(PathBuf),
     #[error(
-        "{found} has other weights than the model was trained on; give those with `--base FOLDER` or `--base NAME@REVISION`"
+        "{found} is not the base that the model was trained on; give that with `--base FOLDER` or `--base NAME@REVISION`"
     )]
     OtherBase { found: String },
     #[error("the model's base was in {0}, which is gone; give its folder or name with `--base`")]

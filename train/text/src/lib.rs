@@ -10,6 +10,7 @@ mod author_file;
 mod base;
 pub mod bench;
 mod built_in;
+mod conditioning;
 mod config;
 mod corpus;
 mod enrich;

@@ -100,8 +100,7 @@ impl AuthorsModel {
         self.matcher.iter().for_each(|matcher| weights.nest(MATCHER, matcher.weights()));
         let matcher = self.matcher.as_ref().map(|matcher| matcher.spec.clone());
         let header = Header { about: self.about.clone(), adapter_checksum: adapter_checksum(&self.adapter), matcher };
-        let base = self.about.base.rsplit_once('@').filter(|_| !Path::new(&self.about.base).is_absolute());
-        let [config, tensors] = self.adapter.files(base.map_or(&self.about.base, |(name, _)| name))?;
+        let [config, tensors] = self.adapter.files(&self.about.base)?;
         let contents = [config, tensors, tensor_file::to_bytes(FORMAT, &header, &weights)?];
         Self::FILES.iter().zip(contents).try_for_each(|(name, bytes)| write_whole(&folder.join(name), &bytes))
     }

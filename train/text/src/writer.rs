@@ -8,19 +8,22 @@ use playlike_core::stored::Checksum;
 use playlike_engine::EngineError;
 use playlike_engine::config::{Assignment, Layers};
 use playlike_engine::device::Compute;
-use playlike_llama::{Adapter, CONFIG_FILE, Llama, LlamaConfig, Sampling};
-use playlike_nn::Embedding;
+use playlike_llama::{Adapter, Authors, CONFIG_FILE, Llama, LlamaConfig, Sampling};
 use serde::Serialize;
 use serde_json::json;
 
 use crate::author_file::{Fitted, Match};
 use crate::base::{Hub, Pretrained};
+use crate::conditioning::Conditioning;
 use crate::fit::fit_token;
 use crate::matcher::Encoder;
 use crate::model::adapter_checksum;
 use crate::run::{RECORD_FILE, STAGES};
 use crate::score::window_losses;
 use crate::{AuthorFile, AuthorsModel, Config, DEFAULT_MODEL, TextError, built_in};
+
+/// Keys that someone may try to `--set` in place of an option.
+const ONLY_FOR_RUNS: [&str; 6] = ["base", "out", "data.dir", "data.encoding", "matcher", "sweep"];
 
 #[derive(Clone, Debug)]
 pub struct ModelChoice {
@@ -131,23 +134,31 @@ impl<'a> Writer<'a> {
         let (start, prototypes) = start.map(|start| (start.token, start.prototypes)).unzip();
         let total = config.adapt.steps.is_none().then_some((config.adapt.epochs * sample.len() as f64) as u64);
         let task = progress.start("adapting", Unit::Items("tokens"), 0, total);
-        let token = fit_token(llama, sample, start, config, &|tokens| task.advance(tokens))?;
+        let token = fit_token(llama, &self.conditioning(config.steering), sample, start, config, &|tokens| {
+            task.advance(tokens)
+        })?;
         let prototypes = prototypes.into_iter().flatten().map(|(name, weight)| Match { name, weight }).collect();
         let fitted = Fitted {
             model: self.name.clone(),
             model_checksum: self.checksum.clone(),
+            steering: config.steering,
             tokens: sample.len(),
             prototypes,
         };
         Ok(AuthorFile { fitted, token })
     }
 
-    /// The token in an author's file. Without one, an enriched model gets its mean prototype's.
-    pub fn token(&self, file: Option<&Path>) -> Result<Option<Embedding>, TextError> {
-        let Some(path) = file else { return Ok(self.enriched.as_ref().map(AuthorsModel::mean_token)) };
+    fn conditioning(&self, steering: f64) -> Conditioning {
+        Conditioning::new(&self.llama, self.enriched.as_ref().map(AuthorsModel::mean_token), steering)
+    }
+
+    /// The author in a file. Without one, an enriched model gets its mean prototype.
+    pub fn author(&self, file: Option<&Path>) -> Result<Option<Authors>, TextError> {
+        let of = |token, steering| self.conditioning(steering).author(&token, &self.llama.device);
+        let Some(path) = file else { return Ok(self.enriched.as_ref().map(|model| of(model.mean_token(), 0.0))) };
         let AuthorFile { fitted, token } = AuthorFile::read(path)?;
         match fitted.model_checksum == self.checksum && token.0.len() == self.llama.config.width {
-            true => Ok(Some(token)),
+            true => Ok(Some(of(token, fitted.steering))),
             false => Err(TextError::OtherModel { path: path.into(), model: fitted.model }),
         }
     }
@@ -156,7 +167,7 @@ impl<'a> Writer<'a> {
     pub fn evaluate(
         &self,
         texts: &[Vec<u32>],
-        token: Option<&Embedding>,
+        author: Option<Authors>,
         progress: &dyn Progress,
     ) -> Result<Evaluation, TextError> {
         let window = self.config.data.window;
@@ -164,7 +175,7 @@ impl<'a> Writer<'a> {
         self.llama.config.require_room_for(windows.iter().map(|each| each.len()).max().unwrap_or(0))?;
         let tokens = texts.iter().map(Vec::len).sum();
         let task = progress.start("scoring", Unit::Items("tokens"), 0, Some(tokens as u64));
-        let context = self.llama.read(token.map(|token| &token.0[..]), &[]);
+        let context = self.llama.read(author, &[]);
         let losses = window_losses(&self.llama, &context, &windows, |done| task.advance(done))?;
         let loss = losses.iter().flatten().map(|&loss| f64::from(loss)).sum::<f64>() / tokens as f64;
         Ok(Evaluation { tokens, loss, perplexity: loss.exp(), window })
@@ -174,7 +185,7 @@ impl<'a> Writer<'a> {
     pub fn generate(
         &self,
         prompt: &str,
-        token: Option<&Embedding>,
+        author: Option<Authors>,
         most: usize,
         sampling: Sampling,
         progress: &dyn Progress,
@@ -184,7 +195,7 @@ impl<'a> Writer<'a> {
         self.llama.config.require_room_for(ids.len().saturating_add(most))?;
         let (given, before) = (ids.len(), tokenizer.decode(&ids)?);
         let task = progress.start("writing", Unit::Items("tokens"), 0, Some(most as u64));
-        let cache = self.llama.read(token.map(|token| &token.0[..]), &ids);
+        let cache = self.llama.read(author, &ids);
         ids.extend(self.llama.generate(cache, sampling).take(most).inspect(|_| task.advance(1)));
         // Decoded together, since some tokenizers drop the space that a text begins with.
         let text = tokenizer.decode(&ids)?;
@@ -196,5 +207,16 @@ fn settings(model: Option<&AuthorsModel>, assignments: &[Assignment]) -> Result<
     let place = AuthorsModel::FILE;
     let recorded = model.map(|model| toml::to_string(&model.about.settings)).transpose();
     let recorded = recorded.map_err(|error| EngineError::Config { place: place.into(), problem: error.to_string() })?;
-    Config::resolve(&Layers::new(place, recorded.unwrap_or_default(), assignments))
+    let [before, after] =
+        [&[], assignments].map(|assignments| Layers::new(place, recorded.clone().unwrap_or_default(), assignments));
+    let config = Config::resolve(&after)?;
+    let (unset, set) = (json!(Config::resolve(&before)?), json!(config));
+    let is_set = |key: &&str| {
+        let pointer = format!("/{}", key.replace('.', "/"));
+        unset.pointer(&pointer) != set.pointer(&pointer)
+    };
+    match ONLY_FOR_RUNS.into_iter().find(is_set) {
+        Some(key) => Err(after.error(key, "applies only to `text run`; `--help` lists this command's options")),
+        None => Ok(config),
+    }
 }

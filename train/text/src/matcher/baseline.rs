@@ -1,7 +1,10 @@
 //! The simplest matcher: the prototype whose mean counts of tokens point most nearly the same way as a chunk's.
 
-use super::features::Counter;
+use super::features::{Counter, commonest};
 use super::standardiser::{Standardiser, mean};
+
+/// Whatever the matcher itself counts.
+const COUNTED: usize = 2000;
 
 pub struct NearestCounts {
     counter: Counter,
@@ -12,8 +15,8 @@ pub struct NearestCounts {
 
 impl NearestCounts {
     /// From each prototype's chunks.
-    pub fn of(counted: &[u32], chunks: &[Vec<&[u32]>]) -> Self {
-        let counter = Counter::new(counted);
+    pub fn of(chunks: &[Vec<&[u32]>]) -> Self {
+        let counter = Counter::new(&commonest(chunks.iter().flatten().copied(), COUNTED));
         let roots = |chunks: &Vec<&[u32]>| Vec::from_iter(chunks.iter().map(|chunk| counter.roots(chunk, chunk.len())));
         let rows = Vec::from_iter(chunks.iter().map(roots));
         let standardiser = Standardiser::of(rows.iter().flatten());

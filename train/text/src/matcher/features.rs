@@ -51,11 +51,7 @@ impl<'a> Encoder<'a> {
 
     /// For a matcher that counts the commonest tokens of `texts`.
     pub fn spec<'t>(&self, features: &FeaturesConfig, texts: impl Iterator<Item = &'t [u32]>) -> MatcherSpec {
-        let mut counts = vec![0_u64; self.llama.config.vocabulary];
-        texts.flatten().for_each(|&token| counts[token as usize] += 1);
-        let mut counted = Vec::from_iter((0..counts.len() as u32).filter(|&token| counts[token as usize] > 0));
-        counted.sort_by_key(|&token| std::cmp::Reverse(counts[token as usize]));
-        counted.truncate(features.counts);
+        let counted = commonest(texts, features.counts);
         let encoder = self.other.as_ref().map_or(BASE, |(name, _)| name).into();
         MatcherSpec {
             features: FeaturesConfig { encoder, ..features.clone() },
@@ -104,6 +100,15 @@ impl<'a> Encoder<'a> {
         }
         Ok(rows)
     }
+}
+
+/// At most `most` tokens, the commonest first.
+pub fn commonest<'t>(texts: impl Iterator<Item = &'t [u32]>, most: usize) -> Vec<u32> {
+    let mut counts = HashMap::<u32, u64>::new();
+    texts.flatten().for_each(|&token| *counts.entry(token).or_default() += 1);
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_by_key(|&(token, count)| (std::cmp::Reverse(count), token));
+    counts.into_iter().take(most).map(|(token, _)| token).collect()
 }
 
 /// The place of each token that is counted.

@@ -99,8 +99,7 @@ impl<'a> MatcherData<'a> {
 
     pub fn accuracy(&self, matcher: &TextMatcher) -> MatcherAccuracy {
         let training = |prototype| of(&self.chunks, prototype, Role::Training).map(|chunk| chunk.tokens).collect();
-        // With `counts = 0` this is chance.
-        let baseline = NearestCounts::of(&self.spec.counted, &Vec::from_iter((0..self.prototypes).map(training)));
+        let baseline = NearestCounts::of(&Vec::from_iter((0..self.prototypes).map(training)));
         let score = |role| {
             let chunks = Vec::from_iter(self.chunks.iter().filter(|chunk| chunk.role == role));
             let share = |logits: &dyn Fn(&Chunk) -> Vec<f32>| {

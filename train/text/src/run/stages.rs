@@ -33,7 +33,7 @@ struct Stage {
 impl Run<'_> {
     pub(super) fn enriched(&self, llama: &Llama) -> Result<AuthorsModel, TextError> {
         let (Config { enrich: own, data, .. }, name) = (&self.config, STAGES[0]);
-        let start = json!({ "base": llama.fingerprint, "window": data.window });
+        let start = json!({ "base": llama.fingerprint, "window": data.window, "steering": self.config.steering });
         let stage = Stage {
             name,
             examples: "windows",
@@ -43,7 +43,10 @@ impl Run<'_> {
             log_every: own.log_every,
             bytes: Footprint::of(&self.config, &llama.config, true).activations / 2,
         };
-        if let Some(done) = self.finished(&stage)? {
+        let done = self.finished(&stage)?;
+        // A matcher of other settings is refused now, and not hours later.
+        self.finished(&self.matcher_stage(done.as_ref()))?;
+        if let Some(done) = done {
             return Ok(done);
         }
         let ([windows, mut validation_set], seed) = (windows(&self.corpus, data.window), self.seed_of(name));
@@ -71,17 +74,22 @@ impl Run<'_> {
         self.keep(name, self.train(&stage, &objective, module, validation_set, &as_model)?)
     }
 
-    pub(super) fn with_matcher(&self, enriched: AuthorsModel, encoder: &Encoder) -> Result<AuthorsModel, TextError> {
+    fn matcher_stage(&self, enriched: Option<&AuthorsModel>) -> Stage {
         let (own, name) = (&self.config.matcher, STAGES[1]);
-        let stage = Stage {
+        let start = json!({ "adapter": enriched.map(|model| adapter_checksum(&model.adapter)) });
+        Stage {
             name,
             examples: "chunks",
-            settings: self.settings(name, json!(own), json!({ "adapter": adapter_checksum(&enriched.adapter) })),
+            settings: self.settings(name, json!(own), start),
             optimisation: own.optimisation(),
             validation: own.validation,
             log_every: own.log_every,
             bytes: 4 * own.optimisation().examples_at_once(1) as u128 * (own.passages * own.features.counts) as u128,
-        };
+        }
+    }
+
+    pub(super) fn with_matcher(&self, enriched: AuthorsModel, encoder: &Encoder) -> Result<AuthorsModel, TextError> {
+        let (own, name, stage) = (&self.config.matcher, STAGES[1], self.matcher_stage(Some(&enriched)));
         if let Some(done) = self.finished(&stage)? {
             return Ok(done);
         }
@@ -110,10 +118,10 @@ impl Run<'_> {
 
     /// `text adapt` finds its settings in the model, as the right ones depend on it.
     fn settings_for_use(&self) -> Value {
-        let Config { adapt, data, recompute, .. } = &self.config;
+        let Config { adapt, data, recompute, steering, .. } = &self.config;
         let mut adapt = json!(adapt);
         adapt.as_object_mut().into_iter().for_each(|keys| keys.retain(|_, value| !value.is_null()));
-        json!({ "recompute": recompute, "data": { "window": data.window }, "adapt": adapt })
+        json!({ "recompute": recompute, "steering": steering, "data": { "window": data.window }, "adapt": adapt })
     }
 
     fn finished(&self, stage: &Stage) -> Result<Option<AuthorsModel>, TextError> {

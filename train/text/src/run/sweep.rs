@@ -9,6 +9,7 @@ use serde_json::json;
 use super::Run;
 use super::memo::Memo;
 use super::test_author::TestAuthor;
+use crate::conditioning::Conditioning;
 use crate::corpus::checksum;
 use crate::fit::fit_token;
 use crate::matcher::Encoder;
@@ -20,6 +21,7 @@ use crate::{AuthorsModel, Config, TextError};
 struct Sweep<'a> {
     llama: &'a Llama,
     enriched: Option<(&'a AuthorsModel, &'a Encoder<'a>)>,
+    conditioning: Conditioning,
     authors: &'a [TestAuthor<'a>],
     methods: Vec<Method>,
     config: &'a Config,
@@ -38,11 +40,17 @@ impl Run<'_> {
         let methods = Vec::from_iter(
             config.sweep.methods.iter().copied().filter(|each| each.is_enriched() == enriched.is_some()),
         );
-        let common =
-            json!([llama.fingerprint, enriched.map(|(model, _)| adapter_checksum(&model.adapter)), config.precision]);
+        let conditioning = Conditioning::new(llama, enriched.map(|(model, _)| model.mean_token()), config.steering);
+        let common = json!([
+            llama.fingerprint,
+            conditioning,
+            enriched.map(|(model, _)| adapter_checksum(&model.adapter)),
+            config.precision
+        ]);
         let sweep = Sweep {
             llama,
             enriched,
+            conditioning,
             authors,
             methods,
             config,
@@ -97,7 +105,7 @@ impl Sweep<'_> {
         let author = &self.authors[number];
         let token = match method {
             Method::Base | Method::Prefix => None,
-            Method::MeanPrototype => self.enriched.map(|(model, _)| model.mean_token()),
+            Method::MeanPrototype => Some(self.conditioning.centre.clone()),
             Method::Matched => self.start(number, budget)?.map(|start| start.token),
             Method::OneStep | Method::TwoStep => Some(self.fitted(number, budget)?),
             Method::OtherAuthor => Some(self.fitted((number + 1) % self.authors.len(), budget)?),
@@ -106,7 +114,9 @@ impl Sweep<'_> {
         self.memo.get(
             json!(["losses", token, checksum(&[prefix]), checksum(&author.same_book), checksum(&author.other_book)]),
             || {
-                let context = self.llama.read(token.as_ref().map(|token| &token.0[..]), prefix);
+                let context = self
+                    .llama
+                    .read(token.as_ref().map(|token| self.conditioning.author(token, &self.llama.device)), prefix);
                 let on =
                     |windows| window_losses(self.llama, &context, windows, |_| ()).map(|losses| Losses::of(&losses));
                 Ok((on(&author.same_book)?.expect("a test author has a whole window"), on(&author.other_book)?))
@@ -132,6 +142,6 @@ impl Sweep<'_> {
             seed,
             data.window
         ]);
-        self.memo.get(key, || fit_token(self.llama, sample, start, self.config, &|_| ()))
+        self.memo.get(key, || fit_token(self.llama, &self.conditioning, sample, start, self.config, &|_| ()))
     }
 }

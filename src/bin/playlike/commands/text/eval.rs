@@ -29,10 +29,9 @@ pub struct Eval {
 impl Eval {
     pub fn run(self, hub: &dyn Hub, progress: &dyn Progress) -> Result<Output> {
         let (books, writer) = (self.books.read()?, self.model.open(hub)?);
-        let token = writer.token(self.author.as_deref())?;
+        let author = writer.author(self.author.as_deref())?;
         let texts = writer.tokens(&books, self.skip, self.tokens.map(NonZeroUsize::get))?;
-        let found @ Evaluation { tokens, loss, perplexity, window } =
-            writer.evaluate(&texts, token.as_ref(), progress)?;
+        let found @ Evaluation { tokens, loss, perplexity, window } = writer.evaluate(&texts, author, progress)?;
         Output::new(
             found,
             format!("{tokens} tokens, in windows of {window}: loss {loss:.4} nats a token, perplexity {perplexity:.2}"),

@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::Args;
 use playlike_core::output::OutputFile;
-use playlike_text::{AuthorsModel, DEFAULT_MODEL, ModelChoice};
+use playlike_text::{AuthorsModel, DEFAULT_MODEL, ModelChoice, RECORD_FILE};
 use serde_json::json;
 
 use crate::commands::Output;
@@ -23,6 +23,12 @@ pub struct Export {
 
 impl Export {
     pub fn run(self) -> Result<Output> {
+        let is_of_a_run = self.out.ancestors().take(2).any(|folder| folder.join(RECORD_FILE).is_file());
+        ensure!(
+            self.force.force || !is_of_a_run || !self.out.exists(),
+            "{} is part of a run, whose model would be lost or hidden; give another `--out`, or `--force`",
+            self.out.display()
+        );
         require_room_for_model(&self.out, self.force.force)?;
         let choice = ModelChoice { model: self.model, adapter: None, base: None, assignments: Vec::new() };
         choice.require_enriched()?.save(&self.out)?;

@@ -41,9 +41,9 @@ impl Generate {
         ensure!(temperature >= 0.0 && temperature.is_finite(), "`--temperature` must be a number, 0 or above");
         ensure!(top_p > 0.0 && top_p <= 1.0, "`--top-p` must be above 0, and at most 1");
         let writer = self.model.open(hub)?;
-        let (token, sampling) =
-            (writer.token(self.author.as_deref())?, Sampling { temperature, top_p, seed: Seed(seed) });
-        let (text, tokens) = writer.generate(&prompt, token.as_ref(), self.tokens, sampling, progress)?;
+        let (author, sampling) =
+            (writer.author(self.author.as_deref())?, Sampling { temperature, top_p, seed: Seed(seed) });
+        let (text, tokens) = writer.generate(&prompt, author, self.tokens, sampling, progress)?;
         Output::new(
             json!({ "prompt": prompt, "text": text, "tokens": tokens, "seed": seed }),
             format!("{prompt}{text}"),
