@@ -144,6 +144,8 @@ fn no_file_of_another_kind_is_replaced() {
         ("text adapt text.txt --model llama/model --out text.txt --force", "is being read"),
         ("text adapt text.txt --model llama/model --out llama/expected.json", "--force"),
         ("text export --model authors/run --out llama/adapter", "--force"),
+        ("text export --model authors/run --out authors/run/matcher", "part of a run"),
+        ("text eval text.txt --model llama/model --set data.encoding=latin1", "applies only to `text run`"),
         ("text demo --out .", "report.html"),
     ] {
         workspace.assert_fails(line, message);
@@ -173,7 +175,7 @@ fn the_files_of_version_1_give_their_old_results() {
     let (workspace, _) = with_golden();
     workspace.copy_folder(&in_repository("tests/data/formats/v1/authors"), ".");
     let model = "--model run --base llama/model --device cpu";
-    assert_near(&workspace.json(&format!("text eval text.txt {model} --as author.safetensors"))["loss"], FIXTURE_LOSS);
-    assert_eq!(workspace.json(&format!("text adapt text.txt {model}"))["prototypes"][0]["name"], "FIXTURE_NAME");
+    assert_near(&workspace.json(&format!("text eval text.txt {model} --as author.safetensors"))["loss"], 6.571573);
+    assert_eq!(workspace.json(&format!("text adapt text.txt {model}"))["prototypes"][0]["name"], "prototype03");
     assert_eq!(playlike_text_eval::Results::load(&workspace.path("run")).unwrap().rows.len(), 2);
 }
