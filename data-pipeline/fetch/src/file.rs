@@ -102,10 +102,11 @@ impl Fetcher<'_> {
         furthest: &mut u64,
     ) -> Result<(), Failure> {
         let (mut length, status, to_come) = (partial.len(), reply.status().as_u16(), reply.body().content_length());
-        let goes_on =
-            header(&reply, "Content-Range").is_some_and(|range| range.starts_with(&format!("bytes {length}-")));
+        let range = header(&reply, "Content-Range").filter(|_| status == 206).unwrap_or_default();
+        let goes_on = range.starts_with(&format!("bytes {length}-"));
+        let whole = range.rsplit_once('/').and_then(|(_, bytes)| bytes.parse::<u64>().ok());
         let mut body = body(reply, url, "the file")?;
-        if status != 206 || !goes_on {
+        if !goes_on {
             partial.truncate(0)?;
             length = 0;
             if status == 206 {
@@ -124,7 +125,11 @@ impl Fetcher<'_> {
                 self.client.note_gain();
             }
         }
-        Ok(())
+        // A server may send less than the range that was asked for.
+        match whole.is_some_and(|whole| length < whole) {
+            true => Err(Failure::broken("the server sent only a part of the rest")),
+            false => Ok(()),
+        }
     }
 
     /// Also writes the file to `copy`.

@@ -18,8 +18,10 @@ fn rest(body: &str, from: usize) -> Reply {
 fn a_file_is_resumed_only_while_it_is_the_same_and_then_never_asked_for_again() {
     let first = Reply::new(200, "old weights").with("ETag: \"1\"").cut_at(4);
     let new = Reply::new(200, "new weights").with("ETag: \"2\"");
+    let part = Reply::new(206, "wei").with("Content-Range: bytes 4-6/11");
     for (script, expected) in [
         (vec![first.clone(), rest("old weights", 4)], "old weights"),
+        (vec![first.clone(), part, rest("old weights", 7)], "old weights"),
         (vec![first.clone(), new.clone()], "new weights"),
         (vec![first.clone(), rest("new weights", 4).with("ETag: \"2\""), new], "new weights"),
     ] {
