@@ -73,6 +73,8 @@ pub struct LoraConfig {
 with_optimiser_keys! {
     MatcherConfig {
         pub features: FeaturesConfig,
+        /// Of each of the encoder's standardised features, where a typical token's count has 1.
+        pub encoder_weight: f64,
         /// In a chunk, which is one example.
         pub passages: usize,
         /// Of each book.
@@ -163,6 +165,7 @@ impl Config {
         require("enrich.lora.targets", !enrich.lora.targets.is_empty(), "must name a projection")?;
 
         optimiser("matcher", matcher.optimisation())?;
+        not_negative("matcher.encoder_weight", matcher.encoder_weight)?;
         from_to("matcher.passages", matcher.passages, 1, 256)?;
         from_to("matcher.validation.size", matcher.validation.size, 0, 1 << 20)?;
         from_to("matcher.features.passage", matcher.features.passage.get(), 1, 1 << 15)?;

@@ -6,6 +6,7 @@ use playlike_llama::{Arithmetic, Llama, ModernBert, ModernBertConfig};
 use playlike_nn::tensors::to_host;
 use serde::{Deserialize, Serialize};
 
+use super::standardiser::mean;
 use crate::TextError;
 use crate::base::{Hub, Pretrained};
 use crate::config::FeaturesConfig;
@@ -13,6 +14,7 @@ use crate::config::FeaturesConfig;
 /// As `matcher.features.encoder`, the language model itself.
 const BASE: &str = "base";
 const TOKENS_PER_PASS: usize = 1024;
+const MOST_WEIGHT: f32 = 2.0;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct MatcherSpec {
@@ -21,6 +23,20 @@ pub struct MatcherSpec {
     pub counted: Vec<u32>,
     /// Of the encoder's weights.
     pub fingerprint: String,
+}
+
+impl MatcherSpec {
+    /// For each feature of the `rows`. A token weighs by the root of its frequency, up to a limit, since rare ones tell
+    /// of a book's subject and common ones of its author.
+    pub fn weights<'r>(&self, encoder_weight: f32, rows: impl Iterator<Item = &'r Vec<f32>>) -> Vec<f32> {
+        let mut weights = mean(rows.map(|row| Vec::from_iter(row.iter().map(|root| root * root))));
+        let first_count = weights.len() - self.counted.len();
+        let (states, counts) = weights.split_at_mut(first_count);
+        let typical = counts.iter().sum::<f32>() / counts.len() as f32;
+        states.fill(encoder_weight);
+        counts.iter_mut().for_each(|count| *count = (*count / typical).sqrt().min(MOST_WEIGHT));
+        weights
+    }
 }
 
 pub struct Encoder<'a> {
@@ -124,5 +140,23 @@ impl Counter {
         let mut counts = vec![0.0; self.0.len()];
         text.iter().filter_map(|token| self.0.get(token)).for_each(|&place| counts[place] += 1.0);
         counts.into_iter().map(|count: f32| (count * length as f32 / text.len() as f32).sqrt()).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_token_weighs_by_the_root_of_its_frequency_up_to_a_limit() {
+        let one = std::num::NonZeroUsize::MIN;
+        let features =
+            FeaturesConfig { encoder: BASE.into(), layers: 1, encoder_tokens: one, counts: 10, passage: one };
+        let spec = MatcherSpec { features, counted: (0..10).collect(), fingerprint: String::new() };
+        // One state, and then the roots of counts whose mean is 4.
+        let row = Vec::from([9.0, 29.0, 4.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 0.0].map(f32::sqrt));
+        let expected = [0.2, 2.0, 1.0, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.0];
+        let weights = spec.weights(0.2, [row].iter());
+        assert!(weights.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-6), "{weights:?}");
     }
 }

@@ -20,6 +20,12 @@ impl Standardiser {
         }
     }
 
+    /// Each feature's deviation becomes its weight.
+    pub fn weighted(mut self, weights: &[f32]) -> Self {
+        self.scales.iter_mut().zip(weights).for_each(|(scale, weight)| *scale *= weight);
+        self
+    }
+
     pub fn applied(&self, mut row: Vec<f32>) -> Vec<f32> {
         row.iter_mut()
             .zip(&self.means)

@@ -67,7 +67,8 @@ impl<'a> MatcherData<'a> {
             Vec::from_iter(chunks.iter().flat_map(|chunk| chunk.tokens.chunks(config.features.passage.get())));
         let task = progress.start("matcher's features", Unit::Items("passages"), 0, Some(passages.len() as u64));
         let features = encoder.features(&spec, &passages, |done| task.advance(done))?;
-        let standardiser = Standardiser::of(training().flat_map(|chunk| &features[chunk.rows.clone()]));
+        let rows = training().flat_map(|chunk| &features[chunk.rows.clone()]);
+        let standardiser = Standardiser::of(rows.clone()).weighted(&spec.weights(config.encoder_weight as f32, rows));
         let features = features.into_iter().map(|row| standardiser.applied(row)).collect();
         Ok(Self { spec, standardiser, prototypes: corpus.prototypes.len(), chunks, features, device: device.clone() })
     }
