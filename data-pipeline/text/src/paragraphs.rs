@@ -11,7 +11,7 @@ pub fn unwrapped(lines: &[&str]) -> String {
         // Without blank lines, a paragraph of wrapped text begins where a line is set further in than the last.
         let indent = |line: &str| line.len() - line.trim_start().len();
         for lines in block.chunk_by(|above, below| is_wrapped && indent(below) <= indent(above)) {
-            paragraphs.push(Vec::from_iter(lines.iter().flat_map(|line| line.split_ascii_whitespace())).join(" "));
+            paragraphs.push(Vec::from_iter(lines.iter().flat_map(|line| line.split_whitespace())).join(" "));
         }
     }
     paragraphs.join("\n\n")

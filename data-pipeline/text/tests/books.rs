@@ -28,6 +28,7 @@ fn line_ends_marks_accents_and_gutenbergs_frame_make_no_difference() {
     for saved in [
         CLEAN.replace('\n', "\r\n") + "\r\n\x1a",
         CLEAN.replace('\n', "\r"),
+        CLEAN.replace(" a ", "\u{a0}a\u{202f} "),
         CLEAN.replace(" for ", "\nfor ").replace('\n', "\r\r\n"),
         format!("\u{feff}\n\n{}  \n", CLEAN.replace("\n\n", " \n \n\x0c\n").replace('é', "e\u{301}")),
         format!("  {}", CLEAN.replace(" for ", "\nfor ").replace("\n\n", "\n\t")),
