@@ -73,7 +73,7 @@ pub struct LoraConfig {
 with_optimiser_keys! {
     MatcherConfig {
         pub features: FeaturesConfig,
-        /// Of each of the encoder's standardised features, where a typical token's count has 1.
+        /// Of each of the encoder's standardised features, where the count of a token of mean frequency has 1.
         pub encoder_weight: f64,
         /// In a chunk, which is one example.
         pub passages: usize,
