@@ -19,6 +19,7 @@ pub struct LowRank {
     pub up: Tensor<2>,
 }
 
+#[allow(clippy::large_enum_variant, reason = "a model has a few hundred, which are never moved")]
 pub enum FrozenLinear {
     /// `[in, out]`, in the type that it multiplies in.
     Plain(Tensor<2>, Precision),
