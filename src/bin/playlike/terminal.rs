@@ -119,7 +119,9 @@ impl Task for Bar {
         if last_line.elapsed() >= PLAIN_LINE_INTERVAL {
             *last_line = Instant::now();
             let left = bar.length().map(|total| {
-                format!(", {:.0}%, {} left", 100.0 * bar.position() as f64 / total as f64, FormattedDuration(bar.eta()))
+                // Some totals are estimates.
+                let percent = 100.0 * bar.position().min(total) as f64 / total as f64;
+                format!(", {percent:.0}%, {} left", FormattedDuration(bar.eta()))
             });
             tracing::info!(
                 "{}: {}{}  {}",
