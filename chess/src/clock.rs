@@ -8,12 +8,18 @@ use serde::{Deserialize, Serialize};
 /// A month, which is more than any game gives.
 const MOST_SECONDS: f64 = 31.0 * 86_400.0;
 
+/// Lichess writes whole seconds.
+const ROUNDING: Clock = Clock(1000);
+
 /// Milliseconds. Users write seconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "f64", into = "f64")]
 pub struct Clock(pub u32);
 
 impl Clock {
+    /// With less than this left, the papers leave a move out.
+    pub const TIME_TROUBLE: Self = Self(30_000);
+
     pub fn seconds(self) -> f64 {
         f64::from(self.0) / 1000.0
     }
@@ -43,11 +49,20 @@ impl FromStr for Clock {
 }
 
 /// Written as in PGN: `180+2`, in seconds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct TimeControl {
     pub base: Clock,
     pub increment: Clock,
+}
+
+impl TimeControl {
+    /// What a move took, from the mover's clock before and after it. `None` if the clock rose by more than rounding
+    /// explains, as it does when a new period begins or the opponent gives time.
+    pub fn time_spent(self, before: Clock, after: Clock) -> Option<Clock> {
+        let available = before.0.saturating_add(self.increment.0);
+        (after.0 <= available.saturating_add(ROUNDING.0)).then(|| Clock(available.saturating_sub(after.0)))
+    }
 }
 
 impl FromStr for TimeControl {

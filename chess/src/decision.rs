@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use shakmaty::{Move, Position};
 
-use crate::{MoveIndex, Rating, Situation};
+use crate::{Clock, MoveIndex, Rating, Situation};
 
 /// A hash of a game's players, date and moves: the same in every file that holds the game.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -22,6 +22,8 @@ impl fmt::Display for GameId {
 pub struct Decision {
     pub situation: Situation,
     pub played: Move,
+    /// How long the move took, where the clocks and the increment tell.
+    pub think_time: Option<Clock>,
     /// How the game ended for the mover: 1, 0 or -1. `None` if it was not finished.
     pub outcome: Option<i8>,
     pub game: GameId,
@@ -30,6 +32,9 @@ pub struct Decision {
 }
 
 impl Decision {
+    /// So many plies of a game are mostly memory, and the papers leave them out.
+    pub const FIRST_PLIES: u16 = 10;
+
     pub fn move_index(&self) -> MoveIndex {
         MoveIndex::encode(self.played, self.situation.position.turn())
     }

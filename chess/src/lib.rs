@@ -1,6 +1,7 @@
 //! Chess as every playlike crate sees it: positions and their planes, moves, ratings, and the [`Predictor`] trait.
 
 mod clock;
+mod conditions;
 mod decision;
 mod epd;
 mod features;
@@ -13,8 +14,10 @@ mod rating;
 mod side_info;
 mod situation;
 mod tactics;
+mod time_features;
 
 pub use clock::{Clock, TimeControl, Timing};
+pub use conditions::{Conditions, Site, Speed};
 pub use decision::{Decision, GameId};
 pub use features::{MoveFeatures, PositionFeatures};
 pub use leela::{LeelaGame, LeelaPlanes, leela_policy_cell};
@@ -26,3 +29,4 @@ pub use rating::{Rating, RatingBin};
 pub use shakmaty;
 pub use side_info::SideInfo;
 pub use situation::{Past, Situation};
+pub use time_features::{CONDITION_FEATURES, condition_features};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use shakmaty::{Chess, Move, Position};
 
-use crate::{Clock, Rating};
+use crate::{Clock, Conditions, Rating};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Situation {
@@ -16,6 +16,8 @@ pub struct Situation {
     pub past: Past,
     /// The mover's time before this move, if it is known.
     pub clock: Option<Clock>,
+    pub opponent_clock: Option<Clock>,
+    pub conditions: Conditions,
 }
 
 impl Situation {
@@ -34,9 +36,21 @@ impl Situation {
             position,
             rating,
             opponent_rating,
-            past: Past { origin, line: moves.into(), plies: moves.len() },
+            past: Past { origin, line: moves.into(), plies: moves.len(), clocks: Arc::default() },
             clock: None,
+            opponent_clock: None,
+            conditions: Conditions::default(),
         }
+    }
+
+    /// As if the game had been written down without clocks.
+    pub fn without_clocks(&self) -> Self {
+        Self { clock: None, opponent_clock: None, past: self.past.clone().with_clocks(Arc::default()), ..self.clone() }
+    }
+
+    /// Only the moves and the ratings.
+    pub fn without_conditions(&self) -> Self {
+        Self { conditions: Conditions::default(), ..self.without_clocks() }
     }
 }
 
@@ -48,12 +62,23 @@ pub struct Past {
     /// Goes on beyond `plies`, into what a model must not see.
     line: Arc<[Move]>,
     plies: usize,
+    /// The mover's clock after each move of `line`, or empty. Equality leaves them out, since no backbone reads them.
+    clocks: Arc<[Option<Clock>]>,
 }
 
 impl Past {
     /// The first `plies` moves of a game from the standard start.
     pub fn in_game(moves: Arc<[Move]>, plies: usize) -> Self {
-        Self { origin: None, line: moves, plies }
+        Self { origin: None, line: moves, plies, clocks: Arc::default() }
+    }
+
+    pub fn with_clocks(self, clocks: Arc<[Option<Clock>]>) -> Self {
+        Self { clocks, ..self }
+    }
+
+    /// The clock after the move of so many plies ago, from 1 on.
+    pub fn clock_before(&self, plies: usize) -> Option<Clock> {
+        *self.clocks.get(self.plies.checked_sub(plies).filter(|_| plies > 0)?)?
     }
 
     pub fn moves(&self) -> &[Move] {

@@ -1,6 +1,7 @@
 //! What every part of playlike needs, whatever it learns: stored files, the home folder, seeds, progress and shards.
 
 pub mod batches;
+pub mod disk_cache;
 mod home;
 pub mod lock;
 pub mod output;

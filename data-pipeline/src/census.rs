@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 use crate::dataset::{CheckedFile, Entry, merge_indexes, write_index};
 use crate::players::PlayerSummary;
-use crate::{DataError, Filter, Game, name_key};
+use crate::{DataError, Game, PlyFilter, name_key};
 
 /// What fits a hash table of 2^21 slots; with the names, 0.3 GB.
 const PLAYERS_HELD: usize = 1_800_000;
@@ -27,7 +27,7 @@ impl Default for Census {
 }
 
 impl Census {
-    pub fn add_game(&mut self, game: &Game, filter: Filter) -> Result<(), DataError> {
+    pub fn add_game(&mut self, game: &Game, filter: PlyFilter) -> Result<(), DataError> {
         Entry::of_players(game, filter).try_for_each(|(key, entry)| self.add(key, entry))
     }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use playlike_chess::{Clock, Rating};
+use playlike_chess::{Clock, Decision, Rating};
 use serde::de::{IntoDeserializer, value};
 use serde::{Deserialize, Serialize};
 use shakmaty::Color;
@@ -11,10 +11,6 @@ use shakmaty::Color;
 use crate::game::mover_at;
 use crate::pgn::Tags;
 use crate::{Game, SkipCause, Speed, TextEncoding};
-
-const FIRST_SCORED_PLY: usize = 10;
-const LAST_SCORED_PLY: usize = 300;
-const TIME_TROUBLE: Clock = Clock(30_000);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -36,37 +32,72 @@ impl FromStr for Filter {
     }
 }
 
-impl Filter {
+/// Which plies of a game count: a [`Filter`]'s, with its two limits perhaps moved.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PlyFilter {
+    #[serde(rename = "filter")]
+    pub preset: Filter,
+    /// `None` for the usual value, so that equal filters compare equal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    min_clock: Option<Clock>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    min_ply: Option<u16>,
+}
+
+impl From<Filter> for PlyFilter {
+    fn from(preset: Filter) -> Self {
+        Self { preset, ..Self::default() }
+    }
+}
+
+impl PlyFilter {
+    /// No later ply counts.
+    pub const LAST_PLY: u16 = 300;
+
+    /// With those limits replaced that are given.
+    pub fn with_limits(self, min_clock: Option<Clock>, min_ply: Option<u16>) -> Self {
+        Self {
+            min_clock: min_clock.or(self.min_clock).filter(|&clock| clock != Clock::TIME_TROUBLE),
+            min_ply: min_ply.or(self.min_ply).filter(|&ply| ply != Decision::FIRST_PLIES),
+            ..self
+        }
+    }
+
     /// The plies whose moves are scored, of one side or both.
     pub fn scored_plies(self, game: &Game, side: Option<Color>) -> impl Iterator<Item = usize> {
-        self.plies_from(FIRST_SCORED_PLY, game, side)
+        self.training_plies(game, side, false)
     }
 
     /// As [`Self::scored_plies`], and with `openings` also the first ten.
     pub fn training_plies(self, game: &Game, side: Option<Color>, openings: bool) -> impl Iterator<Item = usize> {
-        self.plies_from(if openings { 0 } else { FIRST_SCORED_PLY }, game, side)
-    }
-
-    /// Those of the first ten that could be learned from.
-    pub(crate) fn opening_plies(self, game: &Game, side: Option<Color>) -> impl Iterator<Item = usize> {
-        self.plies_from(0, game, side).take_while(|&ply| ply < FIRST_SCORED_PLY)
-    }
-
-    fn plies_from(self, first: usize, game: &Game, side: Option<Color>) -> impl Iterator<Item = usize> {
-        (first..game.moves.len().min(LAST_SCORED_PLY + 1))
+        let first = self.first_scored();
+        let early = if openings { first.min(Decision::FIRST_PLIES.into()) } else { 0 };
+        (0..early)
+            .chain(first..=Self::LAST_PLY.into())
+            .take_while(|&ply| ply < game.moves.len())
             .filter(move |&ply| side.is_none_or(|side| side == mover_at(ply)))
             .filter(move |&ply| self.is_unhurried(game, ply))
     }
 
+    /// Those of the first ten that could be learned from, and are not scored.
+    pub(crate) fn opening_plies(self, game: &Game, side: Option<Color>) -> impl Iterator<Item = usize> {
+        self.training_plies(game, side, true).take_while(move |&ply| ply < self.first_scored())
+    }
+
+    fn first_scored(self) -> usize {
+        self.min_ply.unwrap_or(Decision::FIRST_PLIES).into()
+    }
+
     fn is_unhurried(self, game: &Game, ply: usize) -> bool {
-        match self {
+        let least = self.min_clock.unwrap_or(Clock::TIME_TROUBLE);
+        match self.preset {
             // On chess.com, the clock of a daily game does not count down.
-            _ if game.speed == Some(Speed::Correspondence) => true,
-            Self::Default | Self::Maia2 => game.clock(ply).is_none_or(|left| left > TIME_TROUBLE),
+            _ if game.speed == Some(Speed::Correspondence) || least == Clock(0) => true,
+            Filter::Default | Filter::Maia2 => game.clock(ply).is_none_or(|left| left > least),
             // The opponent's clock stands where their last move left it.
-            Self::Paper => [ply, ply.saturating_sub(1)]
-                .into_iter()
-                .all(|ply| game.clock(ply).is_none_or(|left| left >= TIME_TROUBLE)),
+            Filter::Paper => {
+                [ply, ply.saturating_sub(1)].into_iter().all(|ply| game.clock(ply).is_none_or(|left| left >= least))
+            }
         }
     }
 }
@@ -75,6 +106,9 @@ impl Filter {
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     pub filter: Option<Filter>,
+    /// A move needs more than this on the clock. 0 keeps all.
+    pub min_clock: Option<Clock>,
+    pub min_ply: Option<u16>,
     pub speeds: Vec<Speed>,
     pub assume_rating: Option<Rating>,
     pub keep_unterminated: bool,
@@ -89,15 +123,15 @@ impl Selection {
     }
 
     pub(crate) fn over(&self, base: &Rules) -> Rules {
-        let filter = self.filter.unwrap_or(base.filter);
+        let preset = self.filter.unwrap_or(base.filter.preset);
         let mut speeds = if self.speeds.is_empty() { base.speeds.clone() } else { self.speeds.clone() };
-        if speeds.is_empty() && filter != Filter::Default {
+        if speeds.is_empty() && preset != Filter::Default {
             speeds.push(Speed::Blitz);
         }
         speeds.sort();
         speeds.dedup();
         Rules {
-            filter,
+            filter: PlyFilter { preset, ..base.filter }.with_limits(self.min_clock, self.min_ply),
             speeds,
             assume_rating: self.assume_rating.or(base.assume_rating),
             keep_unterminated: self.keep_unterminated || base.keep_unterminated,
@@ -108,7 +142,8 @@ impl Selection {
 /// All that decides which games are kept.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Rules {
-    pub filter: Filter,
+    #[serde(flatten)]
+    pub filter: PlyFilter,
     /// Empty for any speed.
     speeds: Vec<Speed>,
     /// For a player who has none.
@@ -120,7 +155,7 @@ pub struct Rules {
 impl Rules {
     /// Judges a game before its moves are read. `speed` is its time control's, and the one that counts is given back.
     pub(crate) fn check_tags(&self, tags: &Tags, speed: Option<Speed>) -> Result<Option<Speed>, SkipCause> {
-        let (rated, speed) = match self.filter {
+        let (rated, speed) = match self.filter.preset {
             Filter::Default => (true, speed),
             Filter::Paper => (tags.is_rated(), speed),
             Filter::Maia2 => (tags.event.contains("Rated"), tags.speed_named_in_event()),
@@ -131,7 +166,7 @@ impl Rules {
         require(rated, SkipCause::NotRated)?;
         let wanted = self.speeds.is_empty() || speed.is_some_and(|speed| self.speeds.contains(&speed));
         require(wanted, SkipCause::Speed)?;
-        if self.filter == Filter::Maia2 {
+        if self.filter.preset == Filter::Maia2 {
             require(!matches!(&*tags.time_control, "" | "?"), SkipCause::NoTimeControl)?;
             require(tags.result().is_some(), SkipCause::NoResult)?;
         }
@@ -140,7 +175,7 @@ impl Rules {
 
     /// Gives the number of scored positions.
     pub(crate) fn check_moves(&self, game: &Game) -> Result<usize, SkipCause> {
-        if self.filter != Filter::Default {
+        if self.filter.preset != Filter::Default {
             let all_clocked = (0..game.moves.len()).all(|ply| game.clock(ply).is_some());
             require(all_clocked, SkipCause::NoClocks)?;
         }
@@ -149,7 +184,7 @@ impl Rules {
     }
 
     pub(crate) fn drops_duplicates(&self) -> bool {
-        self.filter != Filter::Maia2
+        self.filter.preset != Filter::Maia2
     }
 
     pub fn speeds(&self) -> &[Speed] {
@@ -164,11 +199,17 @@ fn require(condition: bool, otherwise: SkipCause) -> Result<(), SkipCause> {
 impl fmt::Display for Rules {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("filter `")?;
-        self.filter.serialize(&mut *f)?;
+        self.filter.preset.serialize(&mut *f)?;
         let speeds: Vec<String> = self.speeds.iter().map(Speed::to_string).collect();
         match speeds.is_empty() {
             true => write!(f, "` and any speed")?,
             false => write!(f, "` and speed `{}`", speeds.join(","))?,
+        }
+        if let Some(clock) = self.filter.min_clock {
+            write!(f, " and `--min-clock {}`", clock.seconds())?;
+        }
+        if let Some(ply) = self.filter.min_ply {
+            write!(f, " and `--min-ply {ply}`")?;
         }
         if let Some(Rating(rating)) = self.assume_rating {
             write!(f, " and `--assume-rating {rating}`")?;

@@ -1,12 +1,10 @@
 //! A whole game, as a dataset keeps it.
 
-use std::fmt;
-use std::str::FromStr;
 use std::sync::Arc;
 
-use playlike_chess::{Clock, Decision, GameId, MoveIndex, Past, Rating, Situation};
-use serde::de::{IntoDeserializer, value};
-use serde::{Deserialize, Serialize};
+use playlike_chess::{
+    Clock, Conditions, Decision, GameId, MoveIndex, Past, Rating, Site, Situation, Speed, TimeControl,
+};
 use shakmaty::{ByColor, Chess, Color, KnownOutcome, Move, Position};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -20,6 +18,8 @@ pub struct Game {
     pub played_at: PlayedAt,
     pub site: Site,
     pub speed: Option<Speed>,
+    /// Of the first period. A correspondence game has none.
+    pub time_control: Option<TimeControl>,
     pub result: Option<KnownOutcome>,
     /// Legal moves from the start position.
     pub moves: Vec<Move>,
@@ -34,55 +34,6 @@ pub struct PlayedAt {
     pub date: u32,
     /// hhmmss.
     pub time: u32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Speed {
-    Ultrabullet,
-    Bullet,
-    Blitz,
-    Rapid,
-    Classical,
-    Correspondence,
-}
-
-impl fmt::Display for Speed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
-impl FromStr for Speed {
-    type Err = value::Error;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        Self::deserialize(name.into_deserializer())
-    }
-}
-
-/// Where a game was played, as far as that decides the scale of its ratings.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Site {
-    Lichess,
-    #[serde(rename = "chess.com")]
-    ChessCom,
-    Other,
-}
-
-impl fmt::Display for Site {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
-impl FromStr for Site {
-    type Err = value::Error;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        Self::deserialize(name.into_deserializer())
-    }
 }
 
 pub(crate) fn mover_at(ply: usize) -> Color {
@@ -112,6 +63,14 @@ impl Game {
         self.clocks.get(ply).copied().flatten()
     }
 
+    /// In Lichess's arenas a player may go berserk: they start with half the time, and get no increment.
+    fn time_control_of(&self, side: Color) -> Option<TimeControl> {
+        let control = self.time_control?;
+        let halved = TimeControl { base: Clock(control.base.0 / 2), increment: Clock(0) };
+        let is_berserk = self.site == Site::Lichess && self.clock(side.fold_wb(0, 1)) == Some(halved.base);
+        Some(if is_berserk && halved.base > Clock(0) { halved } else { control })
+    }
+
     /// The side that `player` had, letter case ignored.
     pub fn side_of(&self, player: &str) -> Option<Color> {
         let key = name_key(player);
@@ -127,19 +86,26 @@ impl Game {
     pub fn decisions(&self, plies: impl IntoIterator<Item = usize>) -> impl Iterator<Item = Decision> {
         let mut position = Chess::default();
         let (mut replayed, moves) = (0, Arc::<[Move]>::from(&*self.moves));
+        // On chess.com, the clock of a daily game does not count down.
+        let clocks = Arc::<[_]>::from(if self.speed == Some(Speed::Correspondence) { &[] } else { &*self.clocks });
         plies.into_iter().map(move |ply| {
             for &earlier in &self.moves[replayed..ply] {
                 position.play_unchecked(earlier);
             }
             replayed = ply;
             let mover = position.turn();
+            let past = Past::in_game(moves.clone(), ply).with_clocks(clocks.clone());
+            let (time_control, clock) = (self.time_control_of(mover), past.clock_before(2));
             Decision {
+                think_time: time_control.and_then(|control| control.time_spent(clock?, self.clock(ply)?)),
                 situation: Situation {
                     position: position.clone(),
                     rating: self.ratings[mover],
                     opponent_rating: self.ratings[!mover],
-                    past: Past::in_game(moves.clone(), ply),
-                    clock: ply.checked_sub(2).and_then(|last_move| *self.clocks.get(last_move)?),
+                    clock,
+                    opponent_clock: past.clock_before(1),
+                    conditions: Conditions { site: Some(self.site), speed: self.speed, time_control },
+                    past,
                 },
                 played: self.moves[ply],
                 outcome: self.result.map(|result| match result.winner() {

@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use playlike_chess::Decision;
+use playlike_chess::{Clock, Decision};
 use serde::{Deserialize, Serialize};
 use shakmaty::Color;
 
-use crate::{Filter, Game, PlayedAt};
+use crate::{Game, PlayedAt, PlyFilter};
 
 /// Which of a player's earlier positions to adapt on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,17 +24,17 @@ pub struct History {
     name: String,
     /// Oldest first, each with the side whose moves count; `None` for both.
     games: Vec<(Game, Option<Color>)>,
-    filter: Filter,
+    filter: PlyFilter,
 }
 
 impl History {
     /// `games` are in file order. The player's name is taken as the latest game spells it.
-    pub fn of_player(name: &str, games: Vec<Game>, filter: Filter) -> Self {
+    pub fn of_player(name: &str, games: Vec<Game>, filter: PlyFilter) -> Self {
         Self::of_person(&[name.into()], games, filter)
     }
 
     /// For one who plays under several names, and is then known by the first.
-    pub(crate) fn of_person(names: &[String], games: impl IntoIterator<Item = Game>, filter: Filter) -> Self {
+    pub(crate) fn of_person(names: &[String], games: impl IntoIterator<Item = Game>, filter: PlyFilter) -> Self {
         let with_side = |game: Game| names.iter().find_map(|name| game.side_of(name)).map(|side| (game, Some(side)));
         let mut history = Self::in_date_order(games.into_iter().filter_map(with_side).collect(), filter);
         let latest = history.games().rev().find_map(|game| Some(&game.players[game.side_of(&names[0])?]));
@@ -46,11 +46,11 @@ impl History {
     }
 
     /// The moves of both sides.
-    pub fn of_everyone(games: Vec<Game>, filter: Filter) -> Self {
+    pub fn of_everyone(games: Vec<Game>, filter: PlyFilter) -> Self {
         Self::in_date_order(games.into_iter().map(|game| (game, None)).collect(), filter)
     }
 
-    fn in_date_order(mut games: Vec<(Game, Option<Color>)>, filter: Filter) -> Self {
+    fn in_date_order(mut games: Vec<(Game, Option<Color>)>, filter: PlyFilter) -> Self {
         // The `maia2` filter keeps duplicates, and a split must not fall between two copies.
         let mut seen = HashSet::new();
         games.retain(|(game, _)| seen.insert(game.id));
@@ -91,6 +91,11 @@ impl History {
         }
     }
 
+    /// The same games, of which other plies count.
+    pub fn with_limits(self, min_clock: Option<Clock>, min_ply: Option<u16>) -> Self {
+        Self { filter: self.filter.with_limits(min_clock, min_ply), ..self }
+    }
+
     /// Keeps the games for which `keep` holds.
     pub fn retain(&mut self, keep: impl Fn(&Game) -> bool) {
         self.games.retain(|(game, _)| keep(game));
@@ -125,7 +130,7 @@ impl History {
         decisions
     }
 
-    /// The decisions of the first ten plies, which are never scored, in the games that `later` are from.
+    /// The decisions of the first ten plies that are not scored, in the games that `later` are from.
     pub fn openings_before(&self, later: &[Decision]) -> Vec<Decision> {
         let wanted: HashSet<_> = later.iter().map(|decision| decision.game).collect();
         let games = self.games.iter().filter(|(game, _)| wanted.contains(&game.id));

@@ -26,12 +26,13 @@ mod source;
 mod summary;
 
 pub use error::DataError;
-pub use filter::{Filter, Rules, Selection};
-pub use game::{Game, PlayedAt, Site, Speed};
+pub use filter::{Filter, PlyFilter, Rules, Selection};
+pub use game::{Game, PlayedAt};
 pub use history::{History, Window};
 pub use list::List;
 pub use names::name_key;
 pub use overview::Overview;
+pub use playlike_chess::{Site, Speed};
 pub use playlike_core::text::{TextEncoding, read_text};
 pub use prepare::{Preparation, PreparedDataset};
 pub use repair::Repair;

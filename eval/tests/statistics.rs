@@ -101,7 +101,7 @@ fn material_decides_the_endgame_and_the_ply_the_opening() {
         let position: Chess = fen.parse::<Fen>().unwrap().into_position(CastlingMode::Standard).unwrap();
         let played = position.legal_moves()[place];
         let situation = Situation::new(position, Rating(1500), Rating(1500));
-        Decision { situation, played, outcome: None, game: GameId(0), ply }
+        Decision { situation, played, think_time: None, outcome: None, game: GameId(0), ply }
     };
     let cases =
         [(seven_pieces, 19, 0), (seven_pieces, 20, 0), (seven_pieces, 90, 1), (six_pieces, 19, 1), (six_pieces, 20, 1)];

@@ -10,6 +10,9 @@ use playlike_nn::tensors::{floats, row_numbers};
 use crate::backbone::BasePrediction;
 use crate::{Architecture, Tokenisation, inputs};
 
+/// Added to a backbone's chance of each result. A clock can lose any position.
+pub(crate) const LEAST_CHANCE: f32 = 0.005;
+
 #[derive(Debug)]
 pub struct LegalMoveFeatures {
     /// Each move's place among the policy's logits.
@@ -27,7 +30,8 @@ pub struct LegalMoveFeatures {
 
 impl LegalMoveFeatures {
     pub(crate) fn new(situation: &Situation, base: Option<&BasePrediction>, architecture: &Architecture) -> Self {
-        let PositionFeatures { context, moves } = PositionFeatures::of(situation);
+        let plain = PositionFeatures::of(situation);
+        let (context, moves) = (architecture.context(situation, &plain), plain.moves);
         let (nothing, added) = (BasePrediction::default(), architecture.backbone().move_features);
         let base = base.unwrap_or(&nothing);
         let mut features = Vec::with_capacity(moves.len() * architecture.features_of_a_move());
@@ -45,14 +49,20 @@ impl LegalMoveFeatures {
             draw: base.draw,
         }
     }
+
+    /// Of a win, a draw and a loss.
+    fn base_result_logits(&self) -> [f32; 3] {
+        let (lead, draw) = (self.base_value, self.draw.unwrap_or(0.0));
+        [(1.0 + lead - draw) / 2.0, draw, (1.0 - lead - draw) / 2.0].map(|chance| (chance + LEAST_CHANCE).ln())
+    }
 }
 
 /// Some lists of moves on the device, in the parts that an architecture reads.
 #[derive(Clone)]
 pub(crate) struct LegalMoveBatch {
     pub moves: Option<MoveBatch>,
-    /// The backbone's `[B, classes]` logits and `[B]` value.
-    pub base: Option<(Tensor<2>, Tensor<1>)>,
+    /// The backbone's `[B, classes]` logits, and its `[B, 1]` value or `[B, 3]` logits of the result.
+    pub base: Option<(Tensor<2>, Tensor<2>)>,
 }
 
 /// Each position is padded to L moves.
@@ -72,10 +82,9 @@ impl LegalMoveBatch {
         let by_squares = architecture.tokens == Tokenisation::Squares;
         Self {
             moves: by_squares.then(|| MoveBatch::new(legal_moves, slots, architecture, device)),
-            base: architecture
-                .backbone()
-                .predicts
-                .then(|| base_outputs(legal_moves, if by_squares { slots } else { MoveIndex::COUNT }, device)),
+            base: architecture.backbone().predicts.then(|| {
+                base_outputs(legal_moves, if by_squares { slots } else { MoveIndex::COUNT }, architecture.wdl, device)
+            }),
         }
     }
 
@@ -116,11 +125,19 @@ impl MoveBatch {
     }
 }
 
-fn base_outputs(legal_moves: &[Arc<LegalMoveFeatures>], classes: usize, device: &Device) -> (Tensor<2>, Tensor<1>) {
+fn base_outputs(
+    legal_moves: &[Arc<LegalMoveFeatures>],
+    classes: usize,
+    wdl: bool,
+    device: &Device,
+) -> (Tensor<2>, Tensor<2>) {
     let mut logits = vec![0.0; legal_moves.len() * classes];
     for (row, legal_moves) in logits.chunks_mut(classes).zip(legal_moves) {
         legal_moves.classes.iter().zip(&legal_moves.base_logits).for_each(|(&class, &logit)| row[class] = logit);
     }
-    let values = legal_moves.iter().map(|legal_moves| legal_moves.base_value).collect();
-    (floats(logits, [legal_moves.len(), classes], device), floats(values, [legal_moves.len()], device))
+    let (values, width) = match wdl {
+        true => (legal_moves.iter().flat_map(|legal_moves| legal_moves.base_result_logits()).collect(), 3),
+        false => (legal_moves.iter().map(|legal_moves| legal_moves.base_value).collect(), 1),
+    };
+    (floats(logits, [legal_moves.len(), classes], device), floats(values, [legal_moves.len(), width], device))
 }

@@ -32,7 +32,7 @@ fn decision(moves: &str) -> Decision {
     }
     let played = line.pop().unwrap();
     let situation = Situation::after(Chess::default(), &line, Rating(1500), Rating(1500));
-    Decision { situation, played, outcome: None, game: GameId(0), ply: line.len() as u16 }
+    Decision { situation, played, think_time: None, outcome: None, game: GameId(0), ply: line.len() as u16 }
 }
 
 fn probability(memory: &KnnMemory, moves: &str) -> f64 {

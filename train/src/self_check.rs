@@ -131,7 +131,14 @@ fn random_games(positions: usize) -> Vec<Example> {
         let played = *position.legal_moves().choose(&mut rng).expect("the game is not over");
         let situation = Situation::new(position.clone(), Rating(1500), Rating(1500));
         position.play_unchecked(played);
-        let decision = Decision { situation, played, outcome: Some((number % 3) as i8 - 1), game: GameId(0), ply: 0 };
+        let decision = Decision {
+            situation,
+            played,
+            think_time: None,
+            outcome: Some((number % 3) as i8 - 1),
+            game: GameId(0),
+            ply: 0,
+        };
         Example::new(&decision, [number as u32 % 11, 5])
     };
     (0..positions).map(example).collect()

@@ -25,7 +25,7 @@ fn self_play(model: &dyn MoveModel, player: &Embedding, games: usize, seed: Seed
         for ((line, situation), prediction) in lines.iter_mut().zip(situations).zip(predictions) {
             let played = prediction.moves.choose_weighted(&mut rng, |each| each.1).unwrap().0;
             *line = line.clone().then([&*played.to_uci(situation.position.castles().mode()).to_string()]).unwrap();
-            decisions.push(Decision { situation, played, outcome: None, game: GameId(0), ply });
+            decisions.push(Decision { situation, played, think_time: None, outcome: None, game: GameId(0), ply });
         }
     }
     decisions

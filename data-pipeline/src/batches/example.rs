@@ -1,4 +1,4 @@
-use playlike_chess::{Decision, GameId, MoveIndex, Planes, SideInfo, Situation};
+use playlike_chess::{Decision, GameId, MoveIndex, Planes, Prediction, SideInfo, Situation};
 
 /// A position with all of its labels, kept as bits until it becomes a tensor.
 #[derive(Clone, Debug, PartialEq)]
@@ -10,6 +10,8 @@ pub struct Example {
     pub played: MoveIndex,
     pub side_info: SideInfo,
     pub outcome: Option<i8>,
+    /// What a teacher predicts here, if a stage has asked one.
+    pub teacher: Option<Prediction>,
     pub game: GameId,
     pub ply: u16,
 }
@@ -24,6 +26,7 @@ impl Example {
             played: decision.move_index(),
             side_info: SideInfo::new(position, decision.played),
             outcome: decision.outcome,
+            teacher: None,
             game: decision.game,
             ply: decision.ply,
         }

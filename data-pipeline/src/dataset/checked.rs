@@ -23,7 +23,7 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 use super::Damage;
 use crate::DataError;
 
-pub const FORMAT: Format = Format { name: "playlike-dataset", version: 1 };
+pub const FORMAT: Format = Format { name: "playlike-dataset", version: 2 };
 
 const CHECKSUMS_KEY: &str = "playlike.row_groups";
 

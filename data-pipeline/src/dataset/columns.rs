@@ -9,7 +9,7 @@ use arrow_array::{
     Array, ArrayRef, ArrowPrimitiveType, ListArray, PrimitiveArray, RecordBatch, StringArray, UInt16Array, UInt32Array,
     UInt64Array,
 };
-use playlike_chess::{Clock, GameId, MoveIndex, Rating};
+use playlike_chess::{Clock, GameId, MoveIndex, Rating, TimeControl};
 use shakmaty::{ByColor, Chess, Move, Outcome, Position};
 
 use super::Damage;
@@ -19,9 +19,12 @@ use crate::{Game, PlayedAt};
 pub fn write(games: &[Game]) -> RecordBatch {
     let strings =
         |value: fn(&Game) -> Option<String>| -> ArrayRef { Arc::new(games.iter().map(value).collect::<StringArray>()) };
+    let milliseconds = |part: fn(TimeControl) -> Clock| -> ArrayRef {
+        Arc::new(UInt32Array::from_iter(games.iter().map(|game| game.time_control.map(|control| part(control).0))))
+    };
     let moves = games.iter().map(|game| Some(move_indices(&game.moves).map(Some)));
     let clocks = games.iter().map(|game| (!game.clocks.is_empty()).then(|| changes(&game.clocks)));
-    let columns: [(&str, ArrayRef, bool); 12] = [
+    let columns: [(&str, ArrayRef, bool); 14] = [
         ("id", Arc::new(UInt64Array::from_iter_values(games.iter().map(|game| game.id.0))), false),
         ("white", strings(|game| Some(game.players.white.clone())), false),
         ("black", strings(|game| Some(game.players.black.clone())), false),
@@ -34,6 +37,8 @@ pub fn write(games: &[Game]) -> RecordBatch {
         ("result", strings(|game| game.result.map(|result| result.to_string())), true),
         ("moves", Arc::new(ListArray::from_iter_primitive::<UInt16Type, _, _>(moves)), false),
         ("clock_changes", Arc::new(ListArray::from_iter_primitive::<Int32Type, _, _>(clocks)), true),
+        ("base_ms", milliseconds(|control| control.base), true),
+        ("increment_ms", milliseconds(|control| control.increment), true),
     ];
     RecordBatch::try_from_iter_with_nullable(columns).expect("every column has a row for each game")
 }
@@ -47,6 +52,11 @@ pub fn read(batch: &RecordBatch, rows: impl Iterator<Item = usize>) -> Result<Ve
     let site: &StringArray = column(batch, "site")?;
     let [speed, result]: [&StringArray; 2] = [column(batch, "speed")?, column(batch, "result")?];
     let [moves, clocks]: [&ListArray; 2] = [column(batch, "moves")?, column(batch, "clock_changes")?];
+    // Version 1 has no time controls.
+    let controls: Option<[&UInt32Array; 2]> = match batch.column_by_name("base_ms") {
+        Some(_) => Some([column(batch, "base_ms")?, column(batch, "increment_ms")?]),
+        None => None,
+    };
     for row in rows {
         if row >= batch.num_rows() {
             return Err("it is shorter than its index says".into());
@@ -59,6 +69,10 @@ pub fn read(batch: &RecordBatch, rows: impl Iterator<Item = usize>) -> Result<Ve
             played_at: PlayedAt { date: date.value(row), time: time.value(row) },
             site: site.value(row).parse()?,
             speed: speed.is_valid(row).then(|| speed.value(row).parse()).transpose()?,
+            time_control: controls.filter(|[base, _]| base.is_valid(row)).map(|[base, increment]| TimeControl {
+                base: Clock(base.value(row)),
+                increment: Clock(increment.value(row)),
+            }),
             result: result.and_then(Outcome::known),
             moves: replay(list::<UInt16Type>(moves, row)?.values())?,
             clocks: add_up(list::<Int32Type>(clocks, row)?.iter()),

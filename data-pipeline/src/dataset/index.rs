@@ -18,7 +18,7 @@ use super::Damage;
 use super::checked::{CheckedWriter, Opened, Seal};
 use super::columns::{column, list};
 use crate::players::PlayerSummary;
-use crate::{Filter, Game, name_key};
+use crate::{Game, PlyFilter, name_key};
 
 const PLAYERS_PER_ROW_GROUP: usize = 4096;
 
@@ -35,7 +35,7 @@ pub struct Entry {
 impl Entry {
     /// One for each player, with its key. Someone who plays themselves counts as White only, as in
     /// their history.
-    pub fn of_players(game: &Game, filter: Filter) -> impl Iterator<Item = (String, Self)> {
+    pub fn of_players(game: &Game, filter: PlyFilter) -> impl Iterator<Item = (String, Self)> {
         let keys = game.players.as_ref().map(|name| name_key(name));
         let sides = if keys.white == keys.black { 1 } else { 2 };
         [(Color::White, keys.white), (Color::Black, keys.black)].into_iter().take(sides).map(move |(side, key)| {

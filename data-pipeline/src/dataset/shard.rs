@@ -13,12 +13,12 @@ use super::checked::{CheckedWriter, FORMAT};
 use super::index::{Entry, write_index};
 use super::manifest::{GAMES, PLAYERS, Shard, shard_path};
 use super::{Dataset, columns};
-use crate::{Filter, Game};
+use crate::{Game, PlyFilter};
 
 pub struct ShardWriter {
     file: CheckedWriter,
     index_path: PathBuf,
-    filter: Filter,
+    filter: PlyFilter,
     written: usize,
     waiting: Vec<Game>,
     /// One for each player of each game.
@@ -26,7 +26,7 @@ pub struct ShardWriter {
 }
 
 impl ShardWriter {
-    pub fn create(folder: &Path, number: usize, filter: Filter) -> io::Result<Self> {
+    pub fn create(folder: &Path, number: usize, filter: PlyFilter) -> io::Result<Self> {
         // A shard carries the move vocabulary, so that other tools can spell its moves.
         let moves = Vec::from_iter(MoveIndex::all().map(|index| index.uci(Color::White).to_string())).join(" ");
         let metadata = KeyValue::new("playlike".into(), FORMAT.to_json(&serde_json::json!({ "moves": moves })));

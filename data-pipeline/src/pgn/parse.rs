@@ -13,13 +13,13 @@ use super::mending::mend;
 use super::movetext::{MainLine, first_time};
 use super::split::{GameText, Splitter};
 use super::tags::{Dating, Tags};
-use super::time_control::Reading;
+use super::time_control::{FirstPeriod, Reading};
 use super::times::Clocks;
 use super::token::offset_in;
 use crate::game::game_id;
 use crate::names::{is_garbled, spelling_key};
 use crate::summary::Doubt;
-use crate::{DataError, Game, Repair, Rules, SkipCause};
+use crate::{DataError, Game, Repair, Rules, SkipCause, Speed};
 
 /// Ranges are of the game's text.
 pub(super) enum Parsed {
@@ -115,7 +115,11 @@ impl Parser<'_> {
             (tag, ending) => tag.or(ending),
         };
         let (players, ratings) = (tags.players(), ByColor { white, black });
-        let mut game = Game { id, players, ratings, played_at, site, speed, result, moves: line.moves, clocks };
+        let control =
+            time_control.control().filter(|_| speed != Some(Speed::Correspondence)).and_then(FirstPeriod::timed);
+        let moves = line.moves;
+        let mut game =
+            Game { id, players, ratings, played_at, site, speed, time_control: control, result, moves, clocks };
         let positions = self.rules.check_moves(&game).map_err(whole)?;
         let fingerprint = Fingerprint::new(&game, played_at == as_tagged && played_at.time > 0);
         keep_garbled_apart(&mut game);

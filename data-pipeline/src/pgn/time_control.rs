@@ -1,5 +1,7 @@
 //! From a `TimeControl` tag to the time that each player has, and to a speed.
 
+use playlike_chess::TimeControl;
+
 use super::clock::Time;
 use crate::{Site, Speed};
 
@@ -38,6 +40,11 @@ impl FirstPeriod {
     /// The time that a game of 40 moves may take.
     fn duration(self) -> f64 {
         self.base + 40.0 * self.increment
+    }
+
+    /// `None` if it has no end.
+    pub fn timed(self) -> Option<TimeControl> {
+        Some(TimeControl { base: self.base.try_into().ok()?, increment: self.increment.try_into().ok()? })
     }
 
     /// With the limits of the game's own site.

@@ -46,7 +46,7 @@ fn refusal(path: &Path) -> String {
 fn decision(text: &str) -> Decision {
     let line = Line::read(text).unwrap();
     let (situation, played) = (line.situation(Rating(1500), Rating(1500)), line.end().legal_moves()[0]);
-    Decision { situation, played, outcome: None, game: GameId(0), ply: 20 }
+    Decision { situation, played, think_time: None, outcome: None, game: GameId(0), ply: 20 }
 }
 
 /// Positions that the stand-in engine knows, which differ in their halfmove clocks.

@@ -9,6 +9,9 @@ impl Architecture {
     /// Refuses sizes that could not be built, before any memory is taken.
     pub fn check(&self) -> Result<(), String> {
         self.backbone_config().check()?;
+        if (self.conditions || self.wdl) && self.tokens != Tokenisation::Squares {
+            return Err("`conditions` and `wdl` need `tokens = \"squares\"`".into());
+        }
         let heads = self.transformer.width.wide() * (self.value_hidden.wide() + self.channels() as u128);
         let transformer = self.transformer.matrix_entries(2 * self.embedding.wide());
         within_limit(self.backbone().multiplications / 64 + heads + transformer + self.entries_for_a_move())

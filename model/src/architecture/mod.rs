@@ -3,7 +3,7 @@
 mod cost;
 
 use playlike_chess::shakmaty::{Chess, Position};
-use playlike_chess::{MoveIndex, PositionFeatures};
+use playlike_chess::{CONDITION_FEATURES, MoveIndex, PositionFeatures, Situation, condition_features};
 use playlike_nn::ops::Target;
 use playlike_nn::{Initialiser, Size, TransformerSizes};
 use serde::{Deserialize, Serialize};
@@ -23,6 +23,12 @@ pub struct Architecture {
     pub value_hidden: Size,
     /// Width of the hidden layers of the from-square by to-square policy.
     pub policy_hidden: Size,
+    /// Whether the network reads the site, the speed, the time control and both clocks.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub conditions: bool,
+    /// Whether the value head gives the chances of a win, a draw and a loss, in place of one number.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub wdl: bool,
     pub tower: TowerSizes,
     pub maia1: Maia1Settings,
     // Left out where unused, since a run compares its settings with those that its stages were made with.
@@ -47,6 +53,8 @@ impl Default for Architecture {
             tokens: Tokenisation::Channels,
             value_hidden: Size::of(128),
             policy_hidden: Size::of(64),
+            conditions: false,
+            wdl: false,
             tower: TowerSizes::default(),
             maia1: Maia1Settings::default(),
             maia3: Maia3Settings::default(),
@@ -109,7 +117,18 @@ impl Architecture {
     }
 
     pub(crate) fn features_of_context(&self) -> usize {
-        PositionFeatures::OF_CONTEXT + self.backbone().context_features
+        self.own_context_features() + self.backbone().context_features
+    }
+
+    /// The length of [`Self::context`].
+    pub(crate) fn own_context_features(&self) -> usize {
+        PositionFeatures::OF_CONTEXT + if self.conditions { CONDITION_FEATURES } else { 0 }
+    }
+
+    /// The context features that come before the backbone's.
+    pub(crate) fn context(&self, situation: &Situation, features: &PositionFeatures) -> Vec<f32> {
+        let conditions = self.conditions.then(|| condition_features(situation));
+        features.context.into_iter().chain(conditions.into_iter().flatten()).collect()
     }
 
     /// How many numbers the tower gives for a position.

@@ -1,6 +1,8 @@
 //! What every backbone is asked. Shapes: L legal moves, in the order of `Position::legal_moves`.
 
 use std::fmt::Debug;
+use std::io;
+use std::path::Path;
 
 use burn::tensor::Tensor;
 use playlike_chess::{Planes, Situation};
@@ -77,7 +79,7 @@ pub trait Backbone: Debug + Send + Sync {
 
     /// Situations with one key must give one output. One that reads the clock has to keep it in the key.
     fn cache_key(&self, situation: &Situation) -> CacheKey {
-        CacheKey::Situation(Situation { clock: None, ..situation.clone() })
+        CacheKey::Situation(situation.without_conditions())
     }
 
     /// Fails if `situation` lacks an input that this needs.
@@ -85,8 +87,10 @@ pub trait Backbone: Debug + Send + Sync {
         Ok(())
     }
 
-    /// Lets a cache of its own grow to about this size.
-    fn reserve_cache(&self, _bytes: usize) {}
+    /// Lets a cache of its own grow to about this size in memory, and without a limit in `folder`.
+    fn reserve_cache(&self, _bytes: usize, _folder: Option<&Path>) -> io::Result<()> {
+        Ok(())
+    }
 
     /// `None` if it cannot be exported.
     fn onnx(&self) -> Option<&dyn OnnxBackbone> {

@@ -1,5 +1,6 @@
 //! A frozen network as a model that predicts, and that embeddings are fitted to.
 
+use burn::tensor::activation::softmax;
 use burn::tensor::{Device, Tensor};
 use playlike_chess::shakmaty::Position;
 use playlike_chess::{Decision, Prediction, Rating, Situation};
@@ -11,23 +12,31 @@ use serde_json::{Map, Value};
 use super::Frozen;
 use super::matcher_input::move_sets;
 use super::resident::PositionTable;
-use crate::{Adaptable, ModelError, MoveModel, Network, Prototype};
+use crate::{Adaptable, Features, ModelError, MoveModel, Network, Prototype};
 
 impl MoveModel for Frozen {
     fn predict_as(&self, player: Option<&Embedding>, situations: &[&Situation]) -> Vec<Prediction> {
         let network = &self.model.network;
-        let prediction = |((situation, logits), value): ((&&Situation, &[f32]), f32)| {
+        let prediction = |((situation, logits), (lead, draw)): ((&&Situation, &[f32]), (f32, Option<f64>))| {
             let classes = network.architecture().classes(&situation.position);
             let mut legal: Vec<_> = classes.into_iter().zip(situation.position.legal_moves()).collect();
             legal.sort_by_key(|&(class, _)| class);
             let moves = legal.into_iter().map(|(class, legal)| (legal, logits[class].into())).collect();
-            Prediction::from_logits(moves, (f64::from(value) / 2.0 + 0.5).clamp(0.0, 1.0))
+            Prediction::from_logits(moves, (f64::from(lead) / 2.0 + 0.5).clamp(0.0, 1.0)).with_draw(draw)
         };
         self.forward(situations, player, |situations, outputs, features| {
-            let (values, [_, classes]) = (to_host(network.value(&outputs, &self.context())), outputs.policy.dims());
-            let logits = to_host(outputs.policy);
-            let predictions = situations.iter().zip(logits.chunks(classes)).zip(values).map(prediction);
-            predictions.zip(features).map(|(prediction, features)| prediction.with_draw(features.draw())).collect()
+            let results: Vec<_> = match network.wdl(&outputs, &self.context()) {
+                Some(logits) => {
+                    let lead_and_draw = |&[win, draw, loss]: &[f32; 3]| (win - loss, Some(draw.into()));
+                    to_host(softmax(logits, 1)).as_chunks().0.iter().map(lead_and_draw).collect()
+                }
+                None => {
+                    let leads = to_host(network.value(&outputs, &self.context()));
+                    leads.into_iter().zip(features.iter().map(Features::draw)).collect()
+                }
+            };
+            let ([_, classes], logits) = (outputs.policy.dims(), to_host(outputs.policy));
+            situations.iter().zip(logits.chunks(classes)).zip(results).map(prediction).collect()
         })
     }
 

@@ -87,7 +87,7 @@ impl Frozen {
     }
 
     pub fn features_of<'a>(&self, situations: impl Iterator<Item = &'a Situation>) -> Vec<Features> {
-        self.features(&Vec::from_iter(situations.map(|each| self.model.network.backbone().cache_key(each))))
+        self.features(&Vec::from_iter(situations.map(|each| self.model.network.cache_key(each))))
     }
 
     /// For a network that reads only the board.

@@ -27,11 +27,12 @@ impl Heads {
             true => init.zeros(inputs, outputs),
             false => init.linear(inputs, outputs),
         };
+        let (context, values) = if architecture.wdl { (architecture.features_of_context(), 3) } else { (0, 1) };
         Self {
             policy: by_channels.then(|| last(init, width, MoveIndex::COUNT)),
             side_info: by_channels.then(|| init.linear(width, SideInfo::COUNT)),
-            value_hidden: init.linear(width, value_hidden),
-            value: last(init, value_hidden, 1),
+            value_hidden: init.linear(width + context, value_hidden),
+            value: last(init, value_hidden, values),
         }
     }
 
@@ -47,7 +48,15 @@ impl Heads {
 
     /// `[B]`: the mover's expected result, from about -1 to 1.
     pub(super) fn value(&self, summary: Tensor<2>, ctx: &ForwardContext) -> Tensor<1> {
-        let hidden = ops::dropout(relu(ops::linear(summary, &self.value_hidden, ctx)), ctx.transformer_mask());
-        ops::linear_to_one(hidden, &self.value, ctx)
+        ops::linear_to_one(self.hidden(summary, ctx), &self.value, ctx)
+    }
+
+    /// `[B, 3]` logits of the mover's win, draw and loss, from the summary beside the context features.
+    pub(super) fn wdl(&self, situation: Tensor<2>, ctx: &ForwardContext) -> Tensor<2> {
+        ops::linear(self.hidden(situation, ctx), &self.value, ctx)
+    }
+
+    fn hidden(&self, x: Tensor<2>, ctx: &ForwardContext) -> Tensor<2> {
+        ops::dropout(relu(ops::linear(x, &self.value_hidden, ctx)), ctx.transformer_mask())
     }
 }

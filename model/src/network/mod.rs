@@ -17,7 +17,7 @@ use std::sync::Arc;
 use burn::module::{Module, Param};
 use burn::nn::LayerNorm;
 use burn::tensor::{Device, Int, Tensor};
-use playlike_chess::RatingBin;
+use playlike_chess::{RatingBin, Situation};
 use playlike_nn::{ForwardContext, Initialiser, Transformer, ops};
 
 pub use self::encoding::{EncodedBatch, Features};
@@ -26,7 +26,7 @@ use self::heads::Heads;
 use self::shortcut::Shortcut;
 use self::tokens::Tokenizer;
 use crate::architecture::Tokenisation;
-use crate::backbone::{Backbone, Tower};
+use crate::backbone::{Backbone, CacheKey, Tower};
 use crate::legal_moves::LegalMoveBatch;
 use crate::{Architecture, ModelError};
 
@@ -53,8 +53,10 @@ pub struct Outputs {
     pub policy: Tensor<2>,
     /// `[B, classes, E]`, from a from-square by to-square policy.
     pub move_embeddings: Option<Tensor<3>>,
-    /// `[B]`.
-    base_value: Option<Tensor<1>>,
+    /// `[B, context]`, with squares as tokens.
+    context: Option<Tensor<2>>,
+    /// `[B, 1]`, or `[B, 3]` for a head of win, draw and loss.
+    base_value: Option<Tensor<2>>,
 }
 
 impl Network {
@@ -99,6 +101,7 @@ impl Network {
         let tokens = self.transformer.forward(tokens, first_qkv, Some(skill.clone()), ctx);
         let summary = ops::layer_norm(tokens.clone().mean_dim(1).squeeze_dim(1), &self.summary_norm);
 
+        let context = moves.as_ref().map(|moves| moves.context.clone());
         let (policy, move_embeddings) = match self.from_to.as_ref().zip(moves) {
             None => (self.heads.policy(summary.clone(), ctx), None),
             Some((head, moves)) => {
@@ -109,13 +112,28 @@ impl Network {
         };
         let (base_logits, base_value) = base.unzip();
         let policy = base_logits.into_iter().fold(policy, |own, base| own + base);
-        Outputs { summary, policy, move_embeddings, base_value }
+        Outputs { summary, policy, move_embeddings, context, base_value }
     }
 
-    /// `[B]`: the mover's expected result, from about -1 to 1.
+    /// `[B, 3]` logits of the mover's win, draw and loss, if the network has such a head.
+    pub fn wdl(&self, outputs: &Outputs, ctx: &ForwardContext) -> Option<Tensor<2>> {
+        let context = outputs.context.clone().filter(|_| self.architecture.wdl)?;
+        let own = self.heads.wdl(Tensor::cat(vec![outputs.summary.clone(), context], 1), ctx);
+        Some(outputs.base_value.iter().fold(own, |own, base| own + base.clone()))
+    }
+
+    /// `[B]`: the mover's expected result, from about -1 to 1. For a network without [`Self::wdl`].
     pub fn value(&self, outputs: &Outputs, ctx: &ForwardContext) -> Tensor<1> {
         let own = self.heads.value(outputs.summary.clone(), ctx);
-        outputs.base_value.iter().fold(own, |own, base| own + base.clone())
+        outputs.base_value.iter().fold(own, |own, base| own + base.clone().squeeze_dim(1))
+    }
+
+    /// As much of `situation` as [`Self::encode`] reads.
+    pub(crate) fn cache_key(&self, situation: &Situation) -> CacheKey {
+        match self.architecture.conditions {
+            true => CacheKey::Situation(situation.clone()),
+            false => self.backbone().cache_key(situation),
+        }
     }
 
     fn shortcut(&self, ctx: &ForwardContext) -> Option<Arc<Shortcut>> {

@@ -37,6 +37,8 @@ pub trait PredictionGraph<'g> {
     fn logits(&self) -> Value<'g>;
     /// `[B, 1]`.
     fn value(&self) -> Value<'g>;
+    /// `[B, 3]`: the chances of a win, a draw and a loss.
+    fn wdl(&self) -> Value<'g>;
     /// `[B, L, move features]`. `plain` are the features that every network gives the moves.
     fn move_features(&self, plain: Value<'g>) -> Value<'g>;
     /// `[B, context features]`.

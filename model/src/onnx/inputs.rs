@@ -25,7 +25,9 @@ impl ChessModel {
             let of_moves =
                 |each: &Situation| PositionFeatures::of(each).moves.iter().flat_map(|legal| legal.values).collect();
             feed.add("facts", &[slots, PositionFeatures::OF_MOVE], 0.0, of_moves);
-            feed.add("context", &[PositionFeatures::OF_CONTEXT], 0.0, |each| PositionFeatures::of(each).context.into());
+            feed.add("context", &[architecture.own_context_features()], 0.0, |each| {
+                architecture.context(each, &PositionFeatures::of(each))
+            });
         }
         backbone.feed(&mut feed, by_squares);
         Ok(feed.to_safetensors()?)

@@ -8,6 +8,7 @@ use playlike_nn::TransformerSizes;
 use super::backbone::{BackboneGraph, OnnxBackbone, PredictionGraph};
 use super::graph::{Graph, RULED_OUT, Value};
 use super::proto::{FLOAT, INT64, int};
+use crate::legal_moves::LEAST_CHANCE;
 use crate::{Architecture, Tokenisation};
 
 const VOCABULARY: usize = MoveIndex::COUNT;
@@ -23,17 +24,28 @@ pub fn build(graph: &Graph, architecture: &Architecture, backbone: &dyn OnnxBack
     let tokens = patches.linear("tokens.project").layer_norm("tokens.norm") + graph.weight("tokens", "positions");
     let tokens = transformer(tokens, embedding, &architecture.transformer);
     let summary = tokens.mean(&[1]).layer_norm("summary_norm");
-    let value = summary.linear("heads.value_hidden").apply("Relu").linear("heads.value");
+    let situation = by_squares.then(|| {
+        let context = graph.input("context", FLOAT, &format!("batch {}", architecture.own_context_features()));
+        Value::join(&Vec::from_iter([summary, context].into_iter().chain(base.map(|base| base.context_features()))))
+    });
 
     let policy = match (moves, base) {
-        (Some(moves), _) if by_squares => {
-            over_vocabulary(from_to(tokens, summary, embedding.narrow(0, width), moves, base), moves)
+        (Some(moves), _) if let Some(situation) = situation => {
+            over_vocabulary(from_to(tokens, situation, embedding.narrow(0, width), moves, base), moves)
         }
         (Some(moves), Some(base)) => summary.linear("heads.policy") + over_vocabulary(base.logits(), moves),
         _ => summary.linear("heads.policy"),
     };
     policy.output("policy", &format!("batch {VOCABULARY}"));
-    base.map_or(value, |base| value + base.value()).reshape(&[-1]).output("value", "batch");
+
+    let value = situation.filter(|_| architecture.wdl).unwrap_or(summary);
+    let value = value.linear("heads.value_hidden").apply("Relu").linear("heads.value");
+    if !architecture.wdl {
+        return base.map_or(value, |base| value + base.value()).reshape(&[-1]).output("value", "batch");
+    }
+    let wdl = base.map_or(value, |base| value + (base.wdl() + LEAST_CHANCE).apply("Log")).apply("Softmax");
+    (wdl.narrow(0, 1) - wdl.narrow(2, 1)).reshape(&[-1]).output("value", "batch");
+    wdl.output("wdl", "batch 3");
 }
 
 fn transformer<'g>(mut x: Value<'g>, skill: Value<'g>, sizes: &TransformerSizes) -> Value<'g> {
@@ -56,21 +68,14 @@ fn transformer<'g>(mut x: Value<'g>, skill: Value<'g>, sizes: &TransformerSizes)
 /// `[B, L]` logits.
 fn from_to<'g>(
     tokens: Value<'g>,
-    summary: Value<'g>,
+    situation: Value<'g>,
     embedding: Value<'g>,
     moves: Value<'g>,
     base: Option<&(dyn PredictionGraph<'g> + 'g)>,
 ) -> Value<'g> {
     let graph = tokens.graph;
-    let mut features = graph.input("facts", FLOAT, &format!("batch moves {}", PositionFeatures::OF_MOVE));
-    let mut situation =
-        Value::join(&[summary, graph.input("context", FLOAT, &format!("batch {}", PositionFeatures::OF_CONTEXT))]);
-    if let Some(base) = base {
-        (features, situation) = (
-            Value::join(&[features, base.move_features(features)]),
-            Value::join(&[situation, base.context_features()]),
-        );
-    }
+    let plain = graph.input("facts", FLOAT, &format!("batch moves {}", PositionFeatures::OF_MOVE));
+    let features = base.map_or(plain, |base| Value::join(&[plain, base.move_features(plain)]));
     let at_square = |layer: &str, end: usize| {
         let square = |index: MoveIndex| match index.uci(Color::White) {
             UciMove::Normal { from, to, .. } => [from, to][end] as i64,

@@ -7,10 +7,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use clap::builder::{OsStringValueParser, TypedValueParser};
-use playlike_chess::Rating;
+use playlike_chess::{Clock, Rating};
 use playlike_core::home;
 use playlike_core::progress::Progress;
-use playlike_data::{Filter, Games, History, Selection, Speed, TextEncoding};
+use playlike_data::{Filter, Games, History, PlyFilter, Selection, Speed, TextEncoding};
 use playlike_fetch::{Account, Fetcher, Query, Settings};
 
 /// Enough for the 20,000 positions that `adapt` takes, and under a minute from Lichess.
@@ -39,6 +39,12 @@ pub struct GamesOptions {
     /// default, paper or maia2 [default: a dataset's own, or `default`]
     #[arg(long)]
     filter: Option<Filter>,
+    /// Leave out moves that end with this much or less on the clock. 0 keeps all [default: a dataset's own, or 30]
+    #[arg(long, value_name = "SECONDS")]
+    min_clock: Option<Clock>,
+    /// Leave out so many of each game's first plies [default: a dataset's own, or 10]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(..=i64::from(PlyFilter::LAST_PLY)))]
+    min_ply: Option<u16>,
     /// Keep only these, of ultrabullet, bullet, blitz, rapid, classical and correspondence
     #[arg(long, value_delimiter = ',', value_name = "SPEEDS")]
     speed: Vec<Speed>,
@@ -58,6 +64,8 @@ impl GamesOptions {
     pub fn open(&self, progress: &dyn Progress) -> Result<Games> {
         let selection = Selection {
             filter: self.filter,
+            min_clock: self.min_clock,
+            min_ply: self.min_ply,
             speeds: self.speed.clone(),
             assume_rating: self.assume_rating.map(Rating),
             keep_unterminated: self.keep_unterminated,

@@ -10,6 +10,7 @@ mod error;
 pub mod memory;
 mod metrics;
 mod metrics_log;
+mod muon;
 #[cfg(feature = "cuda")]
 mod nccl;
 mod objective;

@@ -39,6 +39,11 @@ pub trait Objective: Sync {
     fn rate_factor(&self, _parameter: &str) -> f64 {
         1.0
     }
+
+    /// Whether Muon, in place of AdamW, updates the matrix of this name.
+    fn uses_muon(&self, _parameter: &str) -> bool {
+        false
+    }
 }
 
 pub struct Loss {

@@ -1,4 +1,4 @@
-//! AdamW and its gradients, keyed by parameter name.
+//! AdamW, or Muon for some matrices, and the gradients, keyed by parameter name.
 //!
 //! Burn's own bookkeeping keys them by ids that are random in each process. Names let the moments
 //! go into a plain safetensors file and come back on any device.
@@ -10,6 +10,8 @@ use burn::tensor::{Device, Tensor};
 use playlike_nn::ops::{AdamStep, Moments};
 use playlike_nn::tensors::{floats, to_host};
 use playlike_nn::{Array, Weights, map_parameters, ops, visit_parameters};
+
+use crate::muon;
 
 /// Flat, and only of the parameters that the loss depends on.
 #[derive(Default)]
@@ -68,13 +70,22 @@ impl Optimiser {
         mut gradients: Gradients,
         scale: Tensor<1>,
         rate_of: impl Fn(&str) -> f64,
+        uses_muon: impl Fn(&str) -> bool,
     ) {
         *module = map_parameters(module.clone(), |name, parameter| {
             let gradient = gradients.0.remove(name)?;
             let zeros = || Moments { first: gradient.zeros_like(), second: gradient.zeros_like() };
             let moments = self.moments.remove(name).unwrap_or_else(zeros);
-            let step = AdamStep::new(number, rate_of(name), self.weight_decay);
-            let (updated, moments) = ops::adamw(parameter.flat, gradient, scale.clone(), moments, step);
+            let (updated, moments) = match muon::as_matrix(&parameter.shape).filter(|_| uses_muon(name)) {
+                Some(matrix) => {
+                    let rates = [rate_of(name), self.weight_decay];
+                    muon::step(parameter.flat, gradient * scale.clone(), matrix, moments, rates)
+                }
+                None => {
+                    let step = AdamStep::new(number, rate_of(name), self.weight_decay);
+                    ops::adamw(parameter.flat, gradient, scale.clone(), moments, step)
+                }
+            };
             self.moments.insert(name.into(), moments);
             Some(updated)
         });

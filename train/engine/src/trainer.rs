@@ -140,8 +140,9 @@ impl<'a, O: Objective> Trainer<'a, O> {
             let scale = clipping_factor(norm.clone(), self.settings.clip_norm);
             let (rate, objective) = (self.learning_rate(self.step), self.objective);
             self.step += 1;
+            let rate_of = |name: &str| rate * objective.rate_factor(name);
             self.optimiser
-                .step(self.step, &mut self.module, gradients, scale, |name| rate * objective.rate_factor(name));
+                .step(self.step, &mut self.module, gradients, scale, rate_of, |name| objective.uses_muon(name));
             metrics.with("gradient_norm", norm)
         })
     }

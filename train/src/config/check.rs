@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use playlike_chess::Rating;
-use playlike_data::name_key;
+use playlike_data::{PlyFilter, name_key};
 use playlike_engine::config::rules::{Problem, not_negative, optimiser, positive, require, share, within};
 use playlike_eval::Method;
 use playlike_model::{Architecture, MemoryConfig};
@@ -31,6 +31,7 @@ pub fn values(config: &Config) -> Result<(), Problem> {
     share("data.validation_share", data.validation_share)?;
     let is_rating = data.assume_rating.is_none_or(|rating| (Rating(1)..=Rating::MAX).contains(&rating));
     require("data.assume_rating", is_rating, &format!("must be a rating from 1 to {}", Rating::MAX.0))?;
+    within("data.min_ply", data.min_ply.unwrap_or(0).into(), 0.0..=PlyFilter::LAST_PLY.into())?;
     if let Some(simulation) = &data.simulate {
         let no_files = [&data.population, &data.prototypes, &data.test].iter().all(|files| files.is_empty());
         require("data.simulate", no_files, "takes the place of files; remove it, or the lists of games")?;
@@ -57,6 +58,8 @@ pub fn values(config: &Config) -> Result<(), Problem> {
         not_negative(&format!("{stage}.loss.side_info"), loss.side_info)?;
         not_negative(&format!("{stage}.loss.value"), loss.value)?;
     }
+    within("population.distil", population.distil.unwrap_or(0.0), 0.0..=1.0)?;
+    within("enrich.distil", enrich.distil.unwrap_or(0.0), 0.0..=1.0)?;
     positive("enrich.embedding_learning_rate", enrich.embedding_learning_rate.unwrap_or(1.0))?;
     share("enrich.population_share", enrich.population_share)?;
     share("matcher.dropout", matcher.dropout)?;

@@ -8,7 +8,7 @@ mod sweep;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
-use playlike_chess::Rating;
+use playlike_chess::{Clock, Rating};
 use playlike_data::simulate::Simulation;
 use playlike_data::{Filter, Selection, Speed, TextEncoding};
 use playlike_engine::EngineError;
@@ -37,6 +37,8 @@ pub struct Config {
     pub out: Option<PathBuf>,
     /// Memory for a frozen tower's outputs.
     pub cache_mib: usize,
+    /// A folder in which the Maia-1 ensemble's outputs are kept from run to run.
+    pub cache_dir: Option<PathBuf>,
     pub checkpoint_seconds: f64,
     pub checkpoint_steps: Option<NonZeroU64>,
     pub checkpoints_kept: NonZeroUsize,
@@ -68,6 +70,8 @@ pub struct DataConfig {
     #[serde(deserialize_with = "one_or_many")]
     pub test: Vec<PathBuf>,
     pub filter: Option<Filter>,
+    pub min_clock: Option<Clock>,
+    pub min_ply: Option<u16>,
     pub speeds: Vec<Speed>,
     pub assume_rating: Option<Rating>,
     pub keep_unterminated: bool,
@@ -82,8 +86,16 @@ pub struct DataConfig {
 
 impl DataConfig {
     pub fn selection(&self) -> Selection {
-        let &Self { filter, assume_rating, keep_unterminated, encoding, .. } = self;
-        Selection { filter, speeds: self.speeds.clone(), assume_rating, keep_unterminated, encoding }
+        let &Self { filter, min_clock, min_ply, assume_rating, keep_unterminated, encoding, .. } = self;
+        Selection {
+            filter,
+            min_clock,
+            min_ply,
+            speeds: self.speeds.clone(),
+            assume_rating,
+            keep_unterminated,
+            encoding,
+        }
     }
 }
 
@@ -114,6 +126,8 @@ pub struct TestConfig {
     pub per_bin: usize,
     /// How many of each player's last positions are scored.
     pub positions: NonZeroUsize,
+    /// For the test players, in place of `data.min_clock`.
+    pub min_clock: Option<Clock>,
 }
 
 impl Config {

@@ -18,6 +18,10 @@ with_optimiser_keys! {
         pub init_from: Option<PathBuf>,
         pub log_every: NonZeroU64,
         pub balance: Option<Balance>,
+        /// AdamW, if not given.
+        pub optimiser: Option<NetworkOptimiser>,
+        /// The share of the targets that comes from the Maia-1 ensemble, in positions of the kind that it knows.
+        pub distil: Option<f64>,
         /// Whether the tower stays as `init_from` has it.
         pub freeze_tower: bool,
         pub dropout: Dropout,
@@ -36,6 +40,10 @@ with_optimiser_keys! {
         /// The share of each batch that comes from the population's games. It keeps the ratings' embeddings
         /// in use, and a few prototypes' quirks out of the shared weights. The paper has none.
         pub population_share: f64,
+        /// AdamW, if not given.
+        pub optimiser: Option<NetworkOptimiser>,
+        /// The share of the targets that comes from the Maia-1 ensemble, in positions of the kind that it knows.
+        pub distil: Option<f64>,
         pub freeze_tower: bool,
         pub log_every: NonZeroU64,
         pub dropout: Dropout,
@@ -73,6 +81,14 @@ with_optimiser_keys! {
         pub learned_prior: LearnedPrior,
         pub memory: Memory,
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum NetworkOptimiser {
+    AdamW,
+    /// For the layers' matrices, with AdamW for the rest.
+    Muon,
 }
 
 /// A memory of the player's own moves. See [`MemoryConfig`].

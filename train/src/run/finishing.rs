@@ -24,7 +24,7 @@ impl Run<'_> {
             return Err(TrainError::StageMissing { folder: self.folder.clone(), stage: stage.to_string() });
         }
         let mut start = self.starting_model(stage, may_train)?;
-        start.network.backbone().reserve_cache(self.config.cache_bytes());
+        start.network.backbone().reserve_cache(self.config.cache_bytes(), self.config.cache_dir.as_deref())?;
         let mut settings = self.settings(stage, &start);
         let freeze = |model| Frozen::new(model, self.config.cache_bytes());
 

@@ -61,7 +61,8 @@ impl Players {
             }
         }
         for name in &players.test {
-            let mut games = history(&players.test_games, &datasets.test, "test.names", name)?;
+            let mut games = history(&players.test_games, &datasets.test, "test.names", name)?
+                .with_limits(config.test.min_clock, None);
             games.split_off_last(config.test.positions.get());
             players.longest_history = players.longest_history.max(games.positions());
         }

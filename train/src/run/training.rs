@@ -7,8 +7,8 @@ use playlike_data::batches::{Conditioning, Stream};
 use playlike_data::dataset::Dataset;
 use playlike_engine::config::require_unchanged;
 use playlike_engine::{Callbacks, Checkpoints, Objective, Trained, Trainer, memory};
-use playlike_model::ModelError;
-use playlike_model::{ChessModel, Frozen, Prototype};
+use playlike_model::backbone::maia1::Teacher;
+use playlike_model::{ChessModel, Frozen, ModelError, Prototype};
 use playlike_nn::Matcher;
 use serde_json::Value;
 
@@ -29,6 +29,9 @@ impl Run<'_> {
         let start = start.with_prototypes(Vec::new());
         let objective = Imitation {
             freeze_tower: config.freeze_tower,
+            optimiser: config.optimiser,
+            teacher: self.teacher(&start, config.distil)?,
+            hides_conditions: start.architecture().conditions,
             ..Imitation::new(Examples::Streamed(stream.into()), config.loss, config.dropout)
         };
         let as_model = |network| ChessModel { network, ..start.clone() };
@@ -53,6 +56,9 @@ impl Run<'_> {
         let objective = Imitation {
             embedding_rate_factor: config.embedding_learning_rate.map_or(1.0, |rate| rate / config.learning_rate),
             freeze_tower: config.freeze_tower,
+            optimiser: config.optimiser,
+            teacher: self.teacher(&start, config.distil)?,
+            hides_conditions: start.architecture().conditions,
             ..Imitation::new(examples, config.loss, config.dropout)
         };
         let as_model = |network| ChessModel { network, ..start.clone() };
@@ -93,6 +99,12 @@ impl Run<'_> {
         }
         let problem = format!("is divided between the ranks, so it must be at least {least}");
         Err(self.layers.error(&format!("{stage}.batch_size"), problem).into())
+    }
+
+    /// The ensemble of `[model.maia1]`, with its share of the targets.
+    fn teacher(&self, student: &ChessModel, share: Option<f64>) -> Result<Option<(Teacher, f64)>, ModelError> {
+        let open = |share| Ok((Teacher::installed(&student.architecture().maia1, &self.compute.device)?, share));
+        share.filter(|&share| share > 0.0).map(open).transpose()
     }
 
     fn seed_of(&self, stage: Stage) -> Seed {

@@ -9,11 +9,14 @@ use playlike_core::batches::{Batch, Cursor, shuffled_batches};
 use playlike_core::seed::Seed;
 use playlike_data::batches::{Example, Stream};
 use playlike_engine::{EngineError, Loss, Objective};
+use playlike_model::backbone::maia1::Teacher;
 use playlike_model::{Architecture, EncodedBatch, Network, inputs};
 use playlike_nn::ops::Target;
 use playlike_nn::{Dropout, ForwardContext, ops, tensors};
 
-use crate::config::LossWeights;
+use super::hiding::hide_some_conditions;
+use super::soft_targets;
+use crate::config::{LossWeights, NetworkOptimiser};
 
 pub enum Examples {
     Streamed(Box<Stream>),
@@ -30,11 +33,43 @@ pub struct Imitation {
     /// How much faster than the shared weights the individuals' embeddings learn.
     pub embedding_rate_factor: f64,
     pub freeze_tower: bool,
+    pub optimiser: Option<NetworkOptimiser>,
+    /// With its share of the targets.
+    pub teacher: Option<(Teacher, f64)>,
+    /// Whether training positions lose some of their conditions at random.
+    pub hides_conditions: bool,
 }
 
 impl Imitation {
     pub fn new(examples: Examples, weights: LossWeights, dropout: Dropout) -> Self {
-        Self { examples, weights, dropout, embedding_rate_factor: 1.0, freeze_tower: false }
+        Self {
+            examples,
+            weights,
+            dropout,
+            embedding_rate_factor: 1.0,
+            freeze_tower: false,
+            optimiser: None,
+            teacher: None,
+            hides_conditions: false,
+        }
+    }
+
+    /// What training does to a batch, and validation does not.
+    fn augment(&self, mut batch: Batch<Example>) -> Batch<Example> {
+        let epoch = batch.next.epoch;
+        let seed = |each: &Example| Seed(each.game.0).nth(each.ply.into()).nth(epoch);
+        if let Some((teacher, _)) = &self.teacher {
+            let mut known = Vec::from_iter(batch.examples.iter_mut().filter(|each| teacher.knows(&each.situation)));
+            let predictions = teacher.predict(&Vec::from_iter(known.iter().map(|each| (&each.situation, seed(each)))));
+            known.iter_mut().zip(predictions).for_each(|(each, prediction)| each.teacher = Some(prediction));
+        }
+        if self.hides_conditions {
+            for each in &mut batch.examples {
+                let seed = seed(each).named("conditions");
+                hide_some_conditions(&mut each.situation, seed);
+            }
+        }
+        batch
     }
 }
 
@@ -100,7 +135,7 @@ impl Objective for Imitation {
             ),
             Examples::InMemory(examples, seed) => Box::new(shuffled_batches(examples, size, start, *seed).map(Ok)),
         };
-        batches
+        batches.map(|batch| Ok(self.augment(batch?)))
     }
 
     fn loss(&self, network: &Network, examples: &[Example], ctx: &ForwardContext) -> Loss {
@@ -115,14 +150,22 @@ impl Objective for Imitation {
         let outputs = network.forward(&encoded, network.skill_of_rows(slots), ctx);
 
         let (policy, top1) = ops::cross_entropy(outputs.policy.clone(), &targets);
-        let mut loss = Loss { total: policy.clone(), parts: vec![("policy", policy), ("top1", top1)] };
+        let teacher_share = self.teacher.as_ref().map(|&(_, share)| share as f32);
+        let total = match teacher_share {
+            Some(share) => soft_targets::policy_loss(outputs.policy.clone(), examples, network.architecture(), share),
+            None => policy.clone(),
+        };
+        let mut loss = Loss { total, parts: vec![("policy", policy), ("top1", top1)] };
         if let Some(labels) = side_info
             && let Some(logits) = network.heads.side_info(outputs.summary.clone(), ctx)
         {
             loss = loss.plus("side_info", ops::binary_cross_entropy(logits, &labels), self.weights.side_info);
         }
         if let Some([outcome, known]) = outcomes {
-            let value = ((network.value(&outputs, ctx) - outcome).square() * known).mean();
+            let value = match network.wdl(&outputs, ctx) {
+                Some(logits) => soft_targets::result_loss(logits, examples, teacher_share.unwrap_or(0.0)),
+                None => ((network.value(&outputs, ctx) - outcome).square() * known).mean(),
+            };
             loss = loss.plus("value", value, self.weights.value);
         }
         loss
@@ -135,5 +178,9 @@ impl Objective for Imitation {
 
     fn rate_factor(&self, parameter: &str) -> f64 {
         if parameter == "individuals" { self.embedding_rate_factor } else { 1.0 }
+    }
+
+    fn uses_muon(&self, parameter: &str) -> bool {
+        self.optimiser == Some(NetworkOptimiser::Muon) && parameter.ends_with(".weight")
     }
 }

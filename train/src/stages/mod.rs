@@ -9,8 +9,10 @@
 //! | unfrozen | [`fit_unfrozen`] | the whole network, and one player's embedding |
 
 mod adapt;
+mod hiding;
 mod imitation;
 mod matching;
+mod soft_targets;
 mod unfrozen;
 
 pub use adapt::{PlayerFitter, Prior};

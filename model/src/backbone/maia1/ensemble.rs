@@ -1,7 +1,8 @@
 //! The Maia-1 networks as a backbone: one tower's features, and all networks' predictions weighted by rating.
 
-use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
+use std::{fmt, io};
 
 use burn::tensor::Device;
 use playlike_chess::Situation;
@@ -46,11 +47,13 @@ impl Backbone for Ensemble {
 
     fn fingerprint(&self) -> Option<String> {
         let Maia1Settings { features, blend_width, look_ahead, .. } = self.settings;
-        Some(format!("{} {features} {blend_width} {look_ahead}", self.members.checksum()))
+        let floor = self.settings.look_ahead_floor.map(|floor| format!(" {floor}")).unwrap_or_default();
+        Some(format!("{} {features} {blend_width} {look_ahead}{floor}", self.members.checksum()))
     }
 
-    fn reserve_cache(&self, bytes: usize) {
-        self.members.remember_up_to(bytes);
+    fn reserve_cache(&self, bytes: usize, folder: Option<&Path>) -> io::Result<()> {
+        self.members.cache.reserve(bytes);
+        folder.map_or(Ok(()), |folder| self.members.keep_in(folder))
     }
 
     fn onnx(&self) -> Option<&dyn OnnxBackbone> {

@@ -1,11 +1,10 @@
 //! The networks of an ensemble, and a cache of their outputs. What they give does not depend on any rating.
 
-use std::num::NonZeroUsize;
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use burn::tensor::{Device, Tensor};
-use lru::LruCache;
 use playlike_chess::shakmaty::Position;
 use playlike_chess::{LeelaGame, Past};
 use playlike_core::stored::Checksum;
@@ -13,6 +12,7 @@ use playlike_nn::Weights;
 use playlike_nn::tensors::to_host;
 
 use super::boards::{self, LegalCells, ValueEstimate, in_passes};
+use super::cache::OutputCache;
 use super::file::FORMAT;
 use super::network::LeelaNetwork;
 use super::outputs::EnsembleOutputs;
@@ -20,15 +20,12 @@ use super::settings::{CHANNELS, Maia1Settings};
 use super::{Maia1, file_of, maia1_folder};
 use crate::ModelError;
 
-/// Of nine networks on 32 moves, with the game that is their key.
-const BYTES_AN_ENTRY: usize = 2500;
-
 pub struct Members {
     maia1: Maia1,
     settings: Maia1Settings,
     folder: PathBuf,
     /// These cost a dozen times what the features do, and take a tenth of the room.
-    recent: Mutex<LruCache<Past, Arc<EnsembleOutputs>>>,
+    pub(super) cache: OutputCache,
 }
 
 impl Members {
@@ -47,8 +44,8 @@ impl Members {
         if let Some(&(band, _)) = maia1.networks.iter().find(|(_, network)| network.channels() != CHANNELS) {
             return Err(FORMAT.unreadable(&file_of(band, &folder), "its tower has not 64 channels").into());
         }
-        let recent = Mutex::new(LruCache::sparse(NonZeroUsize::MIN));
-        Ok(open.push_mut(Arc::new(Self { maia1, settings: settings.clone(), folder, recent })).clone())
+        let cache = OutputCache::new(settings.networks.len());
+        Ok(open.push_mut(Arc::new(Self { maia1, settings: settings.clone(), folder, cache })).clone())
     }
 
     pub fn device(&self) -> &Device {
@@ -67,20 +64,16 @@ impl Members {
         all
     }
 
-    /// Lets the cache grow to about this size.
-    pub fn remember_up_to(&self, bytes: usize) {
-        let mut recent = self.recent();
-        let capacity = NonZeroUsize::new(bytes / BYTES_AN_ENTRY).map_or(recent.cap(), |asked| asked.max(recent.cap()));
-        recent.resize(capacity);
-    }
-
-    fn recent(&self) -> MutexGuard<'_, LruCache<Past, Arc<EnsembleOutputs>>> {
-        self.recent.lock().expect("the cache's users do not panic")
+    /// Keeps the outputs under `folder` too, apart from those of other networks or settings.
+    pub fn keep_in(&self, folder: &Path) -> io::Result<()> {
+        let Maia1Settings { look_ahead, look_ahead_floor, .. } = self.settings;
+        let made_by = Checksum::of_text(&format!("{} {look_ahead} {look_ahead_floor:?}", self.checksum()));
+        self.cache.keep_in(&folder.join(format!("maia1-{made_by:.12}")))
     }
 
     /// For each game, the `[64, 64]` features and the outputs.
     pub(crate) fn read(&self, games: &[&Past]) -> Vec<(Vec<f32>, Arc<EnsembleOutputs>)> {
-        let known = Vec::from_iter(games.iter().map(|&game| (game, self.recent().get(game).cloned())));
+        let known = Vec::from_iter(games.iter().map(|&game| (game, self.cache.get(game))));
         let [mut old, mut new] = [true, false].map(|is_known| {
             let alike = Vec::from_iter(known.iter().filter(|(_, outputs)| outputs.is_some() == is_known));
             in_passes(&alike, &self.maia1.device, |part| self.read_in_one_pass(part)).into_iter()
@@ -99,7 +92,7 @@ impl Members {
         let outputs = outputs.unwrap_or_else(|| {
             let outputs = Vec::from_iter(self.outputs(&games, planes, tower.clone()).into_iter().map(Arc::new));
             for ((game, _), outputs) in known.iter().zip(&outputs) {
-                self.recent().put((*game).clone(), outputs.clone());
+                self.cache.put(game, outputs);
             }
             outputs
         });
@@ -137,7 +130,7 @@ impl Members {
         let (mut tried, mut afterwards) = (Vec::new(), Vec::new());
         for (number, (game, outputs)) in games.iter().zip(&*outputs).enumerate() {
             let legal = game.position().legal_moves();
-            for place in outputs.likeliest().take(self.settings.look_ahead) {
+            for place in outputs.likeliest(&self.settings) {
                 tried.push((number, place));
                 afterwards.push(game.clone().play(legal[place]));
             }

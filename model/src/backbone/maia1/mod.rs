@@ -2,6 +2,7 @@
 //! predict moves on their own, as [`Maia1`], or lie frozen under a network of ours, as an [`Ensemble`].
 
 mod boards;
+mod cache;
 mod ensemble;
 mod file;
 mod members;
@@ -9,6 +10,7 @@ mod network;
 mod onnx;
 mod outputs;
 mod settings;
+mod teacher;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -25,6 +27,7 @@ pub use self::ensemble::Ensemble;
 use self::network::LeelaNetwork;
 use self::settings::BANDS;
 pub use self::settings::Maia1Settings;
+pub use self::teacher::Teacher;
 use crate::{Adaptable, ModelError, MoveModel};
 
 pub struct Maia1 {
@@ -97,6 +100,16 @@ impl Maia1 {
         self.networks.iter().rposition(|&(band, _)| band <= rating).unwrap_or(0)
     }
 
+    /// Each situation comes with the place of its network.
+    fn predict_each(&self, situations: &[(&Situation, usize)]) -> Vec<Prediction> {
+        let answer = |(place, (_, network)): (usize, &(u16, LeelaNetwork))| {
+            let own = Vec::from_iter(situations.iter().filter(|each| each.1 == place).map(|each| each.0));
+            in_passes(&own, &self.device, |part| self.predict_with(network, part)).into_iter()
+        };
+        let mut answers: Vec<_> = self.networks.iter().enumerate().map(answer).collect();
+        situations.iter().filter_map(|&(_, place)| answers[place].next()).collect()
+    }
+
     fn predict_with(&self, network: &LeelaNetwork, situations: &[&Situation]) -> Vec<Prediction> {
         let (games, ctx) = (Vec::from_iter(situations.iter().map(|each| LeelaGame::new(&each.past))), self.context());
         let tower = network.tower(boards::planes(&games, &self.device), &ctx);
@@ -113,12 +126,7 @@ impl Maia1 {
 /// Each situation goes to the network of the mover's rating.
 impl Predictor for Maia1 {
     fn predict(&self, situations: &[&Situation]) -> Vec<Prediction> {
-        let answer = |(place, (_, network)): (usize, &(u16, LeelaNetwork))| {
-            let own = Vec::from_iter(situations.iter().copied().filter(|each| self.place_for(each.rating) == place));
-            in_passes(&own, &self.device, |part| self.predict_with(network, part)).into_iter()
-        };
-        let mut answers: Vec<_> = self.networks.iter().enumerate().map(answer).collect();
-        situations.iter().filter_map(|each| answers[self.place_for(each.rating)].next()).collect()
+        self.predict_each(&Vec::from_iter(situations.iter().map(|&each| (each, self.place_for(each.rating)))))
     }
 }
 

@@ -60,12 +60,16 @@ struct EnsembleGraph<'g> {
     logits: Value<'g>,
     /// `[B, 1]`.
     lead: Value<'g>,
+    /// `[B, 3]`.
+    wdl: Value<'g>,
     /// `[B, L, N]`.
     by_network: Value<'g>,
     /// `[B, L]`: 1, or 0 for padding.
     legal: Value<'g>,
     judge: u16,
     look_ahead: usize,
+    /// How far a judged move's summed log-probabilities may lie below the highest.
+    margin: Option<f32>,
 }
 
 fn tower(planes: Value, band: u16) -> Value {
@@ -80,14 +84,14 @@ fn tower(planes: Value, band: u16) -> Value {
     x
 }
 
-/// The lead and the log-odds, each `[B, 1]`.
-fn estimate(tower: Value, band: u16) -> [Value; 2] {
+/// The lead and the log-odds, each `[B, 1]`, and the `[B, 3]` chances.
+fn estimate(tower: Value, band: u16) -> [Value; 3] {
     let layer = |name: &str| format!("maia{band}.{name}");
     let squares = tower.permute(&[0, 2, 3, 1]).linear(&layer("value_squares")).apply("Relu").permute(&[0, 3, 1, 2]);
     let logits = squares.reshape(&[0, -1]).linear(&layer("value_hidden")).apply("Relu").linear(&layer("value"));
     let logs = logits.apply("LogSoftmax");
     let [win, loss] = [0, 2].map(|place| logs.narrow(place, 1));
-    [win.apply("Exp") - loss.apply("Exp"), win - loss]
+    [win.apply("Exp") - loss.apply("Exp"), win - loss, logs.apply("Exp")]
 }
 
 impl<'g> EnsembleGraph<'g> {
@@ -105,23 +109,30 @@ impl<'g> EnsembleGraph<'g> {
         let by_network = Value::join(&Vec::from_iter(towers.iter().map(output)));
 
         let centres = graph.floats(&Vec::from_iter(bands.iter().map(|&band| f32::from(band + 50))));
-        let distance = (centres - rating.clamp(1100.0, 2000.0).reshape(&[0, 1, 1])) / settings.blend_width as f32;
+        let [lowest, highest] = settings.ratings().map(f32::from);
+        let distance = (centres - rating.clamp(lowest, highest).reshape(&[0, 1, 1])) / settings.blend_width as f32;
         let weights = (distance * distance / -2.0).apply("Softmax"); // [B, 1, N]
         let logits = (by_network * weights).sum(2).reshape(&[0, 0]).apply("LogSoftmax");
 
         let (judge, strongest) = towers[towers.len() - 1];
         let features = towers.iter().find(|(band, _)| *band == settings.features).expect("it was checked").1;
-        let [lead, _] = estimate(strongest, judge);
-        Self { features, logits, lead, by_network, legal, judge, look_ahead: settings.look_ahead }
+        let [lead, _, wdl] = estimate(strongest, judge);
+        let margin = settings.look_ahead_floor.map(|floor| bands.len() as f32 * -floor.ln() as f32);
+        Self { features, logits, lead, wdl, by_network, legal, judge, look_ahead: settings.look_ahead, margin }
     }
 
     fn ahead(&self, plain: Value<'g>) -> [Value<'g>; 4] {
         const PLANES: usize = LeelaPlanes::COUNT;
         let after = plain.graph.input("planes_after", FLOAT, &format!("batch moves {PLANES} 8 8"));
-        let places = self.by_network.sum(2).reshape(&[0, 0]).largest(self.look_ahead.min(u16::MAX.into())); // [B, K]
+        let totals = self.by_network.sum(2).reshape(&[0, 0]);
+        let places = totals.largest(self.look_ahead.min(u16::MAX.into())); // [B, K]
         let judged = estimate(tower(after.pick(places).reshape(&[-1, PLANES as i64, 8, 8]), self.judge), self.judge);
         let nothing = self.legal * 0.0;
         let tried = nothing.place(places, self.legal.pick(places));
+        let tried = self.margin.map_or(tried, |margin| {
+            let is_likely = totals.with("GreaterOrEqual", &[totals.pick(totals.largest(1)) - margin], &[]);
+            tried * is_likely.with("Cast", &[], &[int("to", FLOAT.into())])
+        });
         let [mates, stalemates] = PositionFeatures::ENDINGS.map(|feature| plain.narrow(feature, 1).reshape(&[0, 0]));
         let for_mover = |judged: Value<'g>, if_mated: f32| {
             let judged = nothing.place(places, judged.with("Reshape", &[places.apply("Shape")], &[]));
@@ -144,6 +155,10 @@ impl<'g> PredictionGraph<'g> for EnsembleGraph<'g> {
 
     fn value(&self) -> Value<'g> {
         self.lead
+    }
+
+    fn wdl(&self) -> Value<'g> {
+        self.wdl
     }
 
     fn context_features(&self) -> Value<'g> {

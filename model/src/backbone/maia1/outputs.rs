@@ -27,11 +27,34 @@ impl EnsembleOutputs {
         self.log_probabilities[place..].iter().step_by(self.moves).copied()
     }
 
-    /// The moves' places, by all networks together.
-    pub(super) fn likeliest(&self) -> impl Iterator<Item = usize> {
+    /// The places of the moves to look ahead from: the likeliest, by all networks together.
+    pub(super) fn likeliest(&self, settings: &Maia1Settings) -> impl Iterator<Item = usize> {
         let mut totals = Vec::from_iter((0..self.moves).map(|place| (place, self.by_network(place).sum::<f32>())));
         totals.sort_by(|a, b| b.1.total_cmp(&a.1));
-        totals.into_iter().map(|(place, _)| place)
+        let margin = settings.networks.len() as f32 * (settings.look_ahead_floor.unwrap_or(0.0) as f32).ln();
+        let least = totals.first().map_or(0.0, |&(_, highest)| highest + margin);
+        totals.into_iter().filter(move |&(_, total)| total >= least).map(|(place, _)| place).take(settings.look_ahead)
+    }
+
+    /// The number of moves, the log-probabilities, the estimate, and each judged move's place and estimate.
+    pub(super) fn to_floats(&self) -> Vec<f32> {
+        let spelt = |ValueEstimate { lead, log_odds, draw }| [lead, log_odds, draw];
+        let ahead = self.ahead.iter().flat_map(|&(place, after)| [place as f32].into_iter().chain(spelt(after)));
+        [&[self.moves as f32], &*self.log_probabilities, &spelt(self.estimate), &Vec::from_iter(ahead)].concat()
+    }
+
+    pub(super) fn from_floats(values: &[f32], networks: usize) -> Option<Self> {
+        let (&moves, rest) = values.split_first()?;
+        let (log_probabilities, rest) = rest.split_at_checked(networks * moves as usize)?;
+        let (&[lead, log_odds, draw], ahead) = rest.split_first_chunk()?;
+        let judged =
+            |&[place, lead, log_odds, draw]: &[f32; 4]| (place as usize, ValueEstimate { lead, log_odds, draw });
+        Some(Self {
+            log_probabilities: log_probabilities.into(),
+            moves: moves as usize,
+            estimate: ValueEstimate { lead, log_odds, draw },
+            ahead: ahead.as_chunks().0.iter().map(judged).collect(),
+        })
     }
 
     pub fn at(&self, rating: Rating, settings: &Maia1Settings) -> BasePrediction {
@@ -46,10 +69,8 @@ impl EnsembleOutputs {
     }
 
     /// `[L]` log-probabilities: the networks' mean, weighted by a Gaussian around the rating.
-    fn mean(&self, Rating(rating): Rating, settings: &Maia1Settings) -> Vec<f32> {
-        let rating = f32::from(rating.clamp(1100, 2000));
-        let closeness = |&band: &u16| -((f32::from(band + 50) - rating) / settings.blend_width as f32).powi(2) / 2.0;
-        let weights = log_softmax(&Vec::from_iter(settings.networks.iter().map(closeness)));
+    fn mean(&self, rating: Rating, settings: &Maia1Settings) -> Vec<f32> {
+        let weights = log_softmax(&settings.closeness(rating));
         let mean = |place| self.by_network(place).zip(&weights).map(|(value, weight)| value * weight.exp()).sum();
         log_softmax(&Vec::from_iter((0..self.moves).map(mean)))
     }

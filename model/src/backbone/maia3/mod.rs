@@ -166,7 +166,7 @@ impl Backbone for Maia3 {
     fn cache_key(&self, situation: &Situation) -> CacheKey {
         CacheKey::Situation(Situation {
             clock: situation.clock.filter(|_| self.file.reads_clocks),
-            ..situation.clone()
+            ..situation.without_conditions()
         })
     }
 

@@ -109,7 +109,7 @@ impl Backbone for ResNet {
     fn cache_key(&self, situation: &Situation) -> CacheKey {
         match self.settings.reads_only_the_board {
             true => CacheKey::Board(Planes::new(&situation.position)),
-            false => CacheKey::Situation(Situation { clock: None, ..situation.clone() }),
+            false => CacheKey::Situation(situation.without_conditions()),
         }
     }
 
