@@ -1,13 +1,14 @@
+use std::collections::HashMap;
 use std::fmt;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use playlike_chess::{Forecast, Predictor, Rating, Timing};
 use playlike_core::progress::Silent;
 use playlike_data::{Games, Selection};
-use playlike_engine::device::DeviceChoice;
-use playlike_model::MoveModel;
+use playlike_engine::device::{Compute, DeviceChoice};
+use playlike_model::{MoveModel, PlayerFile};
 use playlike_train::personalise::{AdaptOptions, Personaliser};
 use playlike_train::playing::{check, predictor};
 use playlike_train::{TrainError, models};
@@ -16,7 +17,10 @@ use crate::{Error, Position};
 
 /// A trained model. Threads can share it.
 pub struct Model {
-    model: Box<dyn MoveModel>,
+    model: Arc<dyn MoveModel>,
+    /// The earlier versions of a built-in model, loaded when a player needs one.
+    earlier: Mutex<HashMap<&'static str, Arc<dyn MoveModel>>>,
+    compute: Compute,
     /// Maia-1 has none, and no players.
     checksum: Option<String>,
     name_or_path: PathBuf,
@@ -49,7 +53,29 @@ impl Model {
         let compute = device.parse::<DeviceChoice>().map_err(Error::new)?.open().map_err(Error::new)?;
         let model = models::load(name_or_path.as_ref(), Timing::default(), &compute.device).map_err(Error::new)?;
         let checksum = model.adaptable().ok().map(|model| model.checksum());
-        Ok(Self { checksum, model, name_or_path: name_or_path.as_ref().into(), adapting: Mutex::default() })
+        let (earlier, adapting) = Default::default();
+        Ok(Self {
+            checksum,
+            model: model.into(),
+            earlier,
+            compute,
+            name_or_path: name_or_path.as_ref().into(),
+            adapting,
+        })
+    }
+
+    /// This model, or the earlier version of it that has this checksum.
+    fn version_with(&self, checksum: &str) -> Result<Option<Arc<dyn MoveModel>>, Error> {
+        if self.checksum.as_deref() == Some(checksum) {
+            return Ok(Some(self.model.clone()));
+        }
+        let Some(name) = models::earlier_version(&self.name_or_path, checksum) else { return Ok(None) };
+        let mut earlier = self.earlier.lock().expect("loading does not panic");
+        if !earlier.contains_key(name) {
+            let model = models::load(Path::new(name), Timing::default(), &self.compute.device).map_err(Error::new)?;
+            earlier.insert(name, model.into());
+        }
+        Ok(earlier.get(name).cloned())
     }
 
     /// Learns the person called `name`, as `playlike adapt` does. `games` are PGN files, folders of them, or a dataset.
@@ -67,23 +93,32 @@ impl Model {
         adapt().map_err(Error::new)
     }
 
-    /// Opens a file of [`Player::save`] or of `playlike adapt`.
+    /// Opens a file of [`Player::save`] or of `playlike adapt`. One that was fitted to an earlier version of a built-in
+    /// model is predicted by that version.
     pub fn load_player(&self, path: impl AsRef<Path>) -> Result<Player, Error> {
-        models::load_player(path.as_ref(), self.model.adaptable().map_err(Error::new)?).map(Player).map_err(Error::new)
+        // A pipe could not be read again.
+        let about = path.as_ref().is_file().then(|| PlayerFile::read(path.as_ref())).transpose().map_err(Error::new)?;
+        let version = about.map(|about| self.version_with(&about.model)).transpose()?.flatten();
+        models::load_player(path.as_ref(), version.as_ref().unwrap_or(&self.model).adaptable().map_err(Error::new)?)
+            .map(Player)
+            .map_err(Error::new)
     }
 
     /// A forecast for each position: of `player`, or of anyone with the position's rating.
     pub fn predict(&self, positions: &[Position], player: Option<&Player>) -> Result<Vec<Forecast>, Error> {
         let player = player.map(|Player(player)| player);
-        if let Some(player) = player.filter(|player| Some(&player.about.model) != self.checksum.as_ref()) {
-            return Err(Error::new(format!("{:?} was fitted to another model; adapt this one", player.about.name)));
-        }
+        let model = match player {
+            Some(player) => self.version_with(&player.about.model)?.ok_or_else(|| {
+                Error::new(format!("{:?} was fitted to another model; adapt this one", player.about.name))
+            })?,
+            None => self.model.clone(),
+        };
         let rating = player.map_or(Rating::TYPICAL, |player| player.about.rating);
         let situations = Vec::from_iter(positions.iter().map(|position| position.situation(rating)));
-        let predictor = predictor(&*self.model, player);
+        let predictor = predictor(&*model, player);
         check(&predictor, situations.iter()).map_err(Error::new)?;
         let predictions = predictor.predict(&Vec::from_iter(&situations));
-        Ok(predictions.iter().zip(&situations).map(|(each, situation)| each.spelt_out(&situation.position)).collect())
+        Ok(predictions.iter().zip(&situations).map(|(each, situation)| each.spelt_out(&predictor, situation)).collect())
     }
 }
 

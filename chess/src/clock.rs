@@ -111,6 +111,12 @@ pub struct Timing {
     pub clock: Option<Clock>,
 }
 
+impl Timing {
+    pub fn is_given(self) -> bool {
+        self != Self::default()
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

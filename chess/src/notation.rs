@@ -7,7 +7,7 @@ use shakmaty::uci::UciMove;
 use shakmaty::{CastlingMode, Chess, Color, EnPassantMode, Move, Position, PositionError};
 
 use crate::epd::Record;
-use crate::{Prediction, Rating, Situation, Wdl};
+use crate::{Prediction, Predictor, Rating, Situation, ThinkTime, Wdl};
 
 /// With many more queens than this, the moves could outgrow shakmaty's list of them.
 const MOST_PIECES: usize = 24;
@@ -106,6 +106,9 @@ pub struct Forecast {
     /// For the side to move, from a model that tells a draw from an even chance.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub wdl: Option<Wdl>,
+    /// A typical think time, whichever move is played. It needs a clock or a time control, and a model that has learned it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub think_seconds: Option<f64>,
 }
 
 /// A legal move, and how likely it is to be played.
@@ -118,11 +121,21 @@ pub struct Candidate {
     pub san: String,
     /// From 0 to 1.
     pub probability: f64,
+    /// A typical think time, if this is the move played.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub think_seconds: Option<f64>,
 }
 
 impl Prediction {
-    pub fn spelt_out(&self, position: &Chess) -> Forecast {
-        let candidate = |&(legal, probability)| Candidate {
+    /// `predictor` is the one that made it.
+    pub fn spelt_out(&self, predictor: &dyn Predictor, situation: &Situation) -> Forecast {
+        let position = &situation.position;
+        let times = predictor.think_times(situation, self, &Vec::from_iter(self.moves.iter().map(|&(legal, _)| legal)));
+        let mean_log = |times: &Vec<ThinkTime>| -> f64 {
+            times.iter().zip(&self.moves).map(|(time, (_, probability))| probability * time.mean_log()).sum()
+        };
+        let candidate = |(place, &(legal, probability)): (usize, _)| Candidate {
+            think_seconds: times.as_ref().map(|times| times[place].typical_seconds()),
             uci: UciMove::from_standard(legal).to_string(),
             san: SanPlus::from_move(position.clone(), legal).to_string(),
             probability,
@@ -133,7 +146,8 @@ impl Prediction {
             _ => self.score,
         };
         Forecast {
-            moves: self.moves.iter().map(candidate).collect(),
+            moves: self.moves.iter().enumerate().map(candidate).collect(),
+            think_seconds: times.as_ref().map(|times| mean_log(times).exp_m1()),
             white_score: position.turn().fold_wb(score, 1.0 - score),
             wdl: self.draw.map(|draw| Wdl::of(score, if self.moves.is_empty() { 1.0 } else { draw })),
         }

@@ -4,7 +4,7 @@ use playlike_core::softmax;
 use serde::Serialize;
 use shakmaty::Move;
 
-use crate::Situation;
+use crate::{Situation, ThinkTime};
 
 /// Anything that gives a probability to each legal move.
 pub trait Predictor {
@@ -14,6 +14,12 @@ pub trait Predictor {
     /// Fails, with the remedy, if `situation` lacks an input that this needs.
     fn check(&self, _situation: &Situation) -> Result<(), String> {
         Ok(())
+    }
+
+    /// How long each of some legal `moves` would take, given this predictor's `prediction` for the situation.
+    /// `None` if it cannot tell.
+    fn think_times(&self, _situation: &Situation, _prediction: &Prediction, _moves: &[Move]) -> Option<Vec<ThinkTime>> {
+        None
     }
 }
 

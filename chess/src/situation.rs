@@ -43,6 +43,12 @@ impl Situation {
         }
     }
 
+    /// How many plies were played before, by the position's move number.
+    pub fn ply(&self) -> u16 {
+        let moves = self.position.fullmoves().get().min(10_000) as u16 - 1;
+        2 * moves + u16::from(self.position.turn().is_black())
+    }
+
     /// As if the game had been written down without clocks.
     pub fn without_clocks(&self) -> Self {
         Self { clock: None, opponent_clock: None, past: self.past.clone().with_clocks(Arc::default()), ..self.clone() }

@@ -1,6 +1,6 @@
 //! A player's games in date order, and the protocol's split into adapting and testing.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use playlike_chess::{Clock, Decision};
 use serde::{Deserialize, Serialize};
@@ -135,6 +135,25 @@ impl History {
         let wanted: HashSet<_> = later.iter().map(|decision| decision.game).collect();
         let games = self.games.iter().filter(|(game, _)| wanted.contains(&game.id));
         games.flat_map(|(game, side)| game.decisions(self.filter.opening_plies(game, *side))).collect()
+    }
+
+    /// `later` and [`Self::openings_before`] them, in the order that they were made.
+    pub fn with_openings(&self, later: &[Decision]) -> Vec<Decision> {
+        let places = HashMap::<_, usize>::from_iter(self.games().map(|game| game.id).zip(0..));
+        let mut all = [&self.openings_before(later), later].concat();
+        all.sort_by_key(|each| (places.get(&each.game), each.ply));
+        all
+    }
+
+    /// The moves of the games that `scored` are from, which the filter leaves out.
+    pub fn unscored_beside(&self, scored: &[Decision]) -> Vec<Decision> {
+        let wanted: HashSet<_> = scored.iter().map(|decision| decision.game).collect();
+        let of_game = |(game, side): &(Game, Option<Color>)| {
+            let counted = HashSet::<_>::from_iter(self.filter.scored_plies(game, *side));
+            let all = self.filter.with_limits(Some(Clock(0)), Some(0)).scored_plies(game, *side);
+            Vec::from_iter(game.decisions(all.filter(|ply| !counted.contains(ply))))
+        };
+        self.games.iter().filter(|(game, _)| wanted.contains(&game.id)).flat_map(of_game).collect()
     }
 }
 

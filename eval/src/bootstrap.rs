@@ -1,4 +1,4 @@
-//! 95% intervals from a bootstrap over games.
+//! 95% intervals from a bootstrap over games, or over players, whose totals then stand in for games.
 //!
 //! Moves of one game are not independent, so whole games are resampled. In a difference, both
 //! models are scored on the same resample, which cancels how hard those games happen to be.

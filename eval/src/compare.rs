@@ -76,8 +76,9 @@ fn pair(run: &Results, baseline: &Results) -> BTreeMap<(usize, Method), Paired> 
     for player in &run.scores {
         let Some(same_player) = baseline.scores.iter().find(|other| other.name == player.name) else { continue };
         for (cell, scores) in &player.scores {
-            let games =
-                Vec::from_iter(same_player.scores.get(cell).into_iter().flat_map(|other| shared_games(scores, other)));
+            let games = Vec::from_iter(
+                same_player.scores.get(cell).into_iter().flat_map(|other| shared_games(scores, other, None)),
+            );
             if !games.is_empty() {
                 let paired = cells.entry(*cell).or_default();
                 paired.players += 1;

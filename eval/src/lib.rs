@@ -1,6 +1,7 @@
 //! Scoring any [`playlike_chess::Predictor`] on real decisions, and turning the scores of a
 //! sweep into the paper's tables, with intervals.
 
+mod book;
 mod bootstrap;
 mod calibration;
 mod compare;
@@ -14,9 +15,13 @@ mod projection;
 mod results;
 mod results_files;
 mod scores;
+mod slice;
 mod spreadsheet;
+pub mod stylometry;
 mod table;
+mod think_time;
 
+pub use book::Book;
 pub use bootstrap::{Difference, Interval, Intervals, paired_difference};
 pub use calibration::{Calibration, CalibrationBin};
 pub use compare::{CompareError, Comparison, compare};
@@ -26,8 +31,10 @@ pub use phase::Phase;
 pub use player::{PlayerScores, paired_games};
 pub use profile::{Contrast, PhaseGain, Profile};
 pub use projection::{Judgement, Projection, Statistic, Trials};
-pub use results::{EmbeddingKind, Findings, PlacedEmbedding, PlayerResults, PlayerRow, Results};
+pub use results::{EmbeddingKind, Findings, Identification, PlacedEmbedding, PlayerResults, PlayerRow, Results};
 pub use results_files::REPORT_FILE;
-pub use scores::{Metrics, Scores, Tally};
+pub use scores::{Metrics, ResultTally, Scores, Tally};
+pub use slice::Slice;
 pub use spreadsheet::{PredictionSheet, rows_as_csv};
-pub use table::{BASELINES, Category, Group, Row, rows};
+pub use table::{BASELINES, Category, Group, Row, SliceRow, rows};
+pub use think_time::{ThinkMetrics, ThinkTally, predicted_time};

@@ -12,6 +12,8 @@ pub enum Method {
     Regan,
     /// The Maia-1 network nearest to the player's rating. The paper's "Maia".
     Maia1,
+    /// The Maia-1 ensemble of `[model.maia1]`, untrained.
+    Maia1Blend,
     /// The Maia-3 network of `sweep.maia3`, at the game's two ratings.
     Maia3,
     /// The population model at the game's two ratings. The paper's "Maia-2".
@@ -20,8 +22,14 @@ pub enum Method {
     PopulationStrength,
     /// The enriched model with the embedding of the player's rating, unfitted: "Strength-Init".
     StrengthInit,
+    /// `StrengthInit`, without being shown the clocks.
+    NoClock,
+    /// `StrengthInit`, and a plain book of the player's moves in the very same positions.
+    Book,
     /// The enriched model with the matcher's weighted mean of prototypes, unfitted: "Prototype-Init".
     PrototypeInit,
+    /// The same, with the prototypes weighted by the likelihood of the history under each.
+    LikelihoodInit,
     /// Fitted from the rating's embedding: "Maia4All-Strength".
     Strength,
     /// Fitted from that mean of prototypes: "Maia4All-Prototype".
@@ -30,6 +38,8 @@ pub enum Method {
     PrototypePrior,
     /// `Prototype`, and a memory of the player's own earlier moves.
     PrototypeMemory,
+    /// The prior, and the memory of fixed rules even if the model has a trained one.
+    PrototypePriorKnn,
     /// Both the prior and the memory.
     PrototypePriorMemory,
     /// As `Prototype`, with the shared weights fitted too: "Optimized" in Table 4.
@@ -37,14 +47,21 @@ pub enum Method {
     /// The embedding of the nearest-rated other test player: that of `PrototypePrior` if it was
     /// run, else that of `Prototype`. What it gains is not personal.
     OtherPlayer,
+    /// That player's embedding, memory and pace.
+    OtherPlayerMemory,
 }
 
 impl Method {
+    /// If not, its scores are the same at every budget.
+    pub fn reads_the_history(self) -> bool {
+        !matches!(self, Self::ReganRating | Self::Maia1 | Self::Maia1Blend | Self::Maia3 | Self::Population)
+    }
+
     /// What to compare with `OtherPlayer`, which borrows an embedding and no memory.
     pub fn without_memory(self) -> Self {
         match self {
             Self::PrototypeMemory => Self::Prototype,
-            Self::PrototypePriorMemory => Self::PrototypePrior,
+            Self::PrototypePriorKnn | Self::PrototypePriorMemory => Self::PrototypePrior,
             other => other,
         }
     }

@@ -9,14 +9,16 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Phase {
+    #[serde(rename = "first-plies")]
+    FirstPlies,
     Opening,
     Middlegame,
     Endgame,
 }
 
 impl Phase {
-    pub const ALL: [Self; 3] = [Self::Opening, Self::Middlegame, Self::Endgame];
-    /// The opening is this many plies long, unless an endgame comes first.
+    pub const ALL: [Self; 4] = [Self::FirstPlies, Self::Opening, Self::Middlegame, Self::Endgame];
+    /// The opening ends after this many plies, unless an endgame comes first.
     pub const OPENING_PLIES: u16 = 20;
     /// The most queens, rooks, bishops and knights, of both sides together, that an endgame has.
     pub const ENDGAME_PIECES: usize = 6;
@@ -24,7 +26,9 @@ impl Phase {
     pub fn of(decision: &Decision) -> Self {
         let board = decision.situation.position.board();
         let pieces = board.occupied() & !board.pawns() & !board.kings();
-        if pieces.count() <= Self::ENDGAME_PIECES {
+        if decision.ply < Decision::FIRST_PLIES {
+            Self::FirstPlies
+        } else if pieces.count() <= Self::ENDGAME_PIECES {
             Self::Endgame
         } else if decision.ply < Self::OPENING_PLIES {
             Self::Opening

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use playlike_chess::Rating;
 use serde::{Deserialize, Serialize};
 
-use crate::{Method, Scores, Tally};
+use crate::{Method, Scores, Slice, Tally};
 
 /// One player's scores, all on the same test positions.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,6 +22,11 @@ impl PlayerScores {
     pub(crate) fn budgets(&self) -> BTreeSet<usize> {
         self.scores.keys().map(|&(budget, _)| budget).collect()
     }
+
+    pub(crate) fn paired_games(&self, budget: usize, methods: [Method; 2], slice: Option<Slice>) -> Vec<[Tally; 2]> {
+        let [model, baseline] = methods.map(|method| self.scores.get(&(budget, method)));
+        model.zip(baseline).map_or(Vec::new(), |(model, baseline)| shared_games(model, baseline, slice))
+    }
 }
 
 /// Each game that both methods were scored on, for [`crate::paired_difference`].
@@ -30,19 +35,14 @@ pub fn paired_games<'a>(
     budget: usize,
     methods: [Method; 2],
 ) -> Vec<[Tally; 2]> {
-    let mut games = Vec::new();
-    for player in players {
-        if let [Some(model), Some(baseline)] = methods.map(|method| player.scores.get(&(budget, method))) {
-            games.extend(shared_games(model, baseline));
-        }
-    }
-    games
+    players.into_iter().flat_map(|player| player.paired_games(budget, methods, None)).collect()
 }
 
 /// A game that was cut or filtered differently on the two sides is not the same test, and is left out.
-pub(crate) fn shared_games(model: &Scores, baseline: &Scores) -> impl Iterator<Item = [Tally; 2]> {
-    let pairs = model.games.iter().filter_map(|(game, &tally)| Some([tally, *baseline.games.get(game)?]));
-    pairs.filter(|[model, baseline]| model.positions == baseline.positions)
+pub(crate) fn shared_games(model: &Scores, baseline: &Scores, slice: Option<Slice>) -> Vec<[Tally; 2]> {
+    let Some((model, baseline)) = model.games_in(slice).zip(baseline.games_in(slice)) else { return Vec::new() };
+    let pairs = model.iter().filter_map(|(game, &tally)| Some([tally, *baseline.get(game)?]));
+    pairs.filter(|[model, baseline]| model.positions == baseline.positions).collect()
 }
 
 /// The key of a JSON object cannot be a pair.

@@ -6,7 +6,7 @@ use playlike_chess::Rating;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Method, Metrics, PlayerScores, Row, nullable, rows};
+use crate::{Method, Metrics, PlayerScores, Row, Slice, Tally, nullable, rows};
 
 /// What a sweep measured, before any of it is summed up.
 #[derive(Clone, Debug, Default)]
@@ -17,8 +17,20 @@ pub struct Findings {
     pub prototypes: Vec<PlayerScores>,
     pub embeddings: Vec<PlacedEmbedding>,
     pub matcher_top1: Option<f64>,
+    pub identification: Option<Identification>,
     pub simulated: bool,
     pub settings: Value,
+}
+
+/// How often each matcher names the right prototype, from one set of moves of each one's validation games.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Identification {
+    pub prototypes: usize,
+    /// How many of them had validation games.
+    pub tried: usize,
+    pub mean_positions: f64,
+    pub network: Option<f64>,
+    pub likelihood: Option<f64>,
 }
 
 /// A point of the map of embeddings.
@@ -55,6 +67,8 @@ pub struct Results {
     pub prototypes: Vec<Row>,
     /// How often the matcher names the right prototype.
     pub matcher_top1: Option<f64>,
+    #[serde(default)]
+    pub identification: Option<Identification>,
     /// All that the figures depend on.
     pub settings: Value,
     /// The test players' tallies, game by game.
@@ -77,10 +91,15 @@ pub struct PlayerRow {
     pub budget: usize,
     #[serde(flatten)]
     pub metrics: Metrics,
+    /// Of the scored moves from ply 30 on, so that the players of several sweeps can be pooled.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from_ply_30: Option<Metrics>,
 }
 
 impl Results {
-    pub fn new(Findings { players, prototypes, embeddings, matcher_top1, simulated, settings }: Findings) -> Self {
+    pub fn new(
+        Findings { players, prototypes, embeddings, matcher_top1, identification, simulated, settings }: Findings,
+    ) -> Self {
         Self {
             rows: rows(&players),
             report: None,
@@ -88,6 +107,7 @@ impl Results {
             players: players.iter().map(PlayerResults::from).collect(),
             prototypes: rows(&prototypes),
             matcher_top1,
+            identification,
             settings,
             scores: players,
             embeddings,
@@ -105,6 +125,10 @@ impl From<&PlayerScores> for PlayerResults {
             method,
             budget,
             metrics: scores.total().metrics(),
+            from_ply_30: scores
+                .slices
+                .get(&Slice::FromPly30)
+                .map(|games| games.values().copied().sum::<Tally>().metrics()),
         });
         Self { name: name.clone(), rating: *rating, rows: rows.collect() }
     }

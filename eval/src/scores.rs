@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::iter::Sum;
 use std::ops::AddAssign;
 
-use playlike_chess::{Decision, GameId, Prediction, Predictor};
+use playlike_chess::{Decision, GameId, Prediction, Predictor, ThinkTime};
 use serde::{Deserialize, Serialize};
 
-use crate::{Calibration, Judgement, Phase, nullable};
+use crate::{Calibration, Judgement, Phase, Slice, ThinkTally, nullable, predicted_time};
 
 const DECISIONS_PER_CALL: usize = 2048;
 
@@ -62,6 +62,34 @@ impl Sum for Tally {
     }
 }
 
+/// Of the predicted chances of a win, a draw and a loss, in finished games.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ResultTally {
+    positions: u64,
+    nll: f64,
+}
+
+impl ResultTally {
+    /// Keeps one upset from making the mean infinite.
+    const LEAST_CHANCE: f64 = 1e-6;
+
+    fn of(decision: &Decision, prediction: &Prediction) -> Self {
+        let Some((outcome, wdl)) = decision.outcome.zip(prediction.wdl()) else { return Self::default() };
+        let chance = [wdl.loss, wdl.draw, wdl.win][(outcome + 1) as usize];
+        Self { positions: 1, nll: -chance.max(Self::LEAST_CHANCE).ln() }
+    }
+
+    pub fn cross_entropy(self) -> Option<f64> {
+        (self.positions > 0).then(|| self.nll / self.positions as f64)
+    }
+}
+
+impl AddAssign for ResultTally {
+    fn add_assign(&mut self, other: Self) {
+        (self.positions, self.nll) = (self.positions + other.positions, self.nll + other.nll);
+    }
+}
+
 /// How one predictor did on some decisions.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Scores {
@@ -69,6 +97,12 @@ pub struct Scores {
     pub games: BTreeMap<GameId, Tally>,
     pub phases: BTreeMap<Phase, Tally>,
     pub calibration: Calibration,
+    #[serde(default)]
+    pub slices: BTreeMap<Slice, BTreeMap<GameId, Tally>>,
+    #[serde(default, skip_serializing_if = "ThinkTally::is_empty")]
+    pub think_time: ThinkTally,
+    #[serde(default)]
+    pub results: ResultTally,
     /// Where there is an engine's analysis.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub judgement: Option<Judgement>,
@@ -88,14 +122,35 @@ impl Scores {
         let mut scores = Self::default();
         for (decision, prediction) in Self::predictions(predictor, decisions) {
             watch(decision, &prediction);
-            let tally = Tally::of(decision, &prediction);
-            *scores.games.entry(decision.game).or_default() += tally;
-            *scores.phases.entry(Phase::of(decision)).or_default() += tally;
-            if let Some(&(likeliest, probability)) = prediction.moves.first() {
-                scores.calibration.record(probability, likeliest == decision.played);
-            }
+            scores.add(decision, &prediction, predicted_time(predictor, decision, &prediction).as_ref());
         }
         scores
+    }
+
+    pub fn add(&mut self, decision: &Decision, prediction: &Prediction, think_time: Option<&ThinkTime>) {
+        *self.games.entry(decision.game).or_default() += Tally::of(decision, prediction);
+        if let Some(&(likeliest, probability)) = prediction.moves.first() {
+            self.calibration.record(probability, likeliest == decision.played);
+        }
+        self.think_time += ThinkTally::of(decision, think_time);
+        self.results += ResultTally::of(decision, prediction);
+        self.add_to_slices(decision, prediction, true);
+    }
+
+    /// A move that is not scored counts in no total. Of the phases, it counts in the first plies alone.
+    pub fn add_to_slices(&mut self, decision: &Decision, prediction: &Prediction, is_scored: bool) {
+        let (tally, phase) = (Tally::of(decision, prediction), Phase::of(decision));
+        if is_scored || phase == Phase::FirstPlies {
+            *self.phases.entry(phase).or_default() += tally;
+        }
+        for slice in Slice::ALL.into_iter().filter(|slice| slice.holds(decision, is_scored)) {
+            *self.slices.entry(slice).or_default().entry(decision.game).or_default() += tally;
+        }
+    }
+
+    /// Of a slice, or with `None` of the scored moves.
+    pub fn games_in(&self, slice: Option<Slice>) -> Option<&BTreeMap<GameId, Tally>> {
+        slice.map_or(Some(&self.games), |slice| self.slices.get(&slice))
     }
 
     /// Each decision with its prediction, worked out a bounded number at a time.

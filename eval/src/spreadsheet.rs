@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use playlike_chess::shakmaty::fen::Fen;
 use playlike_chess::shakmaty::uci::UciMove;
 use playlike_chess::shakmaty::{EnPassantMode, Move};
-use playlike_chess::{Decision, Prediction};
+use playlike_chess::{Clock, Decision, Prediction, ThinkTime};
 use serde::Serialize;
 use serde_json::json;
 
@@ -57,8 +57,11 @@ fn cells(row: &Row) -> Vec<(String, String)> {
     }
     add("ipr_actual".into(), row.regan.as_ref().and_then(|judged| judged.actual_ipr));
     add("ipr_projected".into(), row.regan.as_ref().and_then(|judged| judged.ipr));
+    add("think_time_correlation".into(), row.think_time.and_then(|timed| timed.correlation));
+    add("result_cross_entropy".into(), row.result_cross_entropy);
     // Columns keep their places from release to release.
-    cells.sort_by_key(|(name, _)| name.contains("_vs_maia3"));
+    let added_later = ["_vs_maia3", "_vs_maia1_blend", "_vs_other_player_memory", "think_time", "result_"];
+    cells.sort_by_key(|(name, _)| added_later.iter().position(|part| name.contains(part)));
     cells
 }
 
@@ -80,6 +83,9 @@ struct Line {
     played: String,
     probability: f64,
     predicted: Option<String>,
+    clock: Option<f64>,
+    think_seconds: Option<f64>,
+    predicted_think_seconds: Option<f64>,
 }
 
 impl<W: Write> PredictionSheet<W> {
@@ -87,7 +93,12 @@ impl<W: Write> PredictionSheet<W> {
         Self(csv::Writer::from_writer(file))
     }
 
-    pub fn add(&mut self, decision: &Decision, prediction: &Prediction) -> io::Result<()> {
+    pub fn add(
+        &mut self,
+        decision: &Decision,
+        prediction: &Prediction,
+        think_time: Option<&ThinkTime>,
+    ) -> io::Result<()> {
         let uci = |played: Move| UciMove::from_standard(played).to_string();
         Ok(self.0.serialize(Line {
             game: decision.game.to_string(),
@@ -98,6 +109,9 @@ impl<W: Write> PredictionSheet<W> {
             played: uci(decision.played),
             probability: prediction.probability_of(decision.played),
             predicted: prediction.likeliest().map(uci),
+            clock: decision.situation.clock.map(Clock::seconds),
+            think_seconds: decision.think_time.map(Clock::seconds),
+            predicted_think_seconds: think_time.map(ThinkTime::typical_seconds),
         })?)
     }
 

@@ -7,11 +7,23 @@ use playlike_chess::Rating;
 use serde::{Deserialize, Serialize};
 
 use crate::bootstrap::Bootstrap;
-use crate::{Difference, Intervals, Judgement, Method, Metrics, Phase, PlayerScores, Scores, Tally, paired_games};
+use crate::{
+    Difference, Intervals, Judgement, Method, Metrics, Phase, PlayerScores, ResultTally, Scores, Slice, Tally,
+    ThinkMetrics, ThinkTally,
+};
 
 /// What each row is compared with, where they were run.
-pub const BASELINES: [Method; 5] =
-    [Method::Maia1, Method::Maia3, Method::Population, Method::StrengthInit, Method::OtherPlayer];
+pub const BASELINES: [Method; 7] = [
+    Method::Maia1,
+    Method::Maia1Blend,
+    Method::Maia3,
+    Method::Population,
+    Method::StrengthInit,
+    Method::OtherPlayer,
+    Method::OtherPlayerMemory,
+];
+/// A bootstrap over fewer players would be far too narrow.
+const FEWEST_PLAYERS: usize = 5;
 
 /// The paper's three levels of play.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -60,6 +72,17 @@ pub struct Row {
     pub phases: BTreeMap<Phase, Metrics>,
     /// This row minus each baseline, on the same positions.
     pub versus: BTreeMap<Method, Difference>,
+    /// The same, with intervals from resampling whole players.
+    #[serde(default)]
+    pub versus_over_players: BTreeMap<Method, Difference>,
+    #[serde(default)]
+    pub slices: BTreeMap<Slice, SliceRow>,
+    /// Where moves were timed, and the method predicts that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub think_time: Option<ThinkMetrics>,
+    /// Where the method gives the chances of a win, a draw and a loss.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub result_cross_entropy: Option<f64>,
     /// Over the players who have every budget, for curves across budgets.
     pub common: Option<Group>,
     /// Around `common`. They are wider than paired intervals, as they hold how hard the games are.
@@ -70,6 +93,15 @@ pub struct Row {
     /// Regan's statistics, where there is an engine's analysis.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub regan: Option<Judgement>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SliceRow {
+    #[serde(flatten)]
+    pub metrics: Metrics,
+    /// This row minus each of [`Slice::baselines`].
+    pub versus: BTreeMap<Method, Difference>,
+    pub versus_over_players: BTreeMap<Method, Difference>,
 }
 
 /// Ordered by budget, then method.
@@ -88,16 +120,33 @@ pub fn rows(players: &[PlayerScores]) -> Vec<Row> {
         };
         let (all_scores, common_scores) = (scores_in(&everyone, cell), scores_in(&common, cell));
         let common_games = common_scores.iter().flat_map(|scores| scores.games.values().copied());
+        let [versus, versus_over_players] = differences(&mut bootstrap, &everyone, cell, None);
+        let [common_versus, _] = differences(&mut bootstrap, &common, cell, None);
+        let slice_row = |slice| {
+            let games = all_scores.iter().filter_map(|scores| scores.slices.get(&slice)).flat_map(BTreeMap::values);
+            let metrics = games.copied().sum::<Tally>().metrics();
+            let [versus, versus_over_players] = differences(&mut bootstrap, &everyone, cell, Some(slice));
+            (metrics.positions > 0).then_some((slice, SliceRow { metrics, versus, versus_over_players }))
+        };
+        let (mut think_time, mut results) = (ThinkTally::default(), ResultTally::default());
+        for scores in &all_scores {
+            think_time += scores.think_time;
+            results += scores.results;
+        }
         Some(Row {
+            slices: Slice::ALL.into_iter().filter_map(slice_row).collect(),
+            think_time: think_time.metrics(),
+            result_cross_entropy: results.cross_entropy(),
             method,
             budget,
             overall: group(&all_scores)?,
             categories: Category::ALL.into_iter().filter_map(category).collect(),
             phases: phases(&all_scores),
-            versus: versus(&mut bootstrap, &everyone, cell),
+            versus,
+            versus_over_players,
             common: group(&common_scores),
             common_intervals: bootstrap.intervals(common_games.collect()),
-            common_versus: versus(&mut bootstrap, &common, cell),
+            common_versus,
             regan: Judgement::pooled(&Vec::from_iter(all_scores.iter().filter_map(|each| each.judgement.as_ref()))),
         })
     };
@@ -121,14 +170,22 @@ fn phases(scores: &[&Scores]) -> BTreeMap<Phase, Metrics> {
     Phase::ALL.into_iter().filter_map(pooled).collect()
 }
 
-fn versus(
+/// A row minus each of its baselines, with intervals over games, and then over players.
+fn differences(
     bootstrap: &mut Bootstrap,
     players: &[&PlayerScores],
     (budget, method): (usize, Method),
-) -> BTreeMap<Method, Difference> {
-    let against = |baseline| {
-        let games = paired_games(players.iter().copied(), budget, [method, baseline]);
-        Some((baseline, bootstrap.difference(&games)?))
-    };
-    BASELINES.into_iter().filter(|&baseline| baseline != method).filter_map(against).collect()
+    slice: Option<Slice>,
+) -> [BTreeMap<Method, Difference>; 2] {
+    let [mut over_games, mut over_players] = [BTreeMap::new(), BTreeMap::new()];
+    for &baseline in slice.map_or(&BASELINES[..], Slice::baselines).iter().filter(|&&baseline| baseline != method) {
+        let by_player = players.iter().map(|player| player.paired_games(budget, [method, baseline], slice));
+        let by_player = Vec::from_iter(by_player.filter(|games| !games.is_empty()));
+        over_games.extend(bootstrap.difference(&by_player.concat()).map(|found| (baseline, found)));
+        if by_player.len() >= FEWEST_PLAYERS {
+            let totals = by_player.iter().map(|games| [0, 1].map(|side| games.iter().map(|game| game[side]).sum()));
+            over_players.extend(bootstrap.difference(&Vec::from_iter(totals)).map(|found| (baseline, found)));
+        }
+    }
+    [over_games, over_players]
 }

@@ -38,4 +38,8 @@ pub enum ModelError {
     )]
     /// `needed` begins the description of that model, if it is known by more than its checksum.
     OtherModel { path: PathBuf, needed: String, fitted_to: String, given: String },
+    #[error(
+        "{0} needs the memory network of a run's `episodes` stage, and this model has none; give that run as `--model`"
+    )]
+    NoMemoryNetwork(PathBuf),
 }

@@ -1,17 +1,28 @@
 //! What the commands ask of a model, whether it was trained here or released by someone else.
 
-use playlike_chess::{Decision, Prediction, Predictor, Rating, Situation};
+use playlike_chess::shakmaty::Move;
+use playlike_chess::{Decision, Prediction, Predictor, Rating, Situation, ThinkTime};
 use playlike_nn::{Conditioned, Embedding};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::ModelError;
+use crate::{MemoryNetwork, ModelError, Pace};
 
 /// One of the players, each with many games, whom a model has learned an embedding for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Prototype {
     pub name: String,
     pub rating: Rating,
+}
+
+/// How a history is scored against the prototypes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum MatcherKind {
+    /// The paper's: a transformer that the matcher stage trains.
+    Network,
+    /// By its likelihood under each one's embedding. It needs squares as tokens.
+    Likelihood,
 }
 
 pub trait MoveModel: Send + Sync {
@@ -21,6 +32,11 @@ pub trait MoveModel: Send + Sync {
     /// Fails if `situation` lacks an input that this model needs.
     fn check(&self, _situation: &Situation) -> Result<(), ModelError> {
         Ok(())
+    }
+
+    /// As [`Predictor::think_times`], for someone of this pace.
+    fn think_times(&self, _: &Situation, _: &Prediction, _: &[Move], _pace: Option<&Pace>) -> Option<Vec<ThinkTime>> {
+        None
     }
 
     /// Fails if the model has no embeddings.
@@ -45,12 +61,16 @@ pub trait Adaptable: MoveModel {
         Vec::new()
     }
 
-    fn has_matcher(&self) -> bool {
+    fn has_matcher(&self, _kind: MatcherKind) -> bool {
         false
     }
 
-    /// The matcher's logit for each prototype, given one player's decisions. `None` if there is no matcher.
-    fn match_prototypes(&self, _decisions: &[Decision]) -> Option<Vec<f32>> {
+    /// The matcher's logit for each prototype, given one player's decisions. `None` if there is no such matcher.
+    fn match_prototypes(&self, _kind: MatcherKind, _decisions: &[Decision]) -> Option<Vec<f32>> {
+        None
+    }
+
+    fn memory_network(&self) -> Option<&MemoryNetwork> {
         None
     }
 
@@ -71,5 +91,9 @@ impl Predictor for PlayingAs<'_> {
 
     fn check(&self, situation: &Situation) -> Result<(), String> {
         self.0.check(situation).map_err(|error| error.to_string())
+    }
+
+    fn think_times(&self, situation: &Situation, prediction: &Prediction, moves: &[Move]) -> Option<Vec<ThinkTime>> {
+        self.0.think_times(situation, prediction, moves, None)
     }
 }

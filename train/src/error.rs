@@ -39,8 +39,14 @@ pub enum TrainError {
         "this model has no prototype matcher; use a run's `matcher` model, or start from the rating with `--init strength`"
     )]
     NoMatcher,
-    #[error("this model has no prototype matcher; give some player files with `--among`")]
+    #[error("this model has no prototype matcher; give a gallery or some player files with `--among`")]
     NoCandidates,
+    #[error("{} is a gallery and {} is not, so their scores cannot be compared; give one kind", .0[0].display(), .0[1].display())]
+    MixedCandidates([PathBuf; 2]),
+    #[error(
+        "the likelihood matcher needs a model with prototypes, and with `tokens = \"squares\"`; set `adapt.matcher = \"network\"`, and take `likelihood-init` out of `sweep.methods`"
+    )]
+    NoLikelihoodMatcher,
     #[error("{0} has no player files; make them with `playlike adapt --players FILE --out DIR`")]
     NoPlayerFiles(PathBuf),
     #[error(

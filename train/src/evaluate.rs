@@ -1,6 +1,6 @@
 //! Scoring a predictor on games: what `playlike eval` does.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -9,13 +9,27 @@ use playlike_chess::{Decision, GameId, Predictor};
 use playlike_core::output::OutputFile;
 use playlike_core::progress::{Progress, Unit};
 use playlike_data::{DataError, Games, History, Window};
-use playlike_eval::{Judgement, Metrics, PredictionSheet, Scores, Tally};
+use playlike_eval::{Judgement, Metrics, Phase, PredictionSheet, Scores, Tally, ThinkMetrics, predicted_time};
 use playlike_regan::{Judge, Trial};
+use serde::Serialize;
 
 use crate::TrainError;
 use crate::playing::check;
 
 const DECISIONS_AT_ONCE: usize = 4096;
+
+#[derive(Serialize)]
+pub struct Evaluated {
+    #[serde(flatten)]
+    pub metrics: Metrics,
+    pub phases: BTreeMap<Phase, Metrics>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub think_time: Option<ThinkMetrics>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub result_cross_entropy: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub regan: Option<Judgement>,
+}
 
 pub struct Evaluation<'a> {
     predictor: &'a dyn Predictor,
@@ -25,6 +39,8 @@ pub struct Evaluation<'a> {
     judge: Option<&'a Judge<'a>>,
     trial: Trial,
     tally: Tally,
+    /// Without its games, which would pile up.
+    scores: Scores,
     already_seen: u64,
 }
 
@@ -43,6 +59,7 @@ impl<'a> Evaluation<'a> {
             judge,
             trial: Trial::default(),
             tally: Tally::default(),
+            scores: Scores::default(),
             already_seen: 0,
         })
     }
@@ -54,7 +71,7 @@ impl<'a> Evaluation<'a> {
         player: Option<History>,
         last: Option<NonZeroUsize>,
         progress: &dyn Progress,
-    ) -> Result<(Metrics, Option<Judgement>), TrainError> {
+    ) -> Result<Evaluated, TrainError> {
         match (player, last) {
             (None, None) => self.score_all(games, progress)?,
             (None, Some(last)) => self.score_last(&latest_games(games, last.get(), progress)?, last.get(), progress)?,
@@ -75,7 +92,13 @@ impl<'a> Evaluation<'a> {
         if self.judge.is_some() && judgement.is_none() {
             tracing::warn!("Regan's rules keep none of these positions, so there are none of his statistics");
         }
-        Ok((self.tally.metrics(), judgement))
+        Ok(Evaluated {
+            metrics: self.tally.metrics(),
+            phases: self.scores.phases.iter().map(|(&phase, tally)| (phase, tally.metrics())).collect(),
+            think_time: self.scores.think_time.metrics(),
+            result_cross_entropy: self.scores.results.cross_entropy(),
+            regan: judgement,
+        })
     }
 
     fn score_all(&mut self, games: &Games, progress: &dyn Progress) -> Result<(), DataError> {
@@ -115,8 +138,11 @@ impl<'a> Evaluation<'a> {
             self.trial.add(&kept, decision, &prediction);
             self.tally += Tally::of(decision, &prediction);
             self.already_seen += u64::from(self.fitted_to.contains(&decision.game));
-            self.sheet.as_mut().map_or(Ok(()), |sheet| sheet.add(decision, &prediction))?;
+            let think_time = predicted_time(self.predictor, decision, &prediction);
+            self.scores.add(decision, &prediction, think_time.as_ref());
+            self.sheet.as_mut().map_or(Ok(()), |sheet| sheet.add(decision, &prediction, think_time.as_ref()))?;
         }
+        (self.scores.games, self.scores.slices) = Default::default();
         self.judge.map_or(Ok(()), Judge::check).map_err(io::Error::other)
     }
 }

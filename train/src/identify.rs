@@ -6,11 +6,15 @@ use std::path::{Path, PathBuf};
 use playlike_chess::Decision;
 use playlike_core::progress::{Progress, Unit};
 use playlike_core::softmax;
+use playlike_data::{History, Window};
 use playlike_eval::Scores;
-use playlike_model::Adaptable;
+use playlike_eval::stylometry::{Gallery, Signature};
+use playlike_model::{MatcherKind, MoveModel};
 use serde::Serialize;
 
 use crate::TrainError;
+use crate::config::Config;
+use crate::enrolment::{Enrolled, Enrolment};
 use crate::models::load_player;
 use crate::playing::{check, predictor};
 
@@ -21,6 +25,9 @@ pub struct Match {
     pub probability: f64,
     #[serde(flatten)]
     pub file: Option<FromFile>,
+    /// How many of the games the candidate was learned from, on either side. A prototype's are not known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shared_games: Option<usize>,
 }
 
 #[derive(Debug, Serialize)]
@@ -30,44 +37,113 @@ pub struct FromFile {
     pub log_likelihood: f64,
     /// Of the first ten plies.
     pub opening_log_likelihood: f64,
-    /// How many of the games the file was fitted to, on either side.
-    pub shared_games: usize,
 }
 
-/// Likeliest first, by the matcher.
-pub fn among_prototypes(model: &dyn Adaptable, decisions: &[Decision]) -> Result<Vec<Match>, TrainError> {
-    decisions.iter().try_for_each(|each| model.check(&each.situation))?;
-    let logits = model.match_prototypes(decisions).ok_or(TrainError::NoCandidates)?;
-    let names = model.prototypes().into_iter().map(|(prototype, _)| prototype.name);
-    Ok(ranked(names.zip(logits).map(|(name, logit)| (logit.into(), name, None)).collect()))
+pub enum Candidates {
+    Prototypes(Box<dyn MoveModel>, MatcherKind),
+    /// Each is judged by how probable they find the moves, which takes a pass of the model for each.
+    PlayerFiles(Box<dyn MoveModel>, Vec<PathBuf>),
+    Enrolled(Vec<Enrolled>, Gallery),
 }
 
-/// Likeliest first, by how probable each player finds the moves. A folder stands for its `.safetensors` files.
-pub fn among_players(
-    model: &dyn Adaptable,
-    paths: &[PathBuf],
-    [openings, decisions]: [&[Decision]; 2],
-    progress: &dyn Progress,
-) -> Result<Vec<Match>, TrainError> {
-    let (files, games) = (player_files(paths)?, HashSet::<_>::from_iter(decisions.iter().map(|each| each.game)));
-    let task = progress.start("identifying", Unit::Items("candidates"), 0, Some(files.len() as u64));
-    let weigh = |path: &PathBuf| {
-        let player = load_player(path, model)?;
-        let (about, predictor) = (&player.about, predictor(model, Some(&player)));
-        check(&predictor, decisions.iter().map(|each| &each.situation))?;
-        let [opening_log_likelihood, log_likelihood] =
-            [openings, decisions].map(|part| 0.0 - Scores::of(&predictor, part).total().nll);
-        let shared_games = about.games.iter().filter(|game| games.contains(game)).count();
-        let file =
-            FromFile { path: path.to_string_lossy().into(), log_likelihood, opening_log_likelihood, shared_games };
-        task.advance(1);
-        Ok((log_likelihood + opening_log_likelihood, about.name.clone(), Some(file)))
-    };
-    Ok(ranked(files.iter().map(weigh).collect::<Result<_, TrainError>>()?))
+impl Candidates {
+    /// `among` are galleries, or player files, or folders of either; with none, the model's prototypes. `load` is
+    /// given the first player file, and is not called for galleries.
+    pub fn open<E: From<TrainError>>(
+        among: &[PathBuf],
+        load: impl FnOnce(Option<&Path>) -> Result<Box<dyn MoveModel>, E>,
+    ) -> Result<Self, E> {
+        let (galleries, players): (Vec<_>, Vec<_>) =
+            files_in(among)?.into_iter().partition(|path| Enrolment::is_at(path));
+        match (galleries.first(), players.first()) {
+            (Some(gallery), Some(player)) => Err(TrainError::MixedCandidates([gallery.clone(), player.clone()]).into()),
+            (Some(_), None) => {
+                let mut enrolment = Enrolment::default();
+                galleries.iter().try_for_each(|path| enrolment.read(path))?;
+                let (people, gallery) = enrolment.indexed();
+                Ok(Self::Enrolled(people, gallery))
+            }
+            (None, first) => Ok(Self::of_model(load(first.map(PathBuf::as_path))?, players.clone())?),
+        }
+    }
+
+    fn of_model(model: Box<dyn MoveModel>, players: Vec<PathBuf>) -> Result<Self, TrainError> {
+        let config = Config::for_model(model.adaptable()?, &[])?;
+        model.adaptable()?.resize_cache(config.cache_bytes());
+        Ok(if players.is_empty() {
+            Self::Prototypes(model, config.adapt.matcher())
+        } else {
+            Self::PlayerFiles(model, players)
+        })
+    }
+
+    /// Likeliest first, by the `last` positions of `history`, and with `openings` also the first plies of their
+    /// games. Also tells how many positions there were.
+    pub fn rank(
+        &self,
+        history: &History,
+        last: usize,
+        openings: bool,
+        progress: &dyn Progress,
+    ) -> Result<(usize, Vec<Match>), TrainError> {
+        let scored = history.decisions(Window::Recent, last);
+        let mut all = history.with_openings(&scored);
+        all.retain(|each| openings || each.ply >= Decision::FIRST_PLIES);
+        let games = HashSet::from_iter(scored.iter().map(|each| each.game));
+        let unranked = |name, logit| Match { name, probability: logit, file: None, shared_games: None };
+        let mut matches: Vec<Match> = match self {
+            Self::Prototypes(model, kind) => {
+                let model = model.adaptable()?;
+                scored.iter().try_for_each(|each| model.check(&each.situation))?;
+                let logits = model.match_prototypes(*kind, &scored).ok_or(TrainError::NoCandidates)?;
+                model
+                    .prototypes()
+                    .into_iter()
+                    .zip(logits)
+                    .map(|((each, _), logit)| unranked(each.name, logit.into()))
+                    .collect()
+            }
+            Self::Enrolled(people, gallery) => {
+                let with_logit = |(person, logit): (&Enrolled, f64)| Match {
+                    shared_games: Some(person.games_among(&games)),
+                    ..unranked(person.name.clone(), logit)
+                };
+                people.iter().zip(gallery.logits(&Signature::of(&all))).map(with_logit).collect()
+            }
+            Self::PlayerFiles(model, files) => {
+                let task = progress.start("identifying", Unit::Items("candidates"), 0, Some(files.len() as u64));
+                let (first_plies, later): (Vec<_>, Vec<_>) =
+                    all.into_iter().partition(|each| each.ply < Decision::FIRST_PLIES);
+                let weigh = |path: &PathBuf| {
+                    let player = load_player(path, model.adaptable()?)?;
+                    let (about, predictor) = (&player.about, predictor(&**model, Some(&player)));
+                    check(&predictor, scored.iter().map(|each| &each.situation))?;
+                    let [opening_log_likelihood, log_likelihood] =
+                        [&first_plies, &later].map(|part| 0.0 - Scores::of(&predictor, part).total().nll);
+                    task.advance(1);
+                    Ok(Match {
+                        file: Some(FromFile {
+                            path: path.to_string_lossy().into(),
+                            log_likelihood,
+                            opening_log_likelihood,
+                        }),
+                        shared_games: Some(about.games.iter().filter(|game| games.contains(game)).count()),
+                        ..unranked(about.name.clone(), log_likelihood + opening_log_likelihood)
+                    })
+                };
+                files.iter().map(weigh).collect::<Result<_, TrainError>>()?
+            }
+        };
+        matches.sort_by(|a, b| b.probability.total_cmp(&a.probability));
+        let probabilities = softmax(&Vec::from_iter(matches.iter().map(|each| each.probability)));
+        matches.iter_mut().zip(probabilities).for_each(|(each, probability)| each.probability = probability);
+        Ok((scored.len(), matches))
+    }
 }
 
-/// Each once, since a candidate who is named twice would halve their own probability.
-pub fn player_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, TrainError> {
+/// A folder stands for its `.safetensors` files. Each is listed once, since a candidate who is named twice would
+/// halve their own probability.
+fn files_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>, TrainError> {
     let is_player = |path: &Path| path.extension().is_some_and(|ending| ending == "safetensors");
     let mut files = Vec::new();
     for path in paths {
@@ -89,14 +165,4 @@ pub fn player_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, TrainError> {
     let mut seen = HashSet::new();
     files.retain(|file| seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())));
     Ok(files)
-}
-
-fn ranked(mut scored: Vec<(f64, String, Option<FromFile>)>) -> Vec<Match> {
-    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let probabilities = softmax(&Vec::from_iter(scored.iter().map(|&(logit, ..)| logit)));
-    scored
-        .into_iter()
-        .zip(probabilities)
-        .map(|((_, name, file), probability)| Match { name, probability, file })
-        .collect()
 }

@@ -3,6 +3,7 @@
 
 pub mod bench;
 pub mod config;
+pub mod enrolment;
 mod error;
 pub mod evaluate;
 pub mod export;

@@ -1,9 +1,10 @@
 //! What a user may give as a model: a built-in name, or a path.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use burn::tensor::Device;
 use playlike_chess::Timing;
+use playlike_model::backbone::maia1::Maia1;
 use playlike_model::backbone::registry::open_pretrained;
 use playlike_model::{Adaptable, ChessModel, FittedPlayer, Frozen, ModelError, MoveModel, PlayerFile};
 
@@ -30,20 +31,34 @@ macro_rules! built_in {
     };
 }
 
-static BUILT_IN: [BuiltIn; 2] = [
-    built_in!("starter", "a1574f0cad780350aae74b49dd24ecc2bd62a32d4760362344ca61cf64f1d764"),
-    built_in!("maia1-plus", "559ac86b8cde252ec7cc3c5fc3d6fa8d5b8d7fb091a0b954cb6998170e1e49c0"),
+/// A released one stays, under its name and `-vN`, for the player files that were fitted to it.
+static BUILT_IN: [BuiltIn; 4] = [
+    built_in!("starter", "0"),
+    built_in!("maia1-plus", "1"),
+    built_in!("starter-v1", "a1574f0cad780350aae74b49dd24ecc2bd62a32d4760362344ca61cf64f1d764"),
+    built_in!("maia1-plus-v1", "559ac86b8cde252ec7cc3c5fc3d6fa8d5b8d7fb091a0b954cb6998170e1e49c0"),
 ];
 
 pub fn built_in_name(checksum: &str) -> Option<&'static str> {
     BUILT_IN.iter().find(|model| model.checksum == checksum).map(|model| model.name)
 }
 
-/// The model to use where none is asked for: the built-in one that a player file was fitted to, or else the default.
-pub fn default_for(player_file: Option<&Path>) -> Result<&'static str, TrainError> {
+/// The earlier version of the built-in model `given` that has this checksum, if there is one.
+pub fn earlier_version(given: &Path, checksum: &str) -> Option<&'static str> {
+    let versions = format!("{}-v", built_in(given)?.name);
+    built_in_name(checksum).filter(|name| name.starts_with(&versions))
+}
+
+/// The model to load. A built-in name means the version that the player file was fitted to. With none given, it is
+/// the player file's own built-in model, or else the default.
+pub fn name_for(given: Option<&Path>, player_file: Option<&Path>) -> Result<PathBuf, TrainError> {
     // A pipe could not be read again.
-    let player = player_file.filter(|path| path.is_file()).map(PlayerFile::read).transpose()?;
-    Ok(player.and_then(|player| built_in_name(&player.model)).unwrap_or(DEFAULT))
+    let player_file = player_file.filter(|path| path.is_file() && given.is_none_or(|given| built_in(given).is_some()));
+    let checksum = player_file.map(PlayerFile::read).transpose()?.map(|player| player.model).unwrap_or_default();
+    Ok(match given {
+        Some(given) => earlier_version(given, &checksum).map_or(given, Path::new).into(),
+        None => built_in_name(&checksum).unwrap_or(DEFAULT).into(),
+    })
 }
 
 /// As [`FittedPlayer::load`]. If the file needs a built-in model, the error names it.
@@ -68,6 +83,13 @@ fn pretrained(given: &Path, timing: Timing, device: &Device) -> Result<Option<Bo
 }
 
 fn network(given: &Path, device: &Device) -> Result<ChessModel, ModelError> {
+    let mut given = given;
+    if built_in(given).is_some_and(|model| model.name == "maia1-plus") && Maia1::lacks_only_the_strongest() {
+        tracing::info!(
+            "note: `maia1-plus-v1` is used, since `maia1-plus` also needs Maia-2200; `playlike fetch maia1` installs it"
+        );
+        given = Path::new("maia1-plus-v1");
+    }
     match built_in(given) {
         Some(BuiltIn { config, weights, .. }) => ChessModel::from_bytes(given, config, weights, device),
         None => ChessModel::load(given, device),
@@ -79,10 +101,12 @@ pub fn load(given: &Path, timing: Timing, device: &Device) -> Result<Box<dyn Mov
     match pretrained(given, timing, device)? {
         Some(model) => Ok(model),
         None => {
-            if timing.time_control.is_some() {
-                tracing::warn!("`--time-control` is not used: a model that was trained here goes by its own config");
+            let model = network(given, device)?;
+            let has_think_time = model.heads.as_ref().is_some_and(|heads| heads.think_time.is_some());
+            if timing.time_control.is_some() && !model.architecture().conditions && !has_think_time {
+                tracing::warn!("`--time-control` is not used: this model reads none, or goes by its own config");
             }
-            Ok(Box::new(Frozen::new(network(given, device)?, 0)))
+            Ok(Box::new(Frozen::new(model, 0).with_timing(timing)))
         }
     }
 }

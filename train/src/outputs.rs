@@ -30,6 +30,7 @@ pub enum FileKind {
 
 impl FileKind {
     pub const PLAYER: Self = Self::Labelled("playlike-player");
+    pub const GALLERY: Self = Self::Labelled("playlike-gallery");
     pub const AUTHOR: Self = Self::Labelled("playlike-author");
     pub const EXPORT: Self = Self::Labelled("playlike-export");
     pub const CALIBRATION: Self = Self::Labelled("playlike-calibration");

@@ -1,9 +1,10 @@
 //! From players' histories to player files: what `playlike adapt` and the library's `Model::adapt` do.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use playlike_chess::Decision;
+use playlike_chess::{Conditions, Decision};
 use playlike_data::{DataError, History, Window};
 use playlike_model::{FittedPlayer, MoveModel, PlayerFile};
 
@@ -59,7 +60,7 @@ impl<'a> Personaliser<'a> {
         let mut config = Config::for_model(model, &options.set)?;
         config.adapt.window = options.window.unwrap_or(config.adapt.window);
         config.adapt.memory.enabled &= !options.no_memory;
-        let init = match (options.init, model.has_matcher()) {
+        let init = match (options.init, model.has_matcher(config.adapt.matcher())) {
             (Some(InitKind::Prototype), false) => return Err(TrainError::NoMatcher),
             (Some(init), _) => init,
             (None, true) => InitKind::Prototype,
@@ -103,9 +104,10 @@ impl<'a> Personaliser<'a> {
         let begun: Vec<_> = histories.iter().map(|history| self.begin(history)).collect::<Result<_, _>>()?;
         let players: Vec<_> = begun.iter().map(|(_, start, decisions)| (start, decisions.as_slice())).collect();
         let fitted = self.fitter.fit_all(&players, self.prior)?;
-        let finish = |(((about, _, decisions), embedding), history): (((_, _, Vec<_>), _), _)| {
-            let memory = self.fitter.config.memory.enabled.then(|| self.fitter.memory(&embedding, history, &decisions));
-            FittedPlayer { about, embedding, memory }
+        let kind = self.fitter.config.memory.enabled.then(|| self.fitter.config.memory.kind());
+        let finish = |(((about, _, decisions), embedding), history): (((_, _, Vec<_>), _), &History)| {
+            let (memory, pace) = self.fitter.remember(&embedding, kind, &history.with_openings(&decisions));
+            FittedPlayer { about: PlayerFile { pace, ..about }, embedding, memory }
         };
         Ok(begun.into_iter().zip(fitted).zip(histories).map(finish).collect())
     }
@@ -118,7 +120,7 @@ impl<'a> Personaliser<'a> {
             tracing::warn!("{:?} has only {} of the {asked} positions asked for", history.name(), decisions.len());
         }
         let start = match self.init {
-            InitKind::Prototype => self.fitter.prototype_start(&decisions)?,
+            InitKind::Prototype => self.fitter.prototype_start(self.fitter.config.matcher(), &decisions)?,
             InitKind::Strength => self.fitter.strength_start(&decisions),
         };
         let mut games: Vec<_> = decisions.iter().map(|decision| decision.game).collect();
@@ -131,7 +133,19 @@ impl<'a> Personaliser<'a> {
             positions: decisions.len(),
             prototypes: self.fitter.shares_in(&start),
             games,
+            usual: usual_conditions(&decisions),
+            pace: None,
         };
         Ok((player, start, decisions))
     }
+}
+
+/// The commonest site and speed. A time control is not among them, since it would pass for that of a given clock.
+fn usual_conditions(decisions: &[Decision]) -> Conditions {
+    let mut counts = BTreeMap::<_, usize>::new();
+    for Conditions { site, speed, .. } in decisions.iter().map(|each| each.situation.conditions) {
+        *counts.entry((site, speed)).or_default() += 1;
+    }
+    let (site, speed) = counts.into_iter().max_by_key(|&(_, count)| count).map(|(usual, _)| usual).unwrap_or_default();
+    Conditions { site, speed, time_control: None }
 }

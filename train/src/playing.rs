@@ -3,18 +3,21 @@
 
 use std::path::Path;
 
-use playlike_chess::{Prediction, Predictor, Rating, Situation};
-use playlike_model::{FittedPlayer, MoveModel, PlayingAs, WithMemory};
+use playlike_chess::shakmaty::Move;
+use playlike_chess::{Prediction, Predictor, Rating, Situation, ThinkTime};
+use playlike_model::{FittedPlayer, MoveModel, Personal, PlayingAs};
 
 use crate::TrainError;
 use crate::models::load_player;
 
 /// `player` must belong to `model`.
 pub fn predictor<'a>(model: &'a dyn MoveModel, player: Option<&'a FittedPlayer>) -> impl Predictor + 'a {
-    WithMemory(
-        PlayingAs(model, player.map(|player| &player.embedding)),
-        player.and_then(|player| player.memory.as_ref()),
-    )
+    Personal {
+        base: PlayingAs(model, player.map(|player| &player.embedding)),
+        memory: player.and_then(|player| player.memory.as_ref()),
+        pace: player.and_then(|player| player.about.pace.as_ref()),
+        usual: player.map(|player| player.about.usual).unwrap_or_default(),
+    }
 }
 
 /// Fails if one of the situations lacks an input that `predictor` needs.
@@ -48,5 +51,9 @@ impl Predictor for PlayerPolicy {
 
     fn check(&self, situation: &Situation) -> Result<(), String> {
         predictor(&*self.model, None).check(situation)
+    }
+
+    fn think_times(&self, situation: &Situation, prediction: &Prediction, moves: &[Move]) -> Option<Vec<ThinkTime>> {
+        predictor(&*self.model, self.player.as_ref()).think_times(situation, prediction, moves)
     }
 }

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use playlike_chess::Predictor;
+use playlike_chess::{Decision, Predictor};
 use playlike_data::{History, Window};
 use playlike_eval::{Contrast, EmbeddingKind, PhaseGain, PlacedEmbedding, Profile};
 use playlike_model::{MoveModel, PrototypeShare};
@@ -39,12 +39,14 @@ pub fn profile(
     let placed =
         prototypes.iter().map(|(each, own)| place(&each.name, each.rating, EmbeddingKind::Prototype, own.clone()));
     let own = place(&about.name, about.rating, EmbeddingKind::Fitted, player.embedding.clone());
+    let (first_plies, other_plies): (Vec<_>, Vec<_>) =
+        latest.with_openings(&later).into_iter().partition(|each| each.ply < Decision::FIRST_PLIES);
     Ok(Profile {
         prototypes: about.prototypes.iter().filter_map(with_rating).collect(),
         embeddings: placed.chain([own]).collect(),
         gains: PhaseGain::all(predictors, &later),
-        in_openings: Contrast::strongest(predictors, &latest.openings_before(&later)),
-        later: Contrast::strongest(predictors, &later),
+        in_openings: Contrast::strongest(predictors, &first_plies),
+        later: Contrast::strongest(predictors, &other_plies),
         name: about.name.clone(),
         rating: about.rating,
         positions: about.positions,

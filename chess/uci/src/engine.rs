@@ -2,7 +2,7 @@
 
 use playlike_chess::shakmaty::uci::UciMove;
 use playlike_chess::shakmaty::{Move, Position};
-use playlike_chess::{Clock, Line, Prediction, Rating, Situation, Wdl};
+use playlike_chess::{Clock, Conditions, Line, Prediction, Rating, Situation, TimeControl, Wdl};
 
 use crate::choice::choose;
 use crate::options::Options;
@@ -19,6 +19,8 @@ pub struct Engine<'a> {
     line: Result<Line, String>,
     /// The answer to `go infinite` or `go ponder`, which waits to be asked for.
     held: Option<String>,
+    /// The most that a clock has shown in this game. The protocol does not tell the base time.
+    base_time: Option<Clock>,
 }
 
 fn error(problem: &str) -> String {
@@ -30,10 +32,16 @@ fn first_word(text: &str) -> (&str, &str) {
     text.trim().split_once(char::is_whitespace).map_or((text.trim(), ""), |(word, rest)| (word, rest.trim()))
 }
 
+/// The milliseconds after `name` among the limits of a `go`. A GUI may let a clock run below zero.
+fn time_in(limits: &str, name: &str) -> Option<Clock> {
+    let milliseconds = limits.split_whitespace().skip_while(|&word| word != name).nth(1)?;
+    milliseconds.parse::<i32>().ok().map(|it| Clock(it.max(0) as u32))
+}
+
 impl<'a> Engine<'a> {
     pub fn new(files: Files, persona: Persona, load: Loader<'a>) -> Self {
         let options = Options::new(files.clone());
-        Self { options, load, loaded: (files, Ok(persona)), line: Ok(Line::default()), held: None }
+        Self { options, load, loaded: (files, Ok(persona)), line: Ok(Line::default()), held: None, base_time: None }
     }
 
     /// The lines to send, or `None` to quit. As the protocol asks, words before a command are skipped.
@@ -46,7 +54,10 @@ impl<'a> Engine<'a> {
                 "uci" => self.introduce(),
                 "isready" => self.persona().err().map(|it| error(&it)).into_iter().chain(["readyok".into()]).collect(),
                 "setoption" => Vec::from_iter(self.set_option(rest).err().map(|problem| error(&problem))),
-                "ucinewgame" => self.set_position("startpos"),
+                "ucinewgame" => {
+                    self.base_time = None;
+                    self.set_position("startpos")
+                }
                 "position" => self.set_position(rest.strip_prefix("fen").unwrap_or(rest)),
                 "go" => self.go(rest),
                 "stop" | "ponderhit" => Vec::from_iter(self.held.take()),
@@ -118,13 +129,20 @@ impl<'a> Engine<'a> {
             let score = if line.end().is_check() { "mate" } else { "cp" };
             return Ok(vec![format!("info depth 0 score {score} 0"), NO_MOVE.into()]);
         }
-        let (rating, opponent_rating, persona) = (*rating, *opponent_rating, self.persona()?);
+        let (rating, opponent_rating) = (*rating, *opponent_rating);
+        let names = line.end().turn().fold_wb(["wtime", "btime", "winc"], ["btime", "wtime", "binc"]);
+        let [clock, opponent_clock, increment] = names.map(|name| time_in(limits, name));
+        // Programs that send no `ucinewgame` start their games all the same.
+        self.base_time = self.base_time.filter(|_| line.end().fullmoves().get() > 1).max(clock);
+        let time_control = self.base_time.map(|base| TimeControl { base, increment: increment.unwrap_or(Clock(0)) });
+        let (conditions, persona) = (Conditions { time_control, ..Conditions::default() }, self.persona()?);
         let rating = rating.unwrap_or(persona.rating);
-        let own_time = line.end().turn().fold_wb("wtime", "btime");
-        let milliseconds = limits.split_whitespace().skip_while(|&word| word != own_time).nth(1);
-        // A GUI may let a clock run below zero.
-        let clock = milliseconds.and_then(|it| it.parse::<i32>().ok()).map(|it| Clock(it.max(0) as u32));
-        let situation = Situation { clock, ..line.situation(rating, opponent_rating.unwrap_or(rating)) };
+        let situation = Situation {
+            clock,
+            opponent_clock,
+            conditions,
+            ..line.situation(rating, opponent_rating.unwrap_or(rating))
+        };
         persona.predictor.check(&situation)?;
         let prediction = persona.predictor.predict(&[&situation]).swap_remove(0);
         let mut moves = prediction.moves.clone();

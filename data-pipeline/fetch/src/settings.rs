@@ -4,12 +4,16 @@ use std::env;
 use std::path::PathBuf;
 use std::time::Duration;
 
+const MAIA2200: &str =
+    "https://raw.githubusercontent.com/CallOn84/LeelaNets/2157ad6f0697e83e33eddff2bd0d5f13f6d325e5/Nets/Maia%202200";
+
 #[derive(Clone)]
 pub struct Settings {
     pub lichess: String,
     pub lichess_database: String,
     pub chesscom: String,
     pub maia1: String,
+    pub maia2200: String,
     pub maia2: String,
     pub hugging_face: String,
     /// An address at which a service can reach the user.
@@ -41,6 +45,7 @@ impl Settings {
             lichess_database: url("PLAYLIKE_LICHESS_DATABASE_URL", "https://database.lichess.org"),
             chesscom: url("PLAYLIKE_CHESSCOM_URL", "https://api.chess.com"),
             maia1: url("PLAYLIKE_MAIA1_URL", "https://github.com/CSSLab/maia-chess/releases/download/v1.0"),
+            maia2200: url("PLAYLIKE_MAIA2200_URL", MAIA2200),
             maia2: url("PLAYLIKE_MAIA2_URL", "https://drive.usercontent.google.com"),
             hugging_face: url("HF_ENDPOINT", "https://huggingface.co"),
             contact: variable("PLAYLIKE_CONTACT"),

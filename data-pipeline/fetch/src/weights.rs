@@ -17,6 +17,9 @@ const MAIA1: [(u16, &str); 9] = [
     (1900, "e2f565f42d7cd9f122557e6dc4eb84e5bbaedceda1d404dc485d3611c7c97a12"),
 ];
 
+/// A community network of the same kind, for players rated 2200.
+const MAIA2200: (&str, &str) = ("maia-2200.pb.gz", "284dc0280faef11f78b9ccd62b51cc6861afc4d8de646fe3d32039cc1432ba8b");
+
 #[derive(Clone, Copy, Debug)]
 pub enum Maia2 {
     Blitz,
@@ -63,11 +66,15 @@ impl Fetcher<'_> {
         self.file(&name, &format!("{site}/UofTCSSLab/Maia3-{size}/resolve/{revision}/{name}"), sha256)
     }
 
-    /// Gives the folder of the nine networks.
+    /// Gives the folder of the nine networks and Maia-2200. The nine work without it, so it may fail with a warning.
     pub fn maia1(&self) -> Result<PathBuf, FetchError> {
         for (rating, sha256) in MAIA1 {
             let name = format!("maia-{rating}.pb.gz");
             self.file(&name, &format!("{}/{name}", self.settings.maia1), sha256)?;
+        }
+        let (name, sha256) = MAIA2200;
+        if let Err(error) = self.file(name, &format!("{}/{name}", self.settings.maia2200), sha256) {
+            tracing::warn!("Maia-2200 is not installed, so `maia1-plus` stands for `maia1-plus-v1`: {error}");
         }
         Ok(self.folder.clone())
     }

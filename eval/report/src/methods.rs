@@ -18,18 +18,24 @@ pub fn look(method: Method) -> Look {
         ReganRating => (0xB59A7A, Shape::Diamond),
         Regan => (0x6B4423, Shape::Diamond),
         Maia1 => (0x000000, Shape::Square),
+        Maia1Blend => (0x666666, Shape::Diamond),
         Maia3 => (0x444466, Shape::Triangle),
         Population => (0x808080, Shape::Circle),
         PopulationStrength => (0x999933, Shape::Square),
         StrengthInit => (0xDDAA33, Shape::Diamond),
+        NoClock => (0xAA8822, Shape::Square),
+        Book => (0x44AA99, Shape::Square),
+        LikelihoodInit => (0x3377AA, Shape::Triangle),
         PrototypeInit => (0x56B4E9, Shape::Square),
         Strength => (0xEE7733, Shape::Triangle),
         Prototype => (0x0072B2, Shape::Circle),
         PrototypePrior => (0x009E73, Shape::Triangle),
         PrototypeMemory => (0x332288, Shape::Diamond),
+        PrototypePriorKnn => (0x117733, Shape::Square),
         PrototypePriorMemory => (0xCC3311, Shape::Circle),
         PrototypeUnfrozen => (0x882255, Shape::Triangle),
         OtherPlayer => (0xCC79A7, Shape::Diamond),
+        OtherPlayerMemory => (0xAA4499, Shape::Square),
     };
     Look { colour, shape, dashed: BASELINES.contains(&method) }
 }
@@ -47,6 +53,7 @@ pub fn legend_of(methods: &[Method]) -> Markup {
 pub fn own(methods: &BTreeSet<Method>) -> Option<Method> {
     let fullest_first = [
         PrototypePriorMemory,
+        PrototypePriorKnn,
         PrototypePrior,
         PrototypeMemory,
         Prototype,
@@ -54,13 +61,18 @@ pub fn own(methods: &BTreeSet<Method>) -> Option<Method> {
         PopulationStrength,
         PrototypeUnfrozen,
         PrototypeInit,
+        LikelihoodInit,
     ];
     fullest_first.into_iter().find(|method| methods.contains(method))
 }
 
 /// All of a few methods. Of many, the baselines, the paper's full method and [`own`].
 pub fn featured(methods: &BTreeSet<Method>) -> Vec<Method> {
-    let leads = |method: &Method| BASELINES.contains(method) || *method == Prototype || Some(*method) == own(methods);
+    let leads = |method: &Method| {
+        BASELINES.contains(method) && *method != OtherPlayerMemory
+            || *method == Prototype
+            || Some(*method) == own(methods)
+    };
     methods.iter().copied().filter(|method| methods.len() <= MOST_LINES || leads(method)).collect()
 }
 
@@ -80,10 +92,14 @@ fn meaning(method: Method) -> &'static str {
         ReganRating => "Regan's model of an engine's values, with the parameters of the mover's rating.",
         Regan => "Regan's model of an engine's values, with parameters fitted to the player.",
         Maia1 => "The released Maia-1 network nearest to the player's rating.",
+        Maia1Blend => "The Maia-1 networks averaged by rating, with nothing trained on top.",
         Maia3 => "A Maia-3 network, told only the two ratings.",
         Population => "This run's population model, told only the two ratings.",
         PopulationStrength => "An embedding fitted on the population model, with no enrichment.",
         StrengthInit => "The enriched model with the embedding of the player's rating, unfitted.",
+        NoClock => "As strength-init, without being shown the clocks.",
+        Book => "As strength-init, with a plain book of the player's moves in the very same positions.",
+        LikelihoodInit => "As prototype-init, with prototypes weighted by the history's likelihood under each.",
         PrototypeInit => "The enriched model with the matcher's weighted mean of prototypes, unfitted.",
         Strength => "An embedding fitted on the enriched model, from that of the player's rating.",
         Prototype => {
@@ -91,8 +107,10 @@ fn meaning(method: Method) -> &'static str {
         }
         PrototypePrior => "As prototype, fitted under a prior learned from the prototypes' embeddings.",
         PrototypeMemory => "As prototype, with a memory of the player's own earlier moves.",
+        PrototypePriorKnn => "As prototype, with the prior and a memory that goes by fixed rules.",
         PrototypePriorMemory => "As prototype, with both the prior and the memory.",
         PrototypeUnfrozen => "As prototype, with the shared weights fitted too.",
         OtherPlayer => "The fitted embedding of the nearest-rated other test player. What it gains is not personal.",
+        OtherPlayerMemory => "That player's embedding, memory and pace. What they gain is not personal.",
     }
 }

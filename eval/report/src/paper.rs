@@ -85,7 +85,7 @@ fn name_in_paper(method: Method) -> &'static str {
         Strength => "Maia4All-Strength",
         Prototype => "Maia4All-Prototype",
         PrototypeUnfrozen => "Optimized",
-        ReganRating | Regan | Maia3 | PrototypePrior | PrototypeMemory | PrototypePriorMemory | OtherPlayer => "",
+        _ => "",
     }
 }
 

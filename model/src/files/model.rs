@@ -15,15 +15,16 @@ use serde_json::{Map, Value};
 
 use super::maia2;
 use super::torch_names::{into_torch, out_of_torch};
-use crate::{Architecture, ModelError, Network, Prototype};
+use crate::{Architecture, EpisodeHeads, ModelError, Network, Prototype};
 
-const FORMAT: Format = Format { name: "playlike-model", version: 1 };
+const FORMAT: Format = Format { name: "playlike-model", version: 2 };
 const EXPORT: Format = Format { name: "playlike-export", version: 1 };
 const CONFIG: &str = "config.json";
 const WEIGHTS: &str = "model.safetensors";
 const MATCHER_PREFIX: &str = "matcher";
+const HEADS_PREFIX: &str = "episodes";
 /// The model folders of a run, the most complete first.
-const STAGES: [&str; 3] = ["matcher", "enrich", "population"];
+const STAGES: [&str; 4] = ["episodes", "matcher", "enrich", "population"];
 
 #[derive(Clone, Debug)]
 pub struct ChessModel {
@@ -31,6 +32,7 @@ pub struct ChessModel {
     /// One for each row of the network's individual embeddings, and each class of the matcher.
     pub prototypes: Vec<Prototype>,
     pub matcher: Option<Matcher>,
+    pub heads: Option<EpisodeHeads>,
     /// How the model was made, as its maker recorded it.
     pub provenance: Map<String, Value>,
 }
@@ -59,7 +61,7 @@ impl ChessModel {
     }
 
     fn of(network: Network) -> Self {
-        Self { network, prototypes: Vec::new(), matcher: None, provenance: Map::new() }
+        Self { network, prototypes: Vec::new(), matcher: None, heads: None, provenance: Map::new() }
     }
 
     pub fn architecture(&self) -> &Architecture {
@@ -125,6 +127,10 @@ impl ChessModel {
             let blank = Matcher::new(&sizes, architecture.matcher_input_width(), prototypes.len(), 0, device);
             weights.take_nested(MATCHER_PREFIX).load_into(blank)
         });
+        let heads = Some(weights.take_nested(HEADS_PREFIX)).filter(|stored| !stored.0.is_empty()).map(|stored| {
+            let has_think_time = stored.0.keys().any(|name| name.starts_with("think_time."));
+            stored.load_into(EpisodeHeads::new(has_think_time, 0))
+        });
         let table =
             (!prototypes.is_empty()).then(|| Tensor::zeros([prototypes.len(), architecture.embedding.get()], device));
         let blank = Network::new(&architecture, 0, device)?.with_individuals(table);
@@ -136,6 +142,7 @@ impl ChessModel {
         Ok(Self {
             network: network.map_err(mismatch)?,
             matcher: matcher.transpose().map_err(mismatch)?,
+            heads: heads.transpose().map_err(mismatch)?,
             prototypes,
             provenance,
         })
@@ -157,6 +164,7 @@ impl ChessModel {
     fn parts(&self) -> (Config, Weights) {
         let mut weights = Weights::of(&self.network);
         weights.nest(MATCHER_PREFIX, self.matcher.as_ref().map(Weights::of).unwrap_or_default());
+        weights.nest(HEADS_PREFIX, self.heads.as_ref().map(Weights::of).unwrap_or_default());
         let name = self.architecture().tower.kind.0.name;
         let config = Config {
             architecture: self.architecture().clone(),
@@ -174,7 +182,8 @@ impl ChessModel {
         (config, weights)
     }
 
-    /// Identifies the network, with any frozen backbone under it. The matcher is left out, since an embedding does not depend on it.
+    /// Identifies the network, with any frozen backbone under it. The matcher and the episodes' heads are left out,
+    /// since nothing in a player file depends on their weights.
     pub fn checksum(&self) -> String {
         let own = Weights::of(&self.network).checksum();
         let Some(backbone) = self.network.backbone().fingerprint() else { return own };

@@ -3,23 +3,24 @@
 use std::io;
 use std::path::Path;
 
-use playlike_chess::{GameId, Rating};
+use playlike_chess::{Conditions, GameId, Rating};
 use playlike_core::output::write_output;
 use playlike_core::stored::{Checksum, Format};
 use playlike_nn::{Array, Embedding, Weights, tensor_file};
 use serde::{Deserialize, Serialize};
 
-use crate::{Adaptable, KnnMemory, MemoryConfig, ModelError};
+use crate::{Adaptable, KnnMemory, LearnedMemory, Memory, MemoryConfig, ModelError, Pace};
 
-const FORMAT: Format = Format { name: "playlike-player", version: 1 };
+const FORMAT: Format = Format { name: "playlike-player", version: 2 };
 const EMBEDDING: &str = "embedding";
 const MEMORY: &str = "memory";
+const HISTORY: &str = "history";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct FittedPlayer {
     pub about: PlayerFile,
     pub embedding: Embedding,
-    pub memory: Option<KnnMemory>,
+    pub memory: Option<Memory>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -51,6 +52,11 @@ pub struct PlayerFile {
     pub prototypes: Vec<PrototypeShare>,
     /// The games that it was fitted to, so that scoring on them can be flagged.
     pub games: Vec<GameId>,
+    /// The site and the speed of most of them.
+    #[serde(default)]
+    pub usual: Conditions,
+    #[serde(default)]
+    pub pace: Option<Pace>,
 }
 
 impl PlayerFile {
@@ -75,8 +81,14 @@ impl PlayerFile {
 impl FittedPlayer {
     pub fn save(&self, path: &Path) -> io::Result<()> {
         let mut weights = Weights([(EMBEDDING.into(), Array::vector(self.embedding.0.clone()))].into());
-        weights.0.extend(self.memory.iter().map(|memory| (MEMORY.into(), memory.to_array())));
-        let header = Header { about: self.about.clone(), memory: self.memory.as_ref().map(KnnMemory::config) };
+        let mut header = Header { about: self.about.clone(), memory: None };
+        weights.0.extend(self.memory.iter().map(|memory| match memory {
+            Memory::Knn(memory) => {
+                header.memory = Some(memory.config());
+                (MEMORY.into(), memory.to_array())
+            }
+            Memory::Learned(memory) => (HISTORY.into(), memory.to_array()),
+        }));
         write_output(path, &tensor_file::to_bytes(FORMAT, &header, &weights)?)
     }
 
@@ -91,10 +103,18 @@ impl FittedPlayer {
         let embedding =
             tensors.remove(EMBEDDING).filter(|array| array.shape == [model.rating_embedding(about.rating).0.len()]);
         let embedding = embedding.ok_or_else(|| FORMAT.unreadable(path, "it has no embedding of the model's width"))?;
-        let memory = config.map(|config| {
-            let memory = tensors.get(MEMORY).and_then(|array| KnnMemory::from_array(config, array));
-            memory.ok_or_else(|| FORMAT.unreadable(path, "its memory of moves is not whole"))
-        });
+        let memory = match (config, tensors.get(HISTORY)) {
+            (Some(config), _) => {
+                Some(tensors.get(MEMORY).and_then(|array| KnnMemory::from_array(config, array)).map(Memory::Knn))
+            }
+            (None, Some(array)) => {
+                let network = model.memory_network().ok_or_else(|| ModelError::NoMemoryNetwork(path.into()))?;
+                Some(LearnedMemory::from_array(network, array).map(|memory| Memory::Learned(memory.into())))
+            }
+            (None, None) => None,
+        };
+        let memory =
+            memory.map(|whole| whole.ok_or_else(|| FORMAT.unreadable(path, "its memory of moves is not whole")));
         Ok(Self { about, embedding: Embedding(embedding.values), memory: memory.transpose()? })
     }
 }

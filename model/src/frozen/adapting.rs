@@ -2,8 +2,8 @@
 
 use burn::tensor::activation::softmax;
 use burn::tensor::{Device, Tensor};
-use playlike_chess::shakmaty::Position;
-use playlike_chess::{Decision, Prediction, Rating, Situation};
+use playlike_chess::shakmaty::{Move, Position};
+use playlike_chess::{Decision, Prediction, Rating, Situation, ThinkTime};
 use playlike_nn::ops::{self, Target};
 use playlike_nn::tensors::to_host;
 use playlike_nn::{Conditioned, Embedding, ForwardContext};
@@ -12,7 +12,9 @@ use serde_json::{Map, Value};
 use super::Frozen;
 use super::matcher_input::move_sets;
 use super::resident::PositionTable;
-use crate::{Adaptable, Features, ModelError, MoveModel, Network, Prototype};
+use crate::{
+    Adaptable, Features, MatcherKind, MemoryNetwork, ModelError, MoveModel, Network, Pace, Prototype, Tokenisation,
+};
 
 impl MoveModel for Frozen {
     fn predict_as(&self, player: Option<&Embedding>, situations: &[&Situation]) -> Vec<Prediction> {
@@ -42,6 +44,16 @@ impl MoveModel for Frozen {
 
     fn check(&self, situation: &Situation) -> Result<(), ModelError> {
         self.model.network.backbone().check(situation)
+    }
+
+    fn think_times(
+        &self,
+        situation: &Situation,
+        prediction: &Prediction,
+        moves: &[Move],
+        pace: Option<&Pace>,
+    ) -> Option<Vec<ThinkTime>> {
+        self.model.heads.as_ref()?.think_time.as_ref()?.predict(&self.timed(situation), prediction, moves, pace)
     }
 
     fn adaptable(&self) -> Result<&dyn Adaptable, ModelError> {
@@ -74,17 +86,29 @@ impl Adaptable for Frozen {
         self.model.prototypes.iter().cloned().zip(self.model.prototype_embeddings()).collect()
     }
 
-    fn has_matcher(&self) -> bool {
-        self.model.matcher.is_some()
+    fn has_matcher(&self, kind: MatcherKind) -> bool {
+        match kind {
+            MatcherKind::Network => self.model.matcher.is_some(),
+            MatcherKind::Likelihood => {
+                self.model.architecture().tokens == Tokenisation::Squares && !self.model.prototypes.is_empty()
+            }
+        }
     }
 
-    fn match_prototypes(&self, decisions: &[Decision]) -> Option<Vec<f32>> {
+    fn match_prototypes(&self, kind: MatcherKind, decisions: &[Decision]) -> Option<Vec<f32>> {
+        if kind == MatcherKind::Likelihood {
+            return self.has_matcher(kind).then(|| self.likelihood_logits(decisions));
+        }
         let matcher = self.model.matcher.as_ref()?;
         let moves = self.move_vectors(&self.matcher_inputs(decisions));
         Some(matcher.logits(moves.len(), |sets| {
             let sets = Vec::from_iter(sets.iter().map(|set| Vec::from_iter(set.iter().map(|&row| moves[row].clone()))));
             move_sets(&Vec::from_iter(sets.iter().map(Vec::as_slice)), &self.model.network.device())
         }))
+    }
+
+    fn memory_network(&self) -> Option<&MemoryNetwork> {
+        self.model.heads.as_ref().map(|heads| &heads.memory)
     }
 
     fn resize_cache(&self, bytes: usize) -> usize {

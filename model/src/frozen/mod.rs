@@ -1,9 +1,11 @@
 //! A network that no longer changes: its backbone runs once for each position.
 
 mod adapting;
+mod likelihood;
 mod matcher_input;
 mod resident;
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -11,7 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use burn::module::Module;
 use burn::tensor::{Device, Tensor};
 use lru::LruCache;
-use playlike_chess::{Planes, Situation};
+use playlike_chess::{Planes, Situation, Timing};
 use playlike_nn::{Embedding, ForwardContext, PackedWeights, ops, tensors};
 
 pub use self::matcher_input::{MatcherInput, MoveVectors};
@@ -33,6 +35,7 @@ pub struct Frozen {
     model: ChessModel,
     packed_weights: Option<Arc<PackedWeights>>,
     cache: Mutex<Cache>,
+    timing: Timing,
 }
 
 struct Cache {
@@ -48,7 +51,22 @@ impl Frozen {
         let packed_weights = PackedWeights::on(&model.network.device());
         model.network =
             packed_weights.iter().fold(model.network, |network, packed_weights| packed_weights.take_weights(network));
-        Self { model, packed_weights, cache: Mutex::new(Cache { recent, computed: 0 }) }
+        Self { model, packed_weights, cache: Mutex::new(Cache { recent, computed: 0 }), timing: Timing::default() }
+    }
+
+    /// With a time control and a clock for the situations that have none.
+    pub fn with_timing(self, timing: Timing) -> Self {
+        Self { timing, ..self }
+    }
+
+    fn timed<'a>(&self, situation: &'a Situation) -> Cow<'a, Situation> {
+        let mut timed = Cow::Borrowed(situation);
+        if self.timing.is_given() {
+            let Situation { clock, conditions, .. } = timed.to_mut();
+            (*clock, conditions.time_control) =
+                (clock.or(self.timing.clock), conditions.time_control.or(self.timing.time_control));
+        }
+        timed
     }
 
     fn capacity_for(architecture: &Architecture, bytes: usize) -> NonZeroUsize {
@@ -66,9 +84,9 @@ impl Frozen {
         ForwardContext::frozen(self.packed_weights.clone())
     }
 
-    /// The same network and cache, with a matcher beside them.
-    pub fn with_matcher(mut self, matcher: Option<playlike_nn::Matcher>) -> Self {
-        self.model.matcher = matcher;
+    /// The same network and cache, with the matcher and the heads of `model`, which must have that network.
+    pub fn with_parts_of(mut self, model: ChessModel) -> Self {
+        (self.model.matcher, self.model.heads) = (model.matcher, model.heads);
         self
     }
 
@@ -87,7 +105,7 @@ impl Frozen {
     }
 
     pub fn features_of<'a>(&self, situations: impl Iterator<Item = &'a Situation>) -> Vec<Features> {
-        self.features(&Vec::from_iter(situations.map(|each| self.model.network.cache_key(each))))
+        self.features(&Vec::from_iter(situations.map(|each| self.model.network.cache_key(&self.timed(each)))))
     }
 
     /// For a network that reads only the board.

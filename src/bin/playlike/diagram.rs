@@ -27,8 +27,10 @@ pub fn diagram(position: &Chess, forecasts: &[(String, &Forecast)], top: usize) 
     let chances = leading.wdl.map_or(String::new(), |Wdl { win, draw, loss, .. }| {
         format!(" (win {:.0}%, draw {:.0}%, loss {:.0}%)", 100.0 * win, 100.0 * draw, 100.0 * loss)
     });
+    let thinking =
+        leading.think_seconds.map_or(String::new(), |seconds| format!("Typical think time: {seconds:.1} s\n"));
     format!(
-        "{}\n{} to move{chances}. White's expected score: {:.2}\n",
+        "{}\n{} to move{chances}. White's expected score: {:.2}\n{thinking}",
         String::from_iter((0..left.len().max(right.len())).map(line)),
         position.turn().fold_wb("White", "Black"),
         leading.white_score

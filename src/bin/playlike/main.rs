@@ -4,6 +4,7 @@ mod analysis;
 mod commands;
 mod diagram;
 mod games;
+mod names;
 mod options;
 mod outputs;
 mod playing;

@@ -17,7 +17,7 @@ pub struct ModelOptions {
     /// [default: a player file's own built-in model, or starter]
     #[arg(long)]
     pub model: Option<PathBuf>,
-    /// For a model that reads clocks: the games' time control, in seconds
+    /// For a model that reads clocks: the time control, in seconds, of games and positions that come without one
     #[arg(long, value_name = "BASE+INCREMENT")]
     time_control: Option<TimeControl>,
     /// For such a model: the mover's time left, in positions that come without it
@@ -34,7 +34,7 @@ impl ModelOptions {
 
     /// What was asked for, or else what suits the player file.
     pub fn name_for(&self, player_file: Option<&Path>) -> Result<PathBuf> {
-        Ok(self.model.clone().map_or_else(|| models::default_for(player_file).map(PathBuf::from), Ok)?)
+        Ok(models::name_for(self.model.as_deref(), player_file)?)
     }
 
     pub fn load_for(&self, player_file: Option<&Path>) -> Result<Box<dyn MoveModel>> {

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::builder::RangedI64ValueParser;
 use clap::{Args, value_parser};
-use playlike_chess::{Line, Rating, Situation};
+use playlike_chess::{Clock, Conditions, Line, Rating, Site, Situation, Timing};
 use playlike_data::List;
+use playlike_model::FittedPlayer;
 
 #[derive(Args)]
 pub struct PositionOptions {
@@ -26,6 +27,12 @@ pub struct PositionOptions {
     /// The opponent's rating [default: the mover's]
     #[arg(long, value_name = "R", value_parser = rating())]
     opponent_rating: Option<u16>,
+    /// The opponent's time left
+    #[arg(long, value_name = "SECONDS")]
+    opponent_clock: Option<Clock>,
+    /// Whose scale the ratings are on: lichess, chess.com or other [default: the player's usual one, or unknown]
+    #[arg(long)]
+    site: Option<Site>,
 }
 
 pub fn rating() -> RangedI64ValueParser<u16> {
@@ -49,8 +56,15 @@ impl PositionOptions {
         })))
     }
 
-    pub fn situations(&self, lines: &[Line], usual: Rating) -> Vec<Situation> {
-        let rating = self.rating.map_or(usual, Rating);
-        lines.iter().map(|line| line.situation(rating, self.opponent_rating.map_or(rating, Rating))).collect()
+    pub fn situations(&self, lines: &[Line], player: Option<&FittedPlayer>, timing: Timing) -> Vec<Situation> {
+        let rating = self.rating.map(Rating).or(player.map(|player| player.about.rating)).unwrap_or(Rating::TYPICAL);
+        let usual = player.map(|player| player.about.usual).unwrap_or_default();
+        let situation = |line: &Line| Situation {
+            clock: timing.clock,
+            opponent_clock: self.opponent_clock,
+            conditions: Conditions { site: self.site, speed: None, time_control: timing.time_control }.or(usual),
+            ..line.situation(rating, self.opponent_rating.map_or(rating, Rating))
+        };
+        lines.iter().map(situation).collect()
     }
 }

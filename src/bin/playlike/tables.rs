@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use comfy_table::presets::ASCII_MARKDOWN;
 use comfy_table::{CellAlignment, Table};
 use playlike_eval::{
-    BASELINES, Category, GridResults, GridRow, Group, Interval, Method, Projection, Results, Row, Statistic,
+    BASELINES, Category, GridResults, GridRow, Group, Interval, Method, Projection, Results, Row, Slice, Statistic,
 };
 
 /// The first column is set left, and the others right.
@@ -24,10 +24,13 @@ pub fn results(results: &Results) -> String {
     format!(
         "{who}: top-1 accuracy and perplexity, by positions adapted on\n\n{}\n\n\
          By level, at {smallest} positions\n\n{}\n\n\
-         Differences, with paired 95% intervals over games\n\n{}\n{}",
+         Differences, with paired 95% intervals over games, and for perplexity also over players\n\n{}\n{}{}",
         by_budget(rows),
         by_category(&at_smallest),
         differences(rows),
+        think_times(&at_smallest)
+            .map(|table| format!("\nThink time, at {smallest} positions\n\n{table}\n"))
+            .unwrap_or_default(),
         mistakes(&at_smallest)
             .map(|table| format!("\nProjected mistakes, at {smallest} positions\n\n{table}\n"))
             .unwrap_or_default()
@@ -74,24 +77,44 @@ pub fn interval(Interval { estimate, low, high }: Interval, scale: f64, digits: 
 /// Of the fullest method that was run. `results.csv` has them all.
 fn differences(rows: &[Row]) -> String {
     let shown = rows.iter().map(|row| row.method).filter(|&method| method <= Method::PrototypePriorMemory).max();
+    let line = |row: &Row, baseline: Method, slice: Option<Slice>| {
+        let (over_games, over_players) = match slice {
+            Some(slice) => row.slices.get(&slice).map(|own| (&own.versus, &own.versus_over_players))?,
+            None => (&row.versus, &row.versus_over_players),
+        };
+        let (difference, moves) =
+            (over_games.get(&baseline)?, slice.map_or(String::new(), |slice| format!(", {slice}")));
+        let bounds = |Interval { low, high, .. }| format!("[{low:+.3}, {high:+.3}]");
+        Some(vec![
+            format!("{} minus {baseline}{moves}", row.method),
+            row.budget.to_string(),
+            interval(difference.top1, 100.0, 2),
+            interval(difference.perplexity, 1.0, 3),
+            over_players.get(&baseline).map_or("-".into(), |difference| bounds(difference.perplexity)),
+        ])
+    };
+    let of_slices = Slice::ALL.map(|slice| (slice.baselines()[0], Some(slice)));
     let mut lines = Vec::new();
-    for baseline in BASELINES {
-        let like_for_like = shown
-            .map(Method::without_memory)
-            .filter(|&plain| baseline == Method::OtherPlayer && rows.iter().any(|row| row.method == plain));
-        for row in rows.iter().filter(|row| Some(row.method) == like_for_like.or(shown)) {
-            lines.extend(row.versus.get(&baseline).map(|difference| {
-                let pair = format!("{} minus {baseline}", row.method);
-                vec![
-                    pair,
-                    row.budget.to_string(),
-                    interval(difference.top1, 100.0, 2),
-                    interval(difference.perplexity, 1.0, 3),
-                ]
-            }));
-        }
+    for (baseline, slice) in BASELINES.map(|baseline| (baseline, None)).into_iter().chain(of_slices) {
+        let like_for_like = match baseline {
+            Method::OtherPlayer => shown.map(Method::without_memory),
+            Method::NoClock => Some(Method::StrengthInit),
+            _ => None,
+        };
+        let method = like_for_like.filter(|&plain| rows.iter().any(|row| row.method == plain)).or(shown);
+        lines.extend(rows.iter().filter(|row| Some(row.method) == method).filter_map(|row| line(row, baseline, slice)));
     }
-    table(["methods", "positions", "top-1, in points", "perplexity"], lines)
+    table(["methods", "positions", "top-1, in points", "perplexity", "over players"], lines)
+}
+
+/// `None` unless some method predicted the times of some moves.
+fn think_times(rows: &[&Row]) -> Option<String> {
+    let line = |row: &&Row| {
+        let timed = row.think_time?;
+        Some(vec![row.method.to_string(), format!("{:.3}", timed.correlation?), timed.moves.to_string()])
+    };
+    let lines = Vec::from_iter(rows.iter().filter_map(line));
+    (!lines.is_empty()).then(|| table(["method", "correlation in log(1 + seconds)", "moves"], lines))
 }
 
 pub fn projections(statistics: &BTreeMap<Statistic, Projection>) -> String {

@@ -1,5 +1,7 @@
 //! Fitting individuals' embeddings to their observations, with the network frozen.
 
+use std::collections::BTreeMap;
+
 use burn::module::Param;
 use nalgebra::DMatrix;
 use playlike_core::seed::Seed;
@@ -60,6 +62,27 @@ impl EmbeddingFitter {
             }
         };
         memory::guard(STAGE, &observations.device(), 0, fit)
+    }
+
+    /// As [`Self::fit`], under a prior that is first widened for anyone whose observations contradict it. Each
+    /// embedding comes with that factor.
+    pub fn fit_widening(
+        &self,
+        observations: &dyn Conditioned,
+        individuals: &[Individual],
+        prior: DMatrix<f64>,
+    ) -> Result<Vec<(Embedding, f64)>, FitError> {
+        let joint = self.newton(observations, prior);
+        let factors = || Ok::<_, FitError>(Vec::from_iter(individuals.iter().map(|each| joint.widening(each))));
+        let factors = memory::guard(STAGE, &observations.device(), 0, factors)?;
+        let mut order = Vec::from_iter(0..individuals.len());
+        order.sort_by(|&a, &b| factors[a].total_cmp(&factors[b]));
+        let mut fitted = BTreeMap::new();
+        for alike in order.chunk_by(|&a, &b| factors[a] == factors[b]) {
+            let group = Vec::from_iter(alike.iter().map(|&place| individuals[place].clone()));
+            fitted.extend(alike.iter().zip(self.fit(observations, &group, Some(&joint.prior / factors[alike[0]]))?));
+        }
+        Ok(fitted.into_values().zip(factors).collect())
     }
 
     pub fn newton<'a>(&self, observations: &'a dyn Conditioned, prior: DMatrix<f64>) -> JointFit<'a> {

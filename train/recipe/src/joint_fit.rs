@@ -13,12 +13,14 @@ use playlike_nn::tensors::{floats, padded, to_host};
 use playlike_nn::{Conditioned, Embedding, ops};
 
 use crate::newton::{Evaluation, Newton};
+use crate::widening::widening;
 
 /// A search begins on a sample of at least so many observations, and goes on to samples that are
 /// [`GROWTH`] times as large. So most steps are cheap, however long the history.
 const FIRST_SAMPLE: usize = 1000;
 const GROWTH: usize = 4;
 
+#[derive(Clone)]
 pub struct Individual<'a> {
     /// Also the mean of any prior.
     pub start: &'a Embedding,
@@ -117,6 +119,13 @@ impl JointFit<'_> {
                 first = end;
             }
         }
+    }
+
+    /// By how much the prior is too narrow for this individual's first sample: 1 if it is not.
+    pub fn widening(&self, individual: &Individual) -> f64 {
+        let rows = Search::new(self, individual).sample().map(|row| (individual.start.0.as_slice(), row));
+        let (losses, gradients) = self.evaluate(&Vec::from_iter(rows));
+        widening(&Evaluation::of_terms(&losses, &gradients), &self.prior)
     }
 
     /// The least gain in the summed loss that is worth a step. Chance alone moves the sum by more than

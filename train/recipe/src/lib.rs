@@ -14,6 +14,7 @@ mod joint_fit;
 mod matching;
 mod newton;
 mod prototypes;
+mod widening;
 
 pub use fitter::{EmbeddingFitter, FitError, FitMethod};
 pub use joint_fit::{Fitted, Individual, JointFit};

@@ -31,7 +31,7 @@ impl Evaluation {
         }
     }
 
-    fn is_finite(&self) -> bool {
+    pub fn is_finite(&self) -> bool {
         self.loss.is_finite() && self.information.iter().all(|value| value.is_finite())
     }
 }

@@ -6,7 +6,7 @@ use playlike_chess::Rating;
 use playlike_data::{PlyFilter, name_key};
 use playlike_engine::config::rules::{Problem, not_negative, optimiser, positive, require, share, within};
 use playlike_eval::Method;
-use playlike_model::{Architecture, MemoryConfig};
+use playlike_model::{Architecture, MatcherKind, MemoryConfig, Tokenisation};
 use playlike_recipe::LearnedPrior;
 use playlike_regan::analysis::DEEPEST;
 use playlike_regan::fit;
@@ -17,6 +17,8 @@ use super::Config;
 const MAX_MOVES_IN_A_SET: usize = 4096;
 /// In a batch or the validation set, at 288 bytes each.
 const MAX_MOVES_HELD: usize = 1 << 22;
+/// Each takes about 40 kB in a training step.
+const MAX_QUERIES_AT_ONCE: usize = 1 << 16;
 const MAX_SIMULATED_GAMES: usize = 100_000_000;
 
 fn distinct(key: &str, names: &[String]) -> Result<(), Problem> {
@@ -26,7 +28,7 @@ fn distinct(key: &str, names: &[String]) -> Result<(), Problem> {
 }
 
 pub fn values(config: &Config) -> Result<(), Problem> {
-    let Config { data, population, enrich, matcher, adapt, unfrozen, sweep, .. } = config;
+    let Config { data, population, enrich, matcher, episodes, adapt, unfrozen, sweep, .. } = config;
     not_negative("checkpoint_seconds", config.checkpoint_seconds)?;
     share("data.validation_share", data.validation_share)?;
     let is_rating = data.assume_rating.is_none_or(|rating| (Rating(1)..=Rating::MAX).contains(&rating));
@@ -41,6 +43,12 @@ pub fn values(config: &Config) -> Result<(), Problem> {
     distinct("prototypes.names", &config.prototypes.names)?;
     let is_range = config.prototypes.ratings.is_none_or(|[lowest, highest]| lowest <= highest);
     require("prototypes.ratings", is_range, "must be the lowest rating and then the highest, such as [1600, 1999]")?;
+    distinct("test.held_out", &config.test.held_out)?;
+    require(
+        "sweep.on_held_out",
+        !sweep.on_held_out || !config.test.held_out.is_empty(),
+        "needs some names in `test.held_out`",
+    )?;
     distinct("test.names", &config.test.names)?;
     config.model.as_ref().map_or(Ok(()), Architecture::check).map_err(|problem| ("model".into(), problem))?;
     matcher.architecture().check().map_err(|problem| ("matcher.transformer".into(), problem))?;
@@ -48,6 +56,10 @@ pub fn values(config: &Config) -> Result<(), Problem> {
     optimiser("population", population.optimisation())?;
     optimiser("enrich", enrich.optimisation())?;
     optimiser("matcher", matcher.optimisation())?;
+    optimiser("episodes", episodes.optimisation())?;
+    let at_once = episodes.queries.get().saturating_mul(episodes.micro_batch_size.get().min(episodes.batch_size.get()));
+    let limit = format!("times `episodes.micro_batch_size` must be at most {MAX_QUERIES_AT_ONCE}");
+    require("episodes.queries", at_once <= MAX_QUERIES_AT_ONCE, &limit)?;
     optimiser("adapt", adapt.optimisation())?;
     optimiser("unfrozen", unfrozen.optimisation())?;
     for (stage, dropout, loss) in
@@ -80,6 +92,7 @@ pub fn values(config: &Config) -> Result<(), Problem> {
     within("adapt.learned_prior.matcher_share", matcher_share, 0.0..=1.0)?;
     within("adapt.memory.reach", adapt.memory.bandwidth, MemoryConfig::RANGE)?;
     within("adapt.memory.doubt", adapt.memory.pseudo_count, MemoryConfig::RANGE)?;
+    within("adapt.memory.book_prior", adapt.memory.book_prior, MemoryConfig::RANGE)?;
 
     within("regan.depth", config.regan.depth.unwrap_or(1) as f64, 1.0..=DEEPEST as f64)?;
     let is_plain = config.regan.fit != fit::Method::DepthWeighted;
@@ -101,7 +114,11 @@ pub fn values(config: &Config) -> Result<(), Problem> {
         "has a seed twice; remove one",
     )?;
     sweep.axes().map_err(|problem| ("sweep.grid".into(), problem))?;
+    let by_squares = config.model.as_ref().is_none_or(|model| model.tokens == Tokenisation::Squares);
+    let needs_squares = "the likelihood matcher needs `model.tokens = \"squares\"`";
+    require("adapt.matcher", by_squares || adapt.matcher() == MatcherKind::Network, needs_squares)?;
+    require("sweep.methods", by_squares || !sweep.methods.contains(&Method::LikelihoodInit), needs_squares)?;
     let lends = |method: &Method| (Method::Prototype..=Method::PrototypePriorMemory).contains(method);
-    let can_lend = !sweep.methods.contains(&Method::OtherPlayer) || sweep.methods.iter().any(lends);
+    let can_lend = sweep.methods.iter().all(|&method| method < Method::OtherPlayer) || sweep.methods.iter().any(lends);
     require("sweep.methods", can_lend, "has `other-player`, which borrows the embeddings of `prototype`; add that too")
 }

@@ -50,6 +50,7 @@ pub struct Config {
     pub population: PopulationConfig,
     pub enrich: EnrichConfig,
     pub matcher: MatcherConfig,
+    pub episodes: EpisodesConfig,
     pub adapt: AdaptConfig,
     pub unfrozen: UnfrozenConfig,
     pub sweep: SweepConfig,
@@ -77,7 +78,7 @@ pub struct DataConfig {
     pub keep_unterminated: bool,
     pub encoding: Option<TextEncoding>,
     pub validation_share: f64,
-    /// Whether the networks also learn the first ten plies, which are never scored.
+    /// Whether the networks also learn the first ten plies, where the filter does not score them.
     pub openings: bool,
     pub shuffle_games: NonZeroUsize,
     /// Simulated players in place of files.
@@ -123,6 +124,8 @@ impl PrototypesConfig {
 pub struct TestConfig {
     /// If empty, the `per_bin` most frequent players of each rating bin who are not prototypes.
     pub names: Vec<String>,
+    /// People of `data.prototypes` whom no stage learns from, so that settings can be chosen on them.
+    pub held_out: Vec<String>,
     pub per_bin: usize,
     /// How many of each player's last positions are scored.
     pub positions: NonZeroUsize,

@@ -7,7 +7,7 @@ use playlike_data::Window;
 use playlike_data::batches::Balance;
 use playlike_engine::settings::Validation;
 use playlike_engine::with_optimiser_keys;
-use playlike_model::MemoryConfig;
+use playlike_model::{MatcherKind, MemoryConfig};
 use playlike_nn::{Dropout, MatcherArchitecture, Size, TransformerSizes};
 use playlike_recipe::{FitMethod, LearnedPrior};
 use serde::{Deserialize, Serialize};
@@ -42,7 +42,7 @@ with_optimiser_keys! {
         pub population_share: f64,
         /// AdamW, if not given.
         pub optimiser: Option<NetworkOptimiser>,
-        /// The share of the targets that comes from the Maia-1 ensemble, in positions of the kind that it knows.
+        /// The share of the targets that comes from the Maia-1 ensemble, in the population's positions that it knows.
         pub distil: Option<f64>,
         pub freeze_tower: bool,
         pub log_every: NonZeroU64,
@@ -68,12 +68,29 @@ with_optimiser_keys! {
 }
 
 with_optimiser_keys! {
+    /// An example is an episode: some games of one prototype to remember, and `queries` of their later positions.
+    EpisodesConfig {
+        /// Whether a run has this stage.
+        pub enabled: bool,
+        /// A model whose memory network and think-time head to start from. Its other weights are not used.
+        pub heads_from: Option<PathBuf>,
+        /// How many of each prototype's latest positions the episodes are drawn from.
+        pub positions: NonZeroUsize,
+        pub queries: NonZeroUsize,
+        pub log_every: NonZeroU64,
+        pub validation: Validation,
+    }
+}
+
+with_optimiser_keys! {
     /// Of the optimiser's keys, Newton's method reads only `steps`, as a limit, and `micro_batch_size`.
     AdaptConfig {
         pub optimiser: FitMethod,
         /// For Newton's method: the precision of a Gaussian prior around the start.
         pub prior: f64,
         pub window: Window,
+        /// The paper's network, if not given.
+        pub matcher: Option<MatcherKind>,
         /// How many prototypes the start is the weighted mean of.
         pub top_k: NonZeroUsize,
         /// Divides the matcher's logits before the softmax that weights them.
@@ -101,11 +118,31 @@ pub struct Memory {
     pub bandwidth: f64,
     #[serde(rename = "doubt")]
     pub pseudo_count: f64,
+    pub book_prior: f64,
+    /// Whether a model's trained memory network is used, where it has one. The settings above are then idle.
+    pub learned: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MemoryKind {
+    Knn,
+    /// Where the model has a memory network, and otherwise as `Knn`.
+    Learned,
+}
+
+impl AdaptConfig {
+    pub fn matcher(&self) -> MatcherKind {
+        self.matcher.unwrap_or(MatcherKind::Network)
+    }
 }
 
 impl Memory {
+    pub fn kind(self) -> MemoryKind {
+        if self.learned { MemoryKind::Learned } else { MemoryKind::Knn }
+    }
+
     pub fn config(self) -> MemoryConfig {
-        MemoryConfig { bandwidth: self.bandwidth, pseudo_count: self.pseudo_count }
+        MemoryConfig { bandwidth: self.bandwidth, pseudo_count: self.pseudo_count, book_prior: Some(self.book_prior) }
     }
 }
 

@@ -27,6 +27,8 @@ pub struct SweepConfig {
     pub timing: Option<Timing>,
     /// The most validation positions that each prototype is scored on, for the paper's Figure 3.
     pub prototype_positions: usize,
+    /// Whether to score the people of `test.held_out`, in place of the test players.
+    pub on_held_out: bool,
     /// Empty for the config's one `seed`.
     pub seeds: Vec<u64>,
     /// Config keys, each with a list of values.

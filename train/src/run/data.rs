@@ -35,6 +35,15 @@ impl Datasets {
     pub fn roster_of(&self, names: &[String]) -> Roster {
         Roster::with_spellings(names, [&self.population, &self.prototypes, &self.test])
     }
+
+    /// Whether any of these people plays in the population's or the prototypes' games.
+    pub fn train_on_any(&self, names: &[String]) -> Result<bool, TrainError> {
+        let (roster, mut is_found) = (self.roster_of(names), false);
+        for dataset in [&self.population, &self.prototypes].into_iter().filter(|_| !names.is_empty()) {
+            dataset.for_each_player(&mut |player| is_found |= roster.place_of(&player.name).is_some())?;
+        }
+        Ok(is_found)
+    }
 }
 
 pub fn derived_folder(parent: &Path, label: &str, made_from: &str) -> PathBuf {

@@ -31,11 +31,11 @@ impl Run<'_> {
         if is_done || self.ranks.ask_leader(|| self.take_over(stage, &settings))? {
             let mut model = ChessModel::load(&folder, &self.compute.device)?;
             let record = model.provenance.get(&stage.to_string()).cloned().unwrap_or_default();
-            // A model that was kept from more players than are tested now has still seen none of them.
+            // Other people may be tested now, as long as the model has seen none of them.
             let held_out = &record["settings"]["test"];
             let [then, now] = [held_out, &settings["test"]]
                 .map(|test| BTreeSet::<String>::deserialize(&test["names"]).unwrap_or_default());
-            if now.is_subset(&then) {
+            if !self.datasets.train_on_any(&Vec::from_iter(now.difference(&then).cloned()))? {
                 settings["test"] = held_out.clone();
             }
             require_unchanged(&folder, &record["settings"], &settings)?;
@@ -61,6 +61,10 @@ impl Run<'_> {
                 let frozen = freeze(start);
                 (self.train_matcher(&frozen, &settings)?, Some(frozen))
             }
+            Stage::Episodes => {
+                let frozen = freeze(start);
+                (self.train_episodes(&frozen, &settings)?, Some(frozen))
+            }
         };
         let (version, device) = (env!("CARGO_PKG_VERSION"), self.compute.kind.to_string());
         let (loss, top1) = (validated.map(|each| each.loss), validated.and_then(|each| each.top1));
@@ -75,7 +79,7 @@ impl Run<'_> {
             false => Ok(ChessModel::load(&folder, &self.compute.device)?),
         })?;
         let frozen = match warm {
-            Some(frozen) => frozen.with_matcher(model.matcher),
+            Some(frozen) => frozen.with_parts_of(model),
             None => freeze(model),
         };
         Ok(Finished { frozen, report: StageReport { steps, loss, top1, model: folder, rank_checksums } })
@@ -122,6 +126,7 @@ impl Run<'_> {
             }
             (None, Stage::Enrich) => earlier(Stage::Population),
             (None, Stage::Matcher) => earlier(Stage::Enrich),
+            (None, Stage::Episodes) => earlier(Stage::Matcher),
         }
     }
 
@@ -132,6 +137,7 @@ impl Run<'_> {
             Stage::Population => (json!(config.population), &datasets.population),
             Stage::Enrich => (json!(config.enrich), &players.prototype_games),
             Stage::Matcher => (json!(config.matcher), &players.prototype_games),
+            Stage::Episodes => (json!(config.episodes), &players.prototype_games),
         };
         let is_random = stage == Stage::Population && config.population.init_from.is_none();
         let data = &config.data;
@@ -143,7 +149,7 @@ impl Run<'_> {
             "mixed in": (stage == Stage::Enrich && config.enrich.population_share > 0.0)
                 .then(|| json!({ "games": datasets.population.checksum(), "balance": config.population.balance })),
             "data": { "validation_share": data.validation_share, "openings": data.openings, "shuffle_games": data.shuffle_games },
-            "test": { "names": BTreeSet::from_iter(players.test.iter().map(|name| name_key(name))) },
+            "test": { "names": BTreeSet::from_iter(players.kept_out.iter().map(|name| name_key(name))) },
             "prototypes": (stage != Stage::Population).then_some(&config.prototypes),
             stage.to_string(): own,
         })

@@ -127,6 +127,12 @@ impl<'a> Run<'a> {
 
     /// Trains one stage, or finds it done. The stages that it builds on must be done.
     pub fn train(&self, stage: Stage) -> Result<StageReport, TrainError> {
+        if !Stage::of_run(&self.config).contains(&stage) {
+            return Err(self
+                .layers
+                .error("episodes.enabled", "set it to true, so that sweeps use this stage too")
+                .into());
+        }
         self.require_enough_for_all_ranks(stage)?;
         Ok(self.finish(stage, &[stage])?.report)
     }
@@ -139,8 +145,9 @@ impl<'a> Run<'a> {
     /// Trains whatever is not done, then sweeps.
     pub fn complete(&self) -> Result<Results, TrainError> {
         self.require_prototypes()?;
-        Stage::ALL.into_iter().try_for_each(|stage| self.require_enough_for_all_ranks(stage))?;
-        self.sweep_after_training(&Stage::ALL)
+        let stages = Stage::of_run(&self.config);
+        stages.iter().try_for_each(|&stage| self.require_enough_for_all_ranks(stage))?;
+        self.sweep_after_training(stages)
     }
 
     fn sweep_after_training(&self, may_train: &[Stage]) -> Result<Results, TrainError> {
@@ -148,15 +155,19 @@ impl<'a> Run<'a> {
         // Before training, so that a missing engine or network does not show days in.
         let judge = if self.ranks.is_leader() { self.judge()? } else { None };
         if !may_train.is_empty() {
-            baselines::open(&self.layers, &self.config.sweep, &Device::flex())?;
+            baselines::open(&self.layers, &self.config, None, &Device::flex())?;
         }
         let needs = |stage| {
             may_train.contains(&stage) || self.config.sweep.methods.iter().any(|&m| Stage::behind(m) == Some(stage))
         };
         let finish = |stage| needs(stage).then(|| self.finish(stage, may_train)).transpose();
         let population = finish(Stage::Population)?;
-        // The matcher's model is the enriched one with a matcher beside it.
-        let enriched = finish(Stage::Matcher)?.map_or_else(|| finish(Stage::Enrich), |matcher| Ok(Some(matcher)))?;
+        // The later stages' models are the enriched one with more beside it.
+        let enriched = match needs(Stage::Matcher) {
+            true if self.config.episodes.enabled => Some(self.finish(Stage::Episodes, may_train)?),
+            true => finish(Stage::Matcher)?,
+            false => finish(Stage::Enrich)?,
+        };
         self.ranks.leader_first(|| match self.ranks.is_leader() {
             true => self.results_of(population.as_ref(), enriched.as_ref(), judge.as_ref()),
             // Nobody sees the others' results.

@@ -46,7 +46,7 @@ impl Plan {
         let config = Config::resolve(layers)?;
         let sources = Sources::find(layers, &config)?;
         StartingModels::inspect(layers, &config)?;
-        baselines::open(layers, &config.sweep, &Device::flex())?;
+        baselines::open(layers, &config, None, &Device::flex())?;
 
         let model = match &config.population.init_from {
             Some(path) => load_network(path, &Device::flex())?.with_prototypes(Vec::new()),

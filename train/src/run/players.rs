@@ -20,7 +20,10 @@ pub struct Players {
     /// For each prototype, when the games that count begin.
     since: Vec<PlayedAt>,
     pub prototype_games: Dataset,
+    /// Those whom the sweep scores.
     pub test: Vec<String>,
+    /// The test players and the held-out people. No stage sees a game of theirs.
+    pub kept_out: Vec<String>,
     pub test_games: Dataset,
     /// The most positions that any test player has to adapt on.
     longest_history: usize,
@@ -29,12 +32,23 @@ pub struct Players {
 impl Players {
     pub fn choose(layers: &Layers, config: &Config, datasets: &Datasets, folder: &Path) -> Result<Self, TrainError> {
         let (prototype_names, test) = names(config, datasets)?;
+        let kept_out = [&test[..], &config.test.held_out].concat();
+        // A mistyped name would leave its person in the training games.
+        for name in &config.test.held_out {
+            datasets.prototypes.history(name).map_err(|problem| layers.error("test.held_out", problem))?;
+        }
+        let (test, test_source) = if config.sweep.on_held_out {
+            (config.test.held_out.clone(), &datasets.prototypes)
+        } else {
+            (test, &datasets.test)
+        };
         let mut players = Self {
             prototypes: Vec::new(),
             since: Vec::new(),
             prototype_games: extract(&datasets.prototypes, &prototype_names, "chosen-prototypes", folder)?,
-            test_games: extract(&datasets.test, &test, "chosen-test", folder)?,
+            test_games: extract(test_source, &test, "chosen-test", folder)?,
             test,
+            kept_out,
             longest_history: 0,
         };
         // The whole dataset is asked again, as only it can suggest the names that were meant.
@@ -42,7 +56,7 @@ impl Players {
             chosen.history(name).or_else(|_| all.history(name)).map_err(|problem| layers.error(key, problem))
         };
 
-        let test_roster = datasets.roster_of(&players.test);
+        let test_roster = datasets.roster_of(&players.kept_out);
         for name in &prototype_names {
             let mut games = history(&players.prototype_games, &datasets.prototypes, "prototypes.names", name)?;
             games.retain(|game| !test_roster.plays_in(game));
@@ -61,8 +75,8 @@ impl Players {
             }
         }
         for name in &players.test {
-            let mut games = history(&players.test_games, &datasets.test, "test.names", name)?
-                .with_limits(config.test.min_clock, None);
+            let mut games =
+                history(&players.test_games, test_source, "test.names", name)?.with_limits(config.test.min_clock, None);
             games.split_off_last(config.test.positions.get());
             players.longest_history = players.longest_history.max(games.positions());
         }
@@ -98,19 +112,24 @@ fn names(config: &Config, datasets: &Datasets) -> Result<(Vec<String>, Vec<Strin
     };
 
     let test = named(&config.test.names, Simulation::test_names);
-    let held_out = datasets.roster_of(test.as_deref().unwrap_or_default());
+    let held_out = datasets.roster_of(&[test.as_deref().unwrap_or_default(), &config.test.held_out].concat());
     let mut prototypes = match named(&config.prototypes.names, Simulation::prototype_names) {
         Some(names) => names,
         None => frequent(&datasets.prototypes, &held_out, config.prototypes.per_bin, config.prototypes.min_positions)?,
     };
     for name in prototypes.extract_if(.., |name| held_out.place_of(name).is_some()) {
-        tracing::info!("{name:?} is a test player, and so is held out of the prototypes");
+        tracing::info!("{name:?} is tested on or held out, and so is no prototype");
     }
     let smallest_budget = config.sweep.budgets.iter().min().map_or(0, |budget| budget.get());
     let needed = config.test.positions.get().saturating_add(smallest_budget) as u64;
     let test = match test {
         Some(names) => names,
-        None => frequent(&datasets.test, &datasets.roster_of(&prototypes), config.test.per_bin, needed)?,
+        None => frequent(
+            &datasets.test,
+            &datasets.roster_of(&[&prototypes[..], &config.test.held_out].concat()),
+            config.test.per_bin,
+            needed,
+        )?,
     };
     Ok((prototypes, test))
 }
@@ -124,7 +143,7 @@ impl Run<'_> {
     pub(super) fn split_filter(&self, conditioning: Conditioning) -> SplitFilter {
         SplitFilter {
             conditioning,
-            test_players: self.datasets.roster_of(&self.players.test),
+            test_players: self.datasets.roster_of(&self.players.kept_out),
             validation_share: self.config.data.validation_share,
             openings: self.config.data.openings,
         }

@@ -40,18 +40,23 @@ impl<'a> Run<'a> {
     ) -> Result<Results, TrainError> {
         let Self { config, players, folder, .. } = self;
         let matcher = enriched.and_then(|stage| stage.frozen.model().matcher.as_ref());
-        let matcher_top1 = enriched.and_then(|stage| stage.report.top1).filter(|_| matcher.is_some());
+        let record =
+            enriched.filter(|_| matcher.is_some()).and_then(|stage| stage.frozen.model().provenance.get("matcher"));
+        let matcher_top1 = record.and_then(|record| record["top1"].as_f64());
         let [population, enriched] = [population, enriched].map(|stage| stage.map(|stage| &stage.frozen));
-        let baselines = baselines::open(&self.layers, &config.sweep, &self.compute.device)?;
+        let trained = enriched.or(population).map(|frozen| frozen.model().architecture());
+        let baselines = baselines::open(&self.layers, config, trained, &self.compute.device)?;
         let mut settings = json!({
             "seed": config.seed,
             "population": population.map(|frozen| frozen.model().checksum()),
             "enriched": enriched.map(|frozen| frozen.model().checksum()),
             "matcher": matcher.map(|matcher| Weights::of(matcher).checksum()),
+            "episodes": enriched.and_then(|frozen| frozen.model().heads.as_ref()).map(|heads| Weights::of(heads).checksum()),
+            "maia1-blend": baselines.contains_key(&Method::Maia1Blend).then(|| json!(trained.or(config.model.as_ref()).map(|each| &each.maia1))),
             "maia1": baselines.contains_key(&Method::Maia1),
             "regan": judge.map(|judge| json!({ "judge": judge.settings(), "fit": config.regan.fit })),
             "games": players.test_games.checksum(),
-            "test": { "names": players.test, "positions": config.test.positions },
+            "test": { "names": players.test, "positions": config.test.positions, "min_clock": config.test.min_clock },
             "adapt": config.adapt,
             "unfrozen": config.unfrozen,
             "sweep": config.sweep,
@@ -64,9 +69,9 @@ impl<'a> Run<'a> {
             return self.with_report(earlier);
         }
 
-        for method in [Method::Maia1, Method::Maia3] {
+        for (method, networks) in [(Method::Maia1, "maia1"), (Method::Maia1Blend, "maia1"), (Method::Maia3, "maia3")] {
             if config.sweep.methods.contains(&method) && !baselines.contains_key(&method) {
-                tracing::info!("the sweep has no `{method}` row; `playlike fetch {method}` would add it");
+                tracing::info!("the sweep has no `{method}` row; `playlike fetch {networks}` would add it");
             }
         }
         self.record()?;
@@ -77,6 +82,7 @@ impl<'a> Run<'a> {
             Findings { matcher_top1, simulated: config.data.simulate.is_some(), settings, ..Findings::default() };
         if self.shard.is_whole() {
             sweep.score_other_players(&mut results_by_player)?;
+            findings.identification = sweep.identification()?;
             (findings.prototypes, findings.embeddings) = (sweep.prototypes()?, sweep.embeddings(&results_by_player));
         }
         let mut results = Results::new(Findings {

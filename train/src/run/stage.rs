@@ -17,35 +17,45 @@ pub enum Stage {
     Population,
     Enrich,
     Matcher,
+    Episodes,
 }
 
 impl Stage {
-    pub(super) const ALL: [Self; 3] = [Self::Population, Self::Enrich, Self::Matcher];
+    pub(super) const ALL: [Self; 4] = [Self::Population, Self::Enrich, Self::Matcher, Self::Episodes];
+
+    /// Those that a run of this config trains.
+    pub(super) fn of_run(config: &Config) -> &'static [Self] {
+        if config.episodes.enabled { &Self::ALL } else { &Self::ALL[..3] }
+    }
 
     pub(super) fn init_from(self, config: &Config) -> Option<&Path> {
         match self {
             Self::Population => config.population.init_from.as_deref(),
             Self::Enrich => config.enrich.init_from.as_deref(),
             Self::Matcher => config.matcher.init_from.as_deref(),
+            Self::Episodes => None,
         }
     }
 
     /// With the steps between lines of the log.
     pub(super) fn loop_settings(self, config: &Config) -> (Optimisation, NonZeroU64, Validation) {
-        let Config { population, enrich, matcher, .. } = config;
+        let Config { population, enrich, matcher, episodes, .. } = config;
         match self {
             Self::Population => (population.optimisation(), population.log_every, population.validation),
             Self::Enrich => (enrich.optimisation(), enrich.log_every, enrich.validation),
             Self::Matcher => (matcher.optimisation(), matcher.log_every, matcher.validation),
+            Self::Episodes => (episodes.optimisation(), episodes.log_every, episodes.validation),
         }
     }
 
     /// The model that a sweep's method is built on.
     pub(super) fn behind(method: Method) -> Option<Self> {
         match method {
-            Method::ReganRating | Method::Regan | Method::Maia1 | Method::Maia3 => None,
+            Method::ReganRating | Method::Regan | Method::Maia1 | Method::Maia1Blend | Method::Maia3 => None,
             Method::Population | Method::PopulationStrength => Some(Self::Population),
-            Method::StrengthInit | Method::Strength => Some(Self::Enrich),
+            Method::StrengthInit | Method::NoClock | Method::Book | Method::LikelihoodInit | Method::Strength => {
+                Some(Self::Enrich)
+            }
             _ => Some(Self::Matcher),
         }
     }

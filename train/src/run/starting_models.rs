@@ -18,6 +18,8 @@ use crate::models::load_network;
 /// The key in a model's provenance for everyone who was a prototype of it or of its ancestors.
 const ENRICHED_ON: &str = "enriched_on";
 
+const HEADS_FROM: &str = "episodes.heads_from";
+
 fn enriched_on(model: &ChessModel) -> BTreeSet<String> {
     let earlier = model.provenance.get(ENRICHED_ON).and_then(|names| BTreeSet::deserialize(names).ok());
     earlier.into_iter().flatten().chain(model.prototypes.iter().map(|prototype| prototype.name.clone())).collect()
@@ -30,8 +32,8 @@ pub fn remember_prototypes(model: &mut ChessModel) {
 
 #[derive(Default)]
 pub struct StartingModels {
-    /// Each name, with the stage whose starting model has learned from that player.
-    known_players: Vec<(Stage, String)>,
+    /// Each name, after the key whose model has learned from that player.
+    known_players: Vec<(String, String)>,
     /// The prototypes of `matcher.init_from`, whose games the matcher will need.
     to_be_matched: Vec<String>,
 }
@@ -48,7 +50,7 @@ impl StartingModels {
             let Some(path) = stage.init_from(config) else { continue };
             let key = format!("{stage}.init_from");
             let model = load_network(path, &Device::flex()).map_err(|problem| layers.error(&key, problem))?;
-            found.known_players.extend(enriched_on(&model).into_iter().map(|name| (stage, name)));
+            found.known_players.extend(enriched_on(&model).into_iter().map(|name| (key.clone(), name)));
             if stage == Stage::Matcher {
                 if model.prototypes.is_empty() {
                     return Err(layers.error(&key, "this model has no prototypes; give an enriched one").into());
@@ -56,14 +58,23 @@ impl StartingModels {
                 found.to_be_matched = model.prototypes.into_iter().map(|prototype| prototype.name).collect();
             }
         }
+        if let Some(path) = config.episodes.heads_from.as_deref().filter(|_| config.episodes.enabled) {
+            let model = load_network(path, &Device::flex()).map_err(|problem| layers.error(HEADS_FROM, problem))?;
+            if model.heads.is_none() {
+                return Err(layers
+                    .error(HEADS_FROM, "this model has had no `episodes` stage; give one that has")
+                    .into());
+            }
+            found.known_players.extend(enriched_on(&model).into_iter().map(|name| (HEADS_FROM.into(), name)));
+        }
         Ok(found)
     }
 
     pub fn check_against(&self, layers: &Layers, players: &Players) -> Result<(), TrainError> {
-        let tested = Roster::new(&players.test);
-        if let Some((stage, name)) = self.known_players.iter().find(|(_, name)| tested.place_of(name).is_some()) {
+        let tested = Roster::new(&players.kept_out);
+        if let Some((key, name)) = self.known_players.iter().find(|(_, name)| tested.place_of(name).is_some()) {
             let problem = format!("this model was trained on {name:?}, who is a test player; test on someone else");
-            return Err(layers.error(&format!("{stage}.init_from"), problem).into());
+            return Err(layers.error(key, problem).into());
         }
         let chosen = Roster::new(players.prototypes.iter().map(|prototype| &prototype.name));
         self.to_be_matched.iter().find(|name| chosen.place_of(name).is_none()).map_or(Ok(()), |name| {

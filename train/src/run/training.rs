@@ -1,4 +1,4 @@
-//! The three stages that make a model: each one's objective, and the loop around it.
+//! The stages that make a model: each one's objective, and the loop around it.
 
 use playlike_core::seed::Seed;
 use playlike_data::DataError;
@@ -8,13 +8,14 @@ use playlike_data::dataset::Dataset;
 use playlike_engine::config::require_unchanged;
 use playlike_engine::{Callbacks, Checkpoints, Objective, Trained, Trainer, memory};
 use playlike_model::backbone::maia1::Teacher;
-use playlike_model::{ChessModel, Frozen, ModelError, Prototype};
+use playlike_model::{ChessModel, EpisodeHeads, Frozen, ModelError, Prototype};
 use playlike_nn::Matcher;
 use serde_json::Value;
 
 use super::{Run, Stage};
 use crate::TrainError;
-use crate::stages::{Examples, Imitation, matching};
+use crate::models::load_on_cpu;
+use crate::stages::{Episodes, Examples, Imitation, matching};
 
 impl Run<'_> {
     pub(super) fn train_population(
@@ -91,6 +92,39 @@ impl Run<'_> {
         )
     }
 
+    pub(super) fn train_episodes(&self, frozen: &Frozen, settings: &Value) -> Result<Trained<ChessModel>, TrainError> {
+        let (stage, config, start) = (Stage::Episodes, &self.config.episodes, frozen.model());
+        let (seed, embeddings) = (self.seed_of(stage), start.prototype_embeddings());
+        let prototypes = start.prototypes.iter().zip(&embeddings).map(|(prototype, embedding)| {
+            Ok((self.players.prototype_history(&prototype.name)?, frozen.predictor(Some(embedding))))
+        });
+        let split_filter = self.split_filter(self.players.prototypes_as_conditioning());
+        let mut objective = Episodes::read(prototypes, config, &split_filter, seed, self.progress)?;
+        objective.part = self.ranks.part;
+        if objective.people.is_empty() {
+            return Err(self
+                .layers
+                .error("episodes.positions", "no prototype has two games in so many; raise it")
+                .into());
+        }
+        let given =
+            config.heads_from.as_deref().map(load_on_cpu).transpose()?.map_or(start.heads.clone(), |other| other.heads);
+        let fresh = EpisodeHeads::new(!objective.timed[0].is_empty(), seed.named("weights").0);
+        let heads = match given {
+            Some(given) => EpisodeHeads { think_time: given.think_time.or(fresh.think_time), ..given },
+            None => fresh,
+        };
+        let as_model = |heads| ChessModel { heads: Some(heads), ..start.clone() };
+        self.train_stage(
+            stage,
+            settings,
+            &objective,
+            heads,
+            objective.validation_episodes(config.validation.size),
+            &as_model,
+        )
+    }
+
     /// With two examples for each rank, even a batch that is mixed from two streams has something for everyone.
     pub(super) fn require_enough_for_all_ranks(&self, stage: Stage) -> Result<(), TrainError> {
         let least = 2 * self.ranks.part.count();
@@ -153,7 +187,11 @@ impl Run<'_> {
         let name = stage.to_string();
         let callbacks = Callbacks {
             stage: &name,
-            examples: if stage == Stage::Matcher { "sets" } else { "positions" },
+            examples: match stage {
+                Stage::Population | Stage::Enrich => "positions",
+                Stage::Matcher => "sets",
+                Stage::Episodes => "episodes",
+            },
             settings,
             checkpoints,
             run_folder: &self.folder,

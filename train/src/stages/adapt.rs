@@ -1,17 +1,21 @@
 //! Adapting to an unseen player (Maia4All, section 3.3): where their embedding starts, and fitting it.
 
+use std::sync::Once;
+
 use playlike_chess::{Decision, Rating};
 use playlike_core::seed::Seed;
-use playlike_data::History;
-use playlike_model::{Adaptable, KnnMemory, PlayingAs, Prototype, PrototypeShare};
+use playlike_model::{Adaptable, KnnMemory, LearnedMemory, MatcherKind, Memory, Pace, Prototype, PrototypeShare};
 use playlike_nn::Embedding;
 use playlike_recipe::{DMatrix, EmbeddingFitter, FitMethod, Individual, Init, Prototypes};
 
 use crate::TrainError;
-use crate::config::{AdaptConfig, Config};
+use crate::config::{AdaptConfig, Config, MemoryKind};
 
 /// Newton's method takes the eigenvectors of an E x E matrix at every step, and the learned prior once.
 const WIDEST_FOR_NEWTON: usize = 1024;
+
+/// Some people are unusual. A prior that has to be widened this much is at fault itself.
+const WIDENING_WORTH_A_WARNING: f64 = 64.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Prior {
@@ -54,9 +58,12 @@ impl<'a> PlayerFitter<'a> {
     }
 
     /// Prototype-informed: the weighted mean of the embeddings of the matcher's top k.
-    pub fn prototype_start(&self, decisions: &[Decision]) -> Result<Init, TrainError> {
+    pub fn prototype_start(&self, matcher: MatcherKind, decisions: &[Decision]) -> Result<Init, TrainError> {
         let AdaptConfig { top_k, temperature, learned_prior, .. } = self.config;
-        let logits = self.model.match_prototypes(decisions).ok_or(TrainError::NoMatcher)?;
+        let logits = self.model.match_prototypes(matcher, decisions).ok_or(match matcher {
+            MatcherKind::Network => TrainError::NoMatcher,
+            MatcherKind::Likelihood => TrainError::NoLikelihoodMatcher,
+        })?;
         Ok(self.prototypes.init(
             &logits,
             top_k.get(),
@@ -87,14 +94,39 @@ impl<'a> PlayerFitter<'a> {
             all.extend(decisions);
         }
         all.iter().try_for_each(|each: &&Decision| self.model.check(&each.situation))?;
-        let precision = self.precision(prior)?;
-        Ok(self.embeddings.fit(&*self.model.observe(&all), &individuals, precision)?)
+        let (precision, observations) = (self.precision(prior)?, self.model.observe(&all));
+        let (Prior::Learned, Some(learned)) = (prior, &precision) else {
+            return Ok(self.embeddings.fit(&*observations, &individuals, precision)?);
+        };
+        let (embeddings, factors): (_, Vec<f64>) =
+            self.embeddings.fit_widening(&*observations, &individuals, learned.clone())?.into_iter().unzip();
+        if let Some(factor) = factors.into_iter().find(|&factor| factor >= WIDENING_WORTH_A_WARNING) {
+            static SAID: Once = Once::new();
+            SAID.call_once(|| {
+                tracing::warn!(
+                    "the learned prior is too narrow for these games, so its variance is multiplied by {factor}. \
+                     A longer enrichment, or a higher `enrich.embedding_learning_rate`, would give a better one"
+                );
+            });
+        }
+        Ok(embeddings)
     }
 
-    /// A memory of `decisions`, which are from `history`, and of their games' openings.
-    pub fn memory(&self, embedding: &Embedding, history: &History, decisions: &[Decision]) -> KnnMemory {
-        let all = [&history.openings_before(decisions), decisions].concat();
-        KnnMemory::learn(self.config.memory.config(), &PlayingAs(self.model, Some(embedding)), &all)
+    /// What is kept of a player beside their embedding: a memory if a kind is given, and their pace if any move was
+    /// timed. `played` are in the order that they were made.
+    pub fn remember(
+        &self,
+        embedding: &Embedding,
+        kind: Option<MemoryKind>,
+        played: &[Decision],
+    ) -> (Option<Memory>, Option<Pace>) {
+        let predictions =
+            self.model.predict_as(Some(embedding), &Vec::from_iter(played.iter().map(|each| &each.situation)));
+        let memory = kind.map(|kind| match self.model.memory_network().filter(|_| kind == MemoryKind::Learned) {
+            Some(network) => Memory::Learned(LearnedMemory::learn(network, played, &predictions).into()),
+            None => Memory::Knn(KnnMemory::learn(self.config.memory.config(), played, &predictions)),
+        });
+        (memory, Pace::of(played, &predictions))
     }
 
     pub(crate) fn precision(&self, prior: Prior) -> Result<Option<DMatrix<f64>>, TrainError> {

@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 
 use burn::module::Module;
 use burn::tensor::{Device, Int, Tensor};
+use playlike_chess::RatingBin;
 use playlike_core::batches::{Batch, Cursor, shuffled_batches};
 use playlike_core::seed::Seed;
 use playlike_data::batches::{Example, Stream};
@@ -59,7 +60,11 @@ impl Imitation {
         let epoch = batch.next.epoch;
         let seed = |each: &Example| Seed(each.game.0).nth(each.ply.into()).nth(epoch);
         if let Some((teacher, _)) = &self.teacher {
-            let mut known = Vec::from_iter(batch.examples.iter_mut().filter(|each| teacher.knows(&each.situation)));
+            // It knows nobody in particular, and would teach a prototype to be like everyone.
+            let is_of_population = |each: &Example| (each.slots[0] as usize) < RatingBin::COUNT;
+            let mut known = Vec::from_iter(
+                batch.examples.iter_mut().filter(|each| is_of_population(each) && teacher.knows(&each.situation)),
+            );
             let predictions = teacher.predict(&Vec::from_iter(known.iter().map(|each| (&each.situation, seed(each)))));
             known.iter_mut().zip(predictions).for_each(|(each, prediction)| each.teacher = Some(prediction));
         }

@@ -25,6 +25,7 @@ fn settings(server: &Server) -> Settings {
         lichess_database: url(),
         chesscom: url(),
         maia1: url(),
+        maia2200: url(),
         maia2: url(),
         hugging_face: url(),
         contact: Some("me@example.org".into()),

@@ -1,7 +1,9 @@
 //! What the prior and the memory each add to the paper's method.
 
 use maud::html;
-use playlike_eval::Method::{self, Prototype, PrototypeMemory, PrototypePrior, PrototypePriorMemory};
+use playlike_eval::Method::{
+    self, Prototype, PrototypeMemory, PrototypePrior, PrototypePriorKnn, PrototypePriorMemory,
+};
 use playlike_eval::{Difference, paired_difference, paired_games};
 
 use super::{CELLS, INTERVALS, Sweep};
@@ -11,7 +13,7 @@ use crate::page::Section;
 use crate::table::{Table, difference_cell, line, text};
 
 pub fn section(sweep: &Sweep) -> Section {
-    let variants = sweep.among(&[PrototypePrior, PrototypeMemory, PrototypePriorMemory]);
+    let variants = sweep.among(&[PrototypePrior, PrototypeMemory, PrototypePriorKnn, PrototypePriorMemory]);
     let all = [sweep.among(&[Prototype]), variants.clone()].concat();
     let body = (!variants.is_empty()).then(|| {
         html! {

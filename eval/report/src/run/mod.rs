@@ -9,7 +9,9 @@ mod paper_tables;
 mod phases;
 mod players;
 mod prototypes;
+mod slices;
 mod summary;
+mod think_time;
 pub mod training;
 
 use std::collections::BTreeSet;
@@ -40,6 +42,8 @@ pub fn run_report(title: &str, results: &Results, metrics_jsonl: &str, config_to
         Some(map::section(&results.embeddings)),
         of_test_players(players::section),
         of_test_players(phases::section),
+        of_test_players(slices::section),
+        think_time::section(&sweep),
         of_test_players(calibration::section),
         mistakes::section(&sweep),
         Some(training::section(metrics_jsonl)),

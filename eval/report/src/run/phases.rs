@@ -14,7 +14,8 @@ pub fn section(sweep: &Sweep) -> Section {
         html! {
             p {
                 "An endgame has at most " (Phase::ENDGAME_PIECES) " queens, rooks, bishops and knights on the board. "
-                "Otherwise the first " (Phase::OPENING_PLIES) " plies are the opening, and the rest the middlegame. "
+                "Otherwise the opening runs from ply 10 to ply " (Phase::OPENING_PLIES) ", and the rest is the middlegame. "
+                "The first ten plies count in no total, unless the filter was opened. "
                 (CELLS)
             }
             (tables)

@@ -30,6 +30,13 @@ pub fn section(results: &Results) -> Section {
         @if let Some(top1) = results.matcher_top1 {
             p { "The matcher names the right prototype " strong { (percent(top1)) } " of the time." }
         }
+        @if let Some((found, likelihood)) = results.identification.and_then(|found| Some((found, found.likelihood?))) {
+            p {
+                "From about " (found.mean_positions.round()) " validation positions each, the likelihood under each "
+                "embedding names the right one of " (found.prototypes) " prototypes " strong { (percent(likelihood)) } " of the time"
+                @if let Some(network) = found.network { ", and the matcher " (percent(network)) } "."
+            }
+        }
     };
     Section::new("prototypes", "Prototype players", body)
 }

@@ -1,7 +1,7 @@
 //! The headline: what a better population model gains, apart from what knowing the player gains.
 
 use maud::{Markup, html};
-use playlike_eval::Method::{self, Maia1, OtherPlayer, Population, StrengthInit};
+use playlike_eval::Method::{self, Maia1, Maia1Blend, OtherPlayer, OtherPlayerMemory, Population, StrengthInit};
 use playlike_eval::{Difference, Interval};
 
 use super::{INTERVALS, Sweep};
@@ -41,8 +41,12 @@ fn body(sweep: &Sweep) -> Option<Markup> {
     let own = |title, baseline| sweep.own.map(|method| Gain { title, method, baseline });
     let gains = [
         Some(Gain { title: "Population gain", method: unadapted, baseline: Maia1 }),
+        Some(Gain { title: "Of that, over the untrained ensemble", method: unadapted, baseline: Maia1Blend }),
         own("Personal gain", unadapted),
-        embedding.map(|method| Gain { title: "Over another player", method, baseline: OtherPlayer }),
+        match sweep.methods.contains(&OtherPlayerMemory) {
+            true => own("Over another player", OtherPlayerMemory),
+            false => embedding.map(|method| Gain { title: "Over another player", method, baseline: OtherPlayer }),
+        },
         own("Total over Maia-1", Maia1),
     ];
     let is_measured = |gain: &Gain| sweep.budgets.iter().any(|&budget| gain.at(sweep, budget).is_some());
@@ -61,7 +65,7 @@ fn body(sweep: &Sweep) -> Option<Markup> {
             div.columns.cards { @for &gain in &gains { (card(sweep, gain, budget)) } }
             p.note {
                 "The population gain needs only a player's rating. The personal gain is what their games add to "
-                "it. What remains over another player's embedding is particular to the person."
+                "it. What remains over another player's model is particular to the person."
             }
             @if sweep.budgets.len() > 1 {
                 @for metric in Metric::BOTH { (table(sweep, &gains, metric).html()) }
@@ -77,6 +81,8 @@ fn body(sweep: &Sweep) -> Option<Markup> {
 fn card(sweep: &Sweep, gain: Gain, budget: usize) -> Markup {
     let Some(difference) = gain.at(sweep, budget) else { return html! {} };
     let [top1, perplexity] = Metric::BOTH.map(|metric| metric.interval(difference));
+    let over_players =
+        sweep.results.row(budget, gain.method).and_then(|row| row.versus_over_players.get(&gain.baseline));
     html! {
         div.card {
             h3 { (gain.title) }
@@ -84,6 +90,9 @@ fn card(sweep: &Sweep, gain: Gain, budget: usize) -> Markup {
             p { (bounds(top1, 2)) " " (verdict(top1, 1.0)) }
             p { "Perplexity " (signed(perplexity.estimate, 3)) }
             p { (bounds(perplexity, 3)) " " (verdict(perplexity, -1.0)) }
+            @if let Some(over_players) = over_players {
+                p { "Over players: " (bounds(Metric::Top1.interval(over_players), 2)) " points, perplexity " (bounds(Metric::Perplexity.interval(over_players), 3)) }
+            }
             p.note { (gain.formula()) }
         }
     }

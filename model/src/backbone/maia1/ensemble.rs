@@ -5,16 +5,17 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 use burn::tensor::Device;
-use playlike_chess::Situation;
-use playlike_nn::ForwardContext;
+use playlike_chess::{Prediction, Predictor, Situation};
 use playlike_nn::tensors::floats;
+use playlike_nn::{Embedding, ForwardContext};
 use rayon::prelude::*;
 
 use super::members::Members;
 use super::settings::{CHANNELS, Maia1Settings};
-use crate::ModelError;
 use crate::backbone::seam::{Backbone, BackboneOutput, BackboneSpec};
+use crate::backbone::standalone::Standalone;
 use crate::onnx::backbone::OnnxBackbone;
+use crate::{Adaptable, ModelError, MoveModel};
 
 pub struct Ensemble {
     pub(super) members: Arc<Members>,
@@ -58,6 +59,17 @@ impl Backbone for Ensemble {
 
     fn onnx(&self) -> Option<&dyn OnnxBackbone> {
         Some(self)
+    }
+}
+
+/// Untrained, with no network above it.
+impl MoveModel for Ensemble {
+    fn predict_as(&self, _: Option<&Embedding>, situations: &[&Situation]) -> Vec<Prediction> {
+        Standalone(self).predict(situations)
+    }
+
+    fn adaptable(&self) -> Result<&dyn Adaptable, ModelError> {
+        Err(ModelError::NoEmbeddings)
     }
 }
 

@@ -25,8 +25,8 @@ use playlike_nn::{Embedding, ForwardContext, PackedWeights};
 use self::boards::{LegalCells, ValueEstimate, in_passes};
 pub use self::ensemble::Ensemble;
 use self::network::LeelaNetwork;
-use self::settings::BANDS;
 pub use self::settings::Maia1Settings;
+use self::settings::{BANDS, STRONGEST_BAND};
 pub use self::teacher::Teacher;
 use crate::{Adaptable, ModelError, MoveModel};
 
@@ -58,6 +58,12 @@ impl Maia1 {
                 .extension()
                 .is_some_and(|ending| ["gz", "pb"].iter().any(|known| ending.eq_ignore_ascii_case(known)))
             || BANDS.iter().any(|&band| file_of(band, path).is_file())
+    }
+
+    /// Whether the nine networks are installed, and Maia-2200 is not.
+    pub fn lacks_only_the_strongest() -> bool {
+        let has = |band| maia1_folder().is_ok_and(|folder| file_of(band, &folder).exists());
+        BANDS.into_iter().all(has) && !has(STRONGEST_BAND)
     }
 
     pub fn installed(device: &Device) -> Result<Self, ModelError> {

@@ -2,12 +2,12 @@ use std::collections::HashSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::{Args, ValueEnum};
 use playlike_core::output::names_a_folder;
 use playlike_core::progress::{Progress, Unit};
-use playlike_data::{List, TextEncoding, Window, name_key};
-use playlike_model::{KnnMemory, PlayerFile, PrototypeShare};
+use playlike_data::{Window, name_key};
+use playlike_model::{Memory, PlayerFile, PrototypeShare};
 use playlike_train::config::Assignment;
 use playlike_train::outputs::FileKind;
 use playlike_train::personalise::{AdaptOptions, InitKind, Personaliser};
@@ -15,12 +15,11 @@ use serde_json::json;
 
 use super::Output;
 use crate::games::{GamesOptions, PlayerOption};
+use crate::names::read_names;
 use crate::outputs::ForceOption;
 use crate::playing::ModelOptions;
 
 const PROTOTYPES_SHOWN: usize = 3;
-/// Over a week of adapting, and far less than a file of games given by mistake.
-const MOST_PLAYERS: u64 = 1_000_000;
 
 #[derive(Args)]
 pub struct Adapt {
@@ -105,7 +104,7 @@ impl Adapt {
                 entries.push(json!({
                     "name": player.name, "positions": player.positions, "games": player.games.len(),
                     "rating": player.rating, "prototypes": player.prototypes, "path": path.to_string_lossy(),
-                    "remembered": learned.memory.as_ref().map_or(0, KnnMemory::positions),
+                    "remembered": learned.memory.as_ref().map_or(0, Memory::positions),
                 }));
                 task.advance(1);
             }
@@ -138,19 +137,6 @@ impl Adapt {
     fn check_path_for(&self, name: &str) -> Result<()> {
         self.force.check(&self.path_for(name), FileKind::PLAYER, self.players.iter().chain(&self.model.model))
     }
-}
-
-fn read_names(path: &Path, encoding: Option<TextEncoding>) -> Result<Vec<String>> {
-    let (mut names, mut seen) = (Vec::new(), HashSet::new());
-    for item in List::open(path, encoding)? {
-        let (line, name) = item?;
-        ensure!(line <= MOST_PLAYERS, "{} has over {MOST_PLAYERS} lines; is it a list of names?", path.display());
-        // Where a spreadsheet parts its cells by semicolons, it leaves some after a name.
-        let name = name.trim_end_matches(';').trim_end();
-        names.extend((!name.is_empty() && seen.insert(name_key(name))).then(|| name.to_owned()));
-    }
-    ensure!(!names.is_empty(), "{} names nobody; put one player's name on each line", path.display());
-    Ok(names)
 }
 
 fn describe(player: &PlayerFile, path: &Path) -> String {

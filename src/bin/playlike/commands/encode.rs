@@ -2,7 +2,6 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use playlike_chess::Rating;
 use playlike_chess::shakmaty::Position;
 use playlike_core::output::write_output;
 use playlike_train::export::playing_as;
@@ -41,8 +40,8 @@ impl Encode {
             bail!("the game is over in {}; give positions with a legal move", over.fen());
         }
         let (model, player) = playing_as(self.playing.load_network()?, self.playing.player_file.as_deref())?;
-        let rating = player.map_or(Rating::TYPICAL, |player| player.about.rating);
-        write_output(&self.out, &model.onnx_inputs(&self.positions.situations(&lines, rating))?)?;
+        let situations = self.positions.situations(&lines, player.as_ref(), self.playing.model.timing());
+        write_output(&self.out, &model.onnx_inputs(&situations)?)?;
         let path = self.out.to_string_lossy();
         Output::new(json!({ "path": path, "positions": lines.len() }), format!("Wrote {path}"))
     }

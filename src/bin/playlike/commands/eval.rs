@@ -7,10 +7,9 @@ use indicatif::HumanCount;
 use playlike_chess::Predictor;
 use playlike_core::progress::Progress;
 use playlike_data::{DataError, Games, History, name_key};
-use playlike_eval::Judgement;
-use playlike_train::evaluate::Evaluation;
+use playlike_eval::{Judgement, Metrics, ThinkMetrics};
+use playlike_train::evaluate::{Evaluated, Evaluation};
 use playlike_train::outputs::FileKind;
-use serde_json::json;
 
 use super::Output;
 use crate::analysis::JudgeOptions;
@@ -74,15 +73,8 @@ impl Eval {
         }
         let fitted_to = player.map_or(&[][..], |player| &player.games);
         let evaluation = Evaluation::new(predictor, fitted_to, self.predictions.as_deref(), judge.as_ref())?;
-        let (metrics, judgement) = evaluation.run(&games, history, self.last, progress)?;
-        let (positions, top1) = (HumanCount(metrics.positions), 100.0 * metrics.top1);
-        let text = format!("{positions} positions: top-1 {top1:.2}%, perplexity {:.3}", metrics.perplexity);
-        match judgement {
-            Some(judgement) => {
-                Ok(Output::new(metrics, text + &describe(&judgement))?.with(json!({ "regan": judgement })))
-            }
-            None => Output::new(metrics, text),
-        }
+        let found = evaluation.run(&games, history, self.last, progress)?;
+        Output::new(&found, summary(&found) + &found.regan.as_ref().map(describe).unwrap_or_default())
     }
 
     /// `None` if both sides' moves are to be scored.
@@ -96,6 +88,22 @@ impl Eval {
             found => Ok(Some(found?)),
         }
     }
+}
+
+fn summary(Evaluated { metrics, phases, think_time, result_cross_entropy, .. }: &Evaluated) -> String {
+    let figures = |Metrics { positions, top1, perplexity }: &Metrics| {
+        format!("{} positions: top-1 {:.2}%, perplexity {perplexity:.3}", HumanCount(*positions), 100.0 * top1)
+    };
+    let mut lines = vec![figures(metrics)];
+    lines.extend(phases.iter().map(|(phase, metrics)| format!("  {phase}, {}", figures(metrics))));
+    if let Some(ThinkMetrics { moves, correlation: Some(correlation), .. }) = *think_time {
+        lines.push(format!(
+            "Think time: a correlation of {correlation:.3} in log(1 + seconds), over {} moves",
+            HumanCount(moves)
+        ));
+    }
+    lines.extend(result_cross_entropy.map(|nats| format!("Win, draw or loss: a cross-entropy of {nats:.3}")));
+    lines.join("\n")
 }
 
 fn describe(Judgement { turns, statistics, ipr, actual_ipr }: &Judgement) -> String {

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use playlike_train::export::{Format, export};
-use playlike_train::models::load_on_cpu;
+use playlike_train::models::{load_on_cpu, name_for};
 use playlike_train::outputs::FileKind;
 use serde_json::json;
 
@@ -43,7 +43,8 @@ impl Export {
         let (yaml, inputs) = (format.yaml_beside(&self.out), self.player_file.iter().chain([&self.model]));
         self.force.check(&self.out, format.kind(), inputs.clone())?;
         yaml.iter().try_for_each(|yaml| self.force.check(yaml, FileKind::Maia2Sizes, inputs.clone()))?;
-        export(load_on_cpu(&self.model)?, self.player_file.as_deref(), format, &self.out)?;
+        let model = load_on_cpu(&name_for(Some(&self.model), self.player_file.as_deref())?)?;
+        export(model, self.player_file.as_deref(), format, &self.out)?;
         let (path, yaml) = (self.out.to_string_lossy(), yaml.as_ref().map(|yaml| yaml.to_string_lossy()));
         let also = yaml.as_ref().map(|yaml| format!(" and {yaml}")).unwrap_or_default();
         Output::new(json!({ "path": path, "yaml": yaml }), format!("Wrote {path}{also}"))

@@ -52,7 +52,7 @@ enum What {
         #[arg(default_value = "blitz")]
         speed: Maia2Speed,
     },
-    /// The nine Maia-1 networks
+    /// The nine Maia-1 networks, and the community's Maia-2200
     Maia1,
     /// A Maia-3 network (AGPL-3.0), which is then the model maia3-SIZE
     Maia3 {

@@ -4,18 +4,19 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use playlike_core::progress::Progress;
-use playlike_data::Window;
-use playlike_train::config::Config;
-use playlike_train::identify::{Match, among_players, among_prototypes, player_files};
+use playlike_data::History;
+use playlike_train::identify::{Candidates, Match};
 use playlike_train::personalise::Personaliser;
 use serde_json::json;
 
 use super::Output;
 use crate::games::{GamesOptions, PlayerOption};
+use crate::names::read_names;
 use crate::playing::ModelOptions;
 use crate::tables::table;
 
 const CANDIDATES_SHOWN: usize = 10;
+const CAUTION: &str = "These shares assume that the player is one of them, and may be far too sure.";
 
 #[derive(Args)]
 pub struct Identify {
@@ -23,7 +24,11 @@ pub struct Identify {
     games: GamesOptions,
     #[command(flatten)]
     player: PlayerOption,
-    /// Player files from `playlike adapt`, or folders of them [default: the model's prototypes]
+    /// A file with one name on each line. Each is identified, and gets their ten likeliest candidates
+    #[arg(long, value_name = "FILE", conflicts_with = "player")]
+    players: Option<PathBuf>,
+    /// Galleries from `playlike enrol`, player files from `playlike adapt`, or folders of either
+    /// [default: the model's prototypes]
     #[arg(long, value_name = "FILE", num_args = 1..)]
     among: Vec<PathBuf>,
     #[command(flatten)]
@@ -38,29 +43,39 @@ pub struct Identify {
 
 impl Identify {
     pub fn run(self, progress: &dyn Progress) -> Result<Output> {
-        let model = self.model.load_for(player_files(&self.among)?.first().map(PathBuf::as_path))?;
-        let model = model.adaptable()?;
-        model.resize_cache(Config::for_model(model, &[])?.cache_bytes());
-        let mut history = self.player.history(&self.games, &self.games.open(progress)?, progress)?;
-        Personaliser::hold_out(&mut history, 0)?;
-        let decisions = history.decisions(Window::Recent, self.last.get());
-        let openings = if self.no_openings { Vec::new() } else { history.openings_before(&decisions) };
-        let candidates = match self.among[..] {
-            [] => among_prototypes(model, &decisions)?,
-            _ => among_players(model, &self.among, [&openings, &decisions], progress)?,
+        let candidates = Candidates::open(&self.among, |player_file| self.model.load_for(player_file))?;
+        let games = self.games.open(progress)?;
+        let rank = |history: &mut History| -> Result<(usize, Vec<Match>)> {
+            Personaliser::hold_out(history, 0)?;
+            let (positions, matches) = candidates.rank(history, self.last.get(), !self.no_openings, progress)?;
+            if let Some(games @ 1..) = matches[0].shared_games {
+                let who =
+                    matches[0].file.as_ref().map_or_else(|| format!("{:?}", matches[0].name), |file| file.path.clone());
+                tracing::warn!("{who} was fitted to {games} of these games, which may flatter it; see `--hold-out`");
+            }
+            Ok((positions, matches))
         };
-        if let Some(file) = candidates[0].file.as_ref().filter(|file| file.shared_games > 0) {
-            let (path, games) = (&file.path, file.shared_games);
-            tracing::warn!("{path} was fitted to {games} of these games, which may flatter it; see `adapt --hold-out`");
-        }
+        let share = |each: &Match| vec![each.name.clone(), format!("{:.1}%", 100.0 * each.probability)];
 
-        let line = |each: &Match| vec![each.name.clone(), format!("{:.1}%", 100.0 * each.probability)];
-        let text = format!(
-            "{}\n\nFrom {} positions, among {} candidates. These shares assume that the player is one of them, and are too sure.",
-            table(["candidate", "probability"], candidates.iter().take(CANDIDATES_SHOWN).map(line)),
-            decisions.len(),
-            candidates.len()
-        );
-        Output::new(json!({ "positions": decisions.len(), "candidates": candidates }), text)
+        let Some(file) = &self.players else {
+            let (positions, matches) = rank(&mut self.player.history(&self.games, &games, progress)?)?;
+            let text = format!(
+                "{}\n\nFrom {positions} positions, among {} candidates. {CAUTION}",
+                table(["candidate", "probability"], matches.iter().take(CANDIDATES_SHOWN).map(share)),
+                matches.len()
+            );
+            return Output::new(json!({ "positions": positions, "candidates": matches }), text);
+        };
+        let (mut entries, mut lines, mut count) = (Vec::new(), Vec::new(), 0);
+        for mut history in games.histories(&read_names(file, self.games.encoding)?, progress)? {
+            let (positions, mut matches) = rank(&mut history)?;
+            count = matches.len();
+            matches.truncate(CANDIDATES_SHOWN);
+            lines.push([vec![history.name().into()], share(&matches[0])].concat());
+            entries.push(json!({ "name": history.name(), "positions": positions, "candidates": matches }));
+        }
+        let text =
+            format!("{}\n\nAmong {count} candidates. {CAUTION}", table(["player", "likeliest", "probability"], lines));
+        Output::new(json!({ "players": entries }), text)
     }
 }

@@ -7,6 +7,7 @@ mod completions;
 mod demo;
 mod doctor;
 mod encode;
+mod enrol;
 mod eval;
 mod export;
 mod fetch;
@@ -54,6 +55,9 @@ pub enum Command {
     Predict(predict::Predict),
     /// Write a page on how a player differs from others of their rating
     Profile(profile::Profile),
+    /// Put many people's games into a gallery, for `identify` to rank at once
+    #[command(alias = "enroll")]
+    Enrol(enrol::Enrol),
     /// Rank who may have played some games
     Identify(identify::Identify),
     /// Regan's model: engine analysis, fits, performance ratings and z-scores
@@ -131,6 +135,7 @@ impl Command {
             Self::Import(command) => command.run(),
             Self::Encode(command) => command.run(),
             Self::Profile(command) => command.run(progress),
+            Self::Enrol(command) => command.run(progress),
             Self::Identify(command) => command.run(progress),
             Self::Regan(command) => command.run(progress),
             Self::Text(command) => command.run(progress),

@@ -80,13 +80,13 @@ impl Predict {
 
     /// Each with its diagram.
     fn answers(&self, policy: &PlayerPolicy, lines: &[Line]) -> Result<Vec<(Answer, String)>> {
-        let mut situations = self.positions.situations(lines, policy.rating());
-        situations.iter_mut().for_each(|each| each.clock = self.playing.model.timing().clock);
+        let situations = self.positions.situations(lines, policy.player.as_ref(), self.playing.model.timing());
         check(policy, situations.iter())?;
         let (player, situations) = (policy.player.as_ref(), Vec::from_iter(&situations));
         let forecasts = |player| {
-            let predictions = predictor(&*policy.model, player).predict(&situations).into_iter().zip(lines);
-            predictions.map(|(prediction, line)| prediction.spelt_out(line.end()))
+            let predictor = predictor(&*policy.model, player);
+            let predictions = predictor.predict(&situations).into_iter().zip(&situations);
+            predictions.map(move |(prediction, situation)| prediction.spelt_out(&predictor, situation))
         };
         let mut of_population = player.map(|_| forecasts(None));
         let answer = |((line, Situation { rating, .. }), forecast): ((&Line, &&Situation), Forecast)| {

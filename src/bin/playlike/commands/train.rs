@@ -22,6 +22,8 @@ enum StageName {
     Enrich,
     /// The network that finds a new player's nearest prototypes
     Matcher,
+    /// The memory network and the think-time head
+    Episodes,
 }
 
 impl Train {
@@ -30,6 +32,7 @@ impl Train {
             StageName::Population => Stage::Population,
             StageName::Enrich => Stage::Enrich,
             StageName::Matcher => Stage::Matcher,
+            StageName::Episodes => Stage::Episodes,
         };
         let (layers, options) = (self.config.layers(&[])?, &self.config.run);
         options.make_room(&layers)?;

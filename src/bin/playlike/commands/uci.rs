@@ -4,7 +4,7 @@ use std::path::Path;
 use anyhow::Result;
 use clap::Args;
 use playlike_chess::{Line, Predictor};
-use playlike_train::models::{self, DEFAULT, default_for};
+use playlike_train::models::{self, DEFAULT};
 use playlike_train::playing::PlayerPolicy;
 use playlike_uci::{Files, Persona, serve};
 
@@ -24,8 +24,9 @@ impl Uci {
         let load = |Files { model, player }: &Files| -> Result<Persona> {
             let player = player.as_deref().map(Path::new);
             // A GUI sends every option back, so the default cannot be told from a choice.
-            let model = if options.model.is_none() && model == DEFAULT { default_for(player)? } else { model };
-            let policy = PlayerPolicy::new(models::load(Path::new(model), options.timing(), &device)?, player)?;
+            let given = (options.model.is_some() || model != DEFAULT).then(|| Path::new(model));
+            let policy =
+                PlayerPolicy::new(models::load(&models::name_for(given, player)?, options.timing(), &device)?, player)?;
             let (name, rating) = (policy.player.as_ref().map(|player| player.about.name.clone()), policy.rating());
             // The first prediction packs weights or compiles kernels, which must not be on the clock.
             policy.predict(&[&Line::default().situation(rating, rating)]);

@@ -4,6 +4,7 @@
 //! the towers to run once for each. A player's scores are saved after each budget, which is how a
 //! sweep goes on after an interruption, and how it finds the work of its shards.
 
+mod borrowing;
 mod prototypes;
 mod result;
 mod support;
@@ -15,7 +16,7 @@ use std::path::PathBuf;
 use playlike_chess::{Decision, Rating};
 use playlike_core::Shard;
 use playlike_core::progress::Unit;
-use playlike_data::{History, Window};
+use playlike_data::History;
 use playlike_eval::{EmbeddingKind, Method, PlacedEmbedding};
 use playlike_model::Frozen;
 use playlike_nn::Embedding;
@@ -39,7 +40,7 @@ pub struct Sweep<'a> {
 }
 
 impl Sweep<'_> {
-    /// The scores of `shard`'s test players by every method but `other-player`, which needs everyone's.
+    /// The scores of `shard`'s test players by every method but those that borrow another's model.
     pub fn test_players(&self, shard: Shard) -> Result<Vec<PlayerResult>, TrainError> {
         let Run { config, players, progress, .. } = self.run;
         let budgets: BTreeSet<usize> = config.sweep.budgets.iter().map(|budget| budget.get()).collect();
@@ -62,10 +63,11 @@ impl Sweep<'_> {
         let mut results_by_player = Vec::new();
         for (name, saved, path) in own {
             task.status(name.escape_debug().to_string());
-            let (earlier, test) = self.games_of(name)?;
+            let (mut earlier, positions) = (self.history_of(name)?, config.test.positions.get());
+            let test_set = TestSet::new(&earlier.split_off_last(positions), positions, self.judge)?;
             earlier.warn_of_undated_games();
-            let mut result = saved.unwrap_or_else(|| PlayerResult::new(earlier.name(), Decision::mean_rating(&test)));
-            let test_set = TestSet::new(test, self.judge)?;
+            let mut result =
+                saved.unwrap_or_else(|| PlayerResult::new(earlier.name(), Decision::mean_rating(&test_set.decisions)));
             for budget in &budgets - &result.budgets_done {
                 match earlier.positions() {
                     available if available < budget => {
@@ -82,43 +84,13 @@ impl Sweep<'_> {
         Ok(results_by_player)
     }
 
-    /// A test player's earlier games, and their test positions.
-    fn games_of(&self, name: &str) -> Result<(History, Vec<Decision>), TrainError> {
-        let (mut earlier, positions) =
-            (self.run.players.test_games.history(name)?, self.run.config.test.positions.get());
-        let test = earlier.split_off_last(positions).decisions(Window::Recent, positions);
-        Ok((earlier, test))
+    fn history_of(&self, name: &str) -> Result<History, TrainError> {
+        Ok(self.run.players.test_games.history(name)?.with_limits(self.run.config.test.min_clock, None))
     }
 
     fn frozen(&self, method: Method) -> &Frozen {
         let model = if Stage::behind(method) == Some(Stage::Population) { self.population } else { self.enriched };
         model.expect("the stages behind the sweep's methods were loaded")
-    }
-
-    /// A player who is alone at a budget has nobody to borrow from, and is left out of that row.
-    pub fn score_other_players(&self, results_by_player: &mut [PlayerResult]) -> Result<(), TrainError> {
-        if !self.run.config.sweep.methods.contains(&Method::OtherPlayer) {
-            return Ok(());
-        }
-        let task =
-            self.run.progress.start("other-player", Unit::Items("players"), 0, Some(results_by_player.len() as u64));
-        for (own, name) in self.run.players.test.iter().enumerate() {
-            let test_set = TestSet::new(self.games_of(name)?.1, self.judge)?;
-            for budget in Vec::from_iter(results_by_player[own].fitted.keys().copied()) {
-                let others = results_by_player
-                    .iter()
-                    .enumerate()
-                    .filter(|&(other, result)| other != own && result.fitted.contains_key(&budget));
-                let nearest = others
-                    .min_by_key(|(_, other)| other.scores.rating.0.abs_diff(results_by_player[own].scores.rating.0));
-                let Some((_, lender)) = nearest else { continue };
-                let scores =
-                    test_set.score(&self.frozen(Method::OtherPlayer).predictor(Some(&lender.fitted[&budget])))?;
-                results_by_player[own].scores.scores.insert((budget, Method::OtherPlayer), scores);
-            }
-            task.advance(1);
-        }
-        Ok(())
     }
 
     /// For the map.

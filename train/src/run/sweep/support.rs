@@ -3,32 +3,37 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-use playlike_chess::Decision;
+use playlike_chess::{Conditions, Decision};
 use playlike_data::History;
-use playlike_eval::{Method, Scores};
-use playlike_model::{Frozen, KnnMemory, PlayingAs, WithMemory};
+use playlike_eval::{Book, Method, Scores};
+use playlike_model::{Frozen, MatcherKind, Personal, PlayingAs};
 use playlike_nn::Embedding;
 
+use super::test_set::WithoutClocks;
 use super::{PlayerResult, Sweep, TestSet};
 use crate::TrainError;
-use crate::stages::{Init, PlayerFitter, Prior, fit_unfrozen};
+use crate::stages::{Init, MemoryKind, PlayerFitter, Prior, fit_unfrozen};
 
 /// The games, and the work that several methods share.
 struct SupportSet<'a> {
     history: &'a History,
     decisions: Vec<Decision>,
-    start: Option<Init>,
+    starts: BTreeMap<MatcherKind, Init>,
     fits: BTreeMap<Prior, Embedding>,
 }
 
 impl SupportSet<'_> {
-    fn start(&mut self, fitter: &PlayerFitter) -> Result<Init, TrainError> {
-        let start = self.start.take().map_or_else(|| fitter.prototype_start(&self.decisions), Ok)?;
-        Ok(self.start.insert(start).clone())
+    fn start(&mut self, fitter: &PlayerFitter, matcher: MatcherKind) -> Result<Init, TrainError> {
+        Ok(match self.starts.entry(matcher) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(place) => place.insert(fitter.prototype_start(matcher, &self.decisions)?).clone(),
+        })
     }
 
+    /// The plain fit is the paper's, and so has the paper's matcher.
     fn fit(&mut self, fitter: &PlayerFitter, prior: Prior) -> Result<Embedding, TrainError> {
-        let start = self.start(fitter)?;
+        let start =
+            self.start(fitter, if prior == Prior::Plain { MatcherKind::Network } else { fitter.config.matcher() })?;
         Ok(match self.fits.entry(prior) {
             Entry::Occupied(known) => known.get().clone(),
             Entry::Vacant(place) => place.insert(fitter.fit(&start, &self.decisions, prior)?).clone(),
@@ -46,25 +51,25 @@ impl Sweep<'_> {
     ) -> Result<(), TrainError> {
         let config = &self.run.config;
         let decisions = history.decisions(config.adapt.window, budget);
-        let mut support = SupportSet { history, decisions, start: None, fits: BTreeMap::new() };
+        let mut support = SupportSet { history, decisions, starts: BTreeMap::new(), fits: BTreeMap::new() };
         let judge = || self.judge.expect("a sweep with Regan's methods has a judge");
         for method in config.sweep.rows() {
             let earlier = result.scores.scores.iter().find(|&(&(_, each), _)| each == method);
             let scores = match (method, earlier) {
-                (
-                    Method::ReganRating | Method::Maia1 | Method::Maia3 | Method::Population,
-                    Some((_, at_any_budget)),
-                ) => at_any_budget.clone(),
-                (Method::ReganRating, None) => test_set.score(&judge().at_rating())?,
-                (Method::Regan, _) => test_set.score(&judge().fitted_to(&support.decisions, config.regan.fit)?)?,
+                (_, Some((_, at_any_budget))) if !method.reads_the_history() => at_any_budget.clone(),
+                (Method::ReganRating, _) => test_set.score_filtered(&judge().at_rating())?,
+                (Method::Regan, _) => {
+                    test_set.score_filtered(&judge().fitted_to(&support.decisions, config.regan.fit)?)?
+                }
                 _ if let Some(model) = self.baselines.get(&method) => test_set.score(&PlayingAs(&**model, None))?,
-                (Method::Maia1 | Method::Maia3 | Method::OtherPlayer, _) => continue,
+                (Method::Maia1 | Method::Maia1Blend | Method::Maia3, _) => continue,
+                (Method::OtherPlayer | Method::OtherPlayerMemory, _) => continue,
                 (Method::PrototypeUnfrozen, _) if !config.unfrozen.runs_at(budget) => continue,
                 _ => self.score_network(method, &mut support, test_set)?,
             };
             result.scores.scores.insert((budget, method), scores);
         }
-        result.start = result.start.take().or(support.start.map(|start| start.embedding));
+        result.start = result.start.take().or(support.starts.pop_first().map(|(_, start)| start.embedding));
         result.fitted.extend(support.fits.pop_last().map(|(_, fitted)| (budget, fitted)));
         Ok(())
     }
@@ -77,24 +82,49 @@ impl Sweep<'_> {
     ) -> Result<Scores, TrainError> {
         let (frozen, config) = (self.frozen(method), &self.run.config);
         let fitter = PlayerFitter::new(frozen, config);
+        let by_rating = fitter.strength_start(&support.decisions);
         let embedding = match method {
-            Method::StrengthInit => fitter.strength_start(&support.decisions).embedding,
-            Method::PrototypeInit => support.start(&fitter)?.embedding,
+            Method::StrengthInit => by_rating.embedding,
+            Method::NoClock => return test_set.score(&WithoutClocks(frozen.predictor(Some(&by_rating.embedding)))),
+            Method::Book => {
+                let played = support.history.with_openings(&support.decisions);
+                return test_set.score(&Book::new(frozen.predictor(Some(&by_rating.embedding)), &played));
+            }
+            Method::PrototypeInit => support.start(&fitter, MatcherKind::Network)?.embedding,
+            Method::LikelihoodInit => support.start(&fitter, MatcherKind::Likelihood)?.embedding,
             Method::PopulationStrength | Method::Strength => {
-                fitter.fit(&fitter.strength_start(&support.decisions), &support.decisions, Prior::Plain)?
+                fitter.fit(&by_rating, &support.decisions, Prior::Plain)?
             }
             Method::Prototype | Method::PrototypeMemory => support.fit(&fitter, Prior::Plain)?,
-            Method::PrototypePrior | Method::PrototypePriorMemory => support.fit(&fitter, Prior::Learned)?,
+            Method::PrototypePrior | Method::PrototypePriorKnn | Method::PrototypePriorMemory => {
+                support.fit(&fitter, Prior::Learned)?
+            }
             Method::PrototypeUnfrozen => {
-                let start = support.start(&fitter)?.embedding;
+                let start = support.start(&fitter, MatcherKind::Network)?.embedding;
                 let personal = fit_unfrozen(frozen.model(), &start, &support.decisions, config)?;
                 let embedding = personal.prototype_embeddings().swap_remove(0);
                 return test_set.score(&Frozen::new(personal, 0).predictor(Some(&embedding)));
             }
             _ => return test_set.score(&frozen.predictor(None)),
         };
-        let memory: Option<KnnMemory> = matches!(method, Method::PrototypeMemory | Method::PrototypePriorMemory)
-            .then(|| fitter.memory(&embedding, support.history, &support.decisions));
-        test_set.score(&WithMemory(frozen.predictor(Some(&embedding)), memory.as_ref()))
+        let kind = match method {
+            Method::PrototypePriorKnn => MemoryKind::Knn,
+            Method::PrototypeMemory | Method::PrototypePriorMemory => fitter.config.memory.kind(),
+            _ => return test_set.score(&frozen.predictor(Some(&embedding))),
+        };
+        score_with_memory(&fitter, &embedding, kind, &support.history.with_openings(&support.decisions), test_set)
     }
+}
+
+/// With a memory of `played`, and the pace of those moves.
+pub(super) fn score_with_memory(
+    fitter: &PlayerFitter,
+    embedding: &Embedding,
+    kind: MemoryKind,
+    played: &[Decision],
+    test_set: &TestSet,
+) -> Result<Scores, TrainError> {
+    let (memory, pace) = fitter.remember(embedding, Some(kind), played);
+    let base = PlayingAs(fitter.model, Some(embedding));
+    test_set.score(&Personal { base, memory: memory.as_ref(), pace: pace.as_ref(), usual: Conditions::default() })
 }

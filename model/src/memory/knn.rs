@@ -1,17 +1,11 @@
-//! A memory of a player's own earlier moves.
-//!
-//! People repeat themselves: the same opening, and the same set-up against many others. An embedding
-//! is too small to hold that. So each earlier position is kept with the move played there and the moves
-//! that the network expected. In a new position, a move gains as far as the player chose it more often
-//! than expected in positions that look alike.
+//! The memory of a model without a trained one: boards are alike by how few of their squares differ.
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use playlike_chess::shakmaty::{Bitboard, Chess, Move, Position};
-use playlike_chess::{Decision, Prediction, Predictor, Situation};
+use playlike_chess::{Decision, Prediction};
 use playlike_nn::Array;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 /// Of the moves that the network expected, so many are kept. The rest have next to no probability.
@@ -32,6 +26,10 @@ pub struct MemoryConfig {
     /// How many times the player must have met a position before their record there outweighs the network.
     #[serde(rename = "doubt")]
     pub pseudo_count: f64,
+    /// In a position that the player has met before, their moves there count once each, and all else this much.
+    /// Player files of version 1 have no such book.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub book_prior: Option<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -92,16 +90,15 @@ impl MoveKey {
 }
 
 impl KnnMemory {
-    /// `predictor` is what the memory will correct.
-    pub fn learn(config: MemoryConfig, predictor: &dyn Predictor, decisions: &[Decision]) -> Self {
-        let record = |(Decision { situation, played, .. }, prediction): (&Decision, Prediction)| {
+    /// `predictions` are of the model that the memory will correct.
+    pub fn learn(config: MemoryConfig, decisions: &[Decision], predictions: &[Prediction]) -> Self {
+        let record = |(Decision { situation, played, .. }, prediction): (&Decision, &Prediction)| {
             let (position, mut expected) = (&situation.position, [Default::default(); EXPECTED_KEPT]);
-            for (kept, (legal, probability)) in expected.iter_mut().zip(prediction.moves) {
+            for (kept, &(legal, probability)) in expected.iter_mut().zip(&prediction.moves) {
                 *kept = (MoveKey::of(legal, position), probability as f32);
             }
             Record { board: Squares::of(position), played: MoveKey::of(*played, position), expected }
         };
-        let predictions = predictor.predict(&Vec::from_iter(decisions.iter().map(|each| &each.situation)));
         Self::of_records(config, decisions.iter().zip(predictions).map(record).collect())
     }
 
@@ -124,21 +121,26 @@ impl KnnMemory {
         self.records.len()
     }
 
-    fn correct(&self, position: &Chess, prediction: Prediction) -> Prediction {
+    pub(super) fn correct(&self, position: &Chess, prediction: Prediction) -> Prediction {
         let board = Squares::of(position);
         let likeness: [f64; 65] = std::array::from_fn(|differing| (-(differing as f64) / self.config.bandwidth).exp());
         let corrected = |(legal, probability): (Move, f64)| {
             // A gamma prior on the ratio of played to expected, centred on 1.
             let (mut played, mut expected) = (self.config.pseudo_count, self.config.pseudo_count);
+            let mut played_here = 0.0;
             for each in self.evidence.get(&MoveKey::of(legal, position)).into_iter().flatten() {
-                let weight = likeness[board.differing_from(each.board)];
-                played += weight * f64::from(each.played);
-                expected += weight * f64::from(each.expected);
+                let differing = board.differing_from(each.board);
+                played += likeness[differing] * f64::from(each.played);
+                expected += likeness[differing] * f64::from(each.expected);
+                played_here += if differing == 0 { f64::from(each.played) } else { 0.0 };
             }
-            (legal, (probability * played / expected).ln())
+            (legal, probability * played / expected, played_here)
         };
-        Prediction::from_logits(prediction.moves.into_iter().map(corrected).collect(), prediction.score)
-            .with_draw(prediction.draw)
+        let moves = Vec::from_iter(prediction.moves.into_iter().map(corrected));
+        let total: f64 = moves.iter().map(|&(_, weight, _)| weight).sum();
+        let per_count = self.config.book_prior.map_or(0.0, |prior| total / prior);
+        let logits = moves.into_iter().map(|(legal, weight, count)| (legal, (weight + per_count * count).ln()));
+        Prediction::from_logits(logits.collect(), prediction.score).with_draw(prediction.draw)
     }
 
     /// A row for each position: the board, the move played, and each expected move with its probability.
@@ -172,21 +174,8 @@ impl MemoryConfig {
     pub const RANGE: RangeInclusive<f64> = 1e-6..=1e6;
 
     fn is_sound(self) -> bool {
-        [self.bandwidth, self.pseudo_count].iter().all(|value| Self::RANGE.contains(value))
-    }
-}
-
-/// A predictor, corrected by a player's memory if they have one.
-pub struct WithMemory<'a, P>(pub P, pub Option<&'a KnnMemory>);
-
-impl<P: Predictor> Predictor for WithMemory<'_, P> {
-    fn check(&self, situation: &Situation) -> Result<(), String> {
-        self.0.check(situation)
-    }
-
-    fn predict(&self, situations: &[&Situation]) -> Vec<Prediction> {
-        let predictions = self.0.predict(situations);
-        let Some(memory) = self.1 else { return predictions };
-        situations.par_iter().zip(predictions).map(|(each, plain)| memory.correct(&each.position, plain)).collect()
+        [self.bandwidth, self.pseudo_count, self.book_prior.unwrap_or(1.0)]
+            .iter()
+            .all(|value| Self::RANGE.contains(value))
     }
 }

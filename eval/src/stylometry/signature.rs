@@ -1,0 +1,89 @@
+//! One history as counts of patterns. Stored galleries depend on every family of patterns, and on their order.
+
+use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
+
+use playlike_chess::Decision;
+use playlike_chess::shakmaty::{Bitboard, Move, Position};
+use xxhash_rust::xxh3::xxh3_64;
+
+/// A game so many games back counts half, since repertoires drift.
+const GAMES_TO_HALF_WEIGHT: f32 = 40.0;
+/// The files from c to f.
+const CENTRE: u64 = 0x3c3c_3c3c_3c3c_3c3c;
+/// A pattern is its family and so many bits of a hash, which an f32 holds exactly.
+pub(super) const HASH_BITS: u32 = 24;
+
+/// The plies that each family of patterns is taken from, in the order of [`patterns`].
+pub(super) const FAMILIES: [Range<u16>; 11] =
+    [0..10, 0..10, 0..10, 10..24, 10..20, 10..20, 10..20, 10..20, 10..30, 10..40, 10..40];
+
+/// By pattern, the number of games that have it, with older games counting less.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Signature(pub(super) BTreeMap<u32, f32>);
+
+impl Signature {
+    /// Of decisions in the order that they were made.
+    pub fn of(decisions: &[Decision]) -> Self {
+        let mut counts = BTreeMap::new();
+        for (games_ago, game) in decisions.chunk_by(|a, b| a.game == b.game).rev().enumerate() {
+            for pattern in HashSet::<u32>::from_iter(game.iter().flat_map(patterns)) {
+                *counts.entry(pattern).or_default() += 1.0 / (1.0 + games_ago as f32 / GAMES_TO_HALF_WEIGHT);
+            }
+        }
+        Self(counts)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// A row for each pattern: its family, its hash and its count.
+    pub fn to_rows(&self) -> Vec<[f32; 3]> {
+        let row = |(&pattern, &count): (&u32, &f32)| {
+            [(pattern >> HASH_BITS) as f32, (pattern % (1 << HASH_BITS)) as f32, count]
+        };
+        self.0.iter().map(row).collect()
+    }
+
+    pub fn from_rows(rows: &[[f32; 3]]) -> Option<Self> {
+        let entry = |&[family, hash, count]: &[f32; 3]| {
+            let is_sound =
+                (family as usize) < FAMILIES.len() && (hash as u32) < 1 << HASH_BITS && (1e-9..1e9).contains(&count);
+            is_sound.then(|| ((family as u32) << HASH_BITS | hash as u32, count))
+        };
+        rows.iter().map(entry).collect::<Option<_>>().map(Self)
+    }
+}
+
+/// All are of the mover's colour alone, since a repertoire is.
+fn patterns(&Decision { ref situation, played, ply, .. }: &Decision) -> Vec<u32> {
+    let (board, mover) = (situation.position.board(), situation.position.turn());
+    let own = |Bitboard(squares): Bitboard| squares & board.by_color(mover).0;
+    let (pawns, knights, bishops) = (own(board.pawns()), own(board.knights()), own(board.bishops()));
+    let other_pawns = board.pawns().0 & !pawns;
+    let arrival_of = |each: Move| 64 * u64::from(each.role()) + u64::from(each.to());
+    let (arrival, follows) = (arrival_of(played), situation.past.move_before(2).map_or(0, arrival_of));
+    let path = 64 * arrival + played.from().map_or(0, u64::from);
+    let pieces =
+        [board.white(), board.pawns(), board.knights(), board.bishops(), board.rooks(), board.queens(), board.kings()];
+    let exact = [&pieces.map(|Bitboard(squares)| squares)[..], &[board.occupied().0, path]].concat();
+    let families: [&[u64]; FAMILIES.len()] = [
+        &exact,
+        &[pawns, knights, bishops, path],
+        &[other_pawns, arrival],
+        &exact,
+        &[pawns, knights, bishops],
+        &[pawns, other_pawns],
+        &[pawns & CENTRE, knights],
+        &[pawns & CENTRE, bishops],
+        &[pawns, path],
+        &[path, u64::from(ply < 22)],
+        &[follows, arrival],
+    ];
+    let pattern = |(family, parts): (u32, &[u64])| {
+        let bytes = Vec::from_iter(parts.iter().flat_map(|part| part.to_le_bytes()).chain([mover.is_white().into()]));
+        family << HASH_BITS | (xxh3_64(&bytes) >> (64 - HASH_BITS)) as u32
+    };
+    (0..).zip(families).filter(|&(family, _)| FAMILIES[family as usize].contains(&ply)).map(pattern).collect()
+}
