@@ -111,12 +111,6 @@ pub struct Timing {
     pub clock: Option<Clock>,
 }
 
-impl Timing {
-    pub fn is_given(self) -> bool {
-        self != Self::default()
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

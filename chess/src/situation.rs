@@ -1,5 +1,6 @@
 //! What a model is told before it predicts a move.
 
+use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
@@ -47,6 +48,14 @@ impl Situation {
     pub fn ply(&self) -> u16 {
         let moves = self.position.fullmoves().get().min(10_000) as u16 - 1;
         2 * moves + u16::from(self.position.turn().is_black())
+    }
+
+    /// With these in place of whatever is unknown.
+    pub fn completed(&self, usual: Conditions, clock: Option<Clock>) -> Cow<'_, Self> {
+        match (self.conditions.or(usual), self.clock.or(clock)) {
+            same if same == (self.conditions, self.clock) => Cow::Borrowed(self),
+            (conditions, clock) => Cow::Owned(Self { conditions, clock, ..self.clone() }),
+        }
     }
 
     /// As if the game had been written down without clocks.

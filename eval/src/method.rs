@@ -57,6 +57,11 @@ impl Method {
         !matches!(self, Self::ReganRating | Self::Maia1 | Self::Maia1Blend | Self::Maia3 | Self::Population)
     }
 
+    /// Whether it plays as another test player.
+    pub fn borrows(self) -> bool {
+        matches!(self, Self::OtherPlayer | Self::OtherPlayerMemory)
+    }
+
     /// What to compare with `OtherPlayer`, which borrows an embedding and no memory.
     pub fn without_memory(self) -> Self {
         match self {

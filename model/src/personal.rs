@@ -1,7 +1,5 @@
 //! A model as one person, with all that is known of them.
 
-use std::borrow::Cow;
-
 use playlike_chess::shakmaty::Move;
 use playlike_chess::{Conditions, Prediction, Predictor, Situation, ThinkTime};
 
@@ -15,18 +13,9 @@ pub struct Personal<'a> {
     pub usual: Conditions,
 }
 
-impl Personal<'_> {
-    fn completed<'s>(&self, situation: &'s Situation) -> Cow<'s, Situation> {
-        match situation.conditions.or(self.usual) {
-            same if same == situation.conditions => Cow::Borrowed(situation),
-            conditions => Cow::Owned(Situation { conditions, ..situation.clone() }),
-        }
-    }
-}
-
 impl Predictor for Personal<'_> {
     fn predict(&self, situations: &[&Situation]) -> Vec<Prediction> {
-        let completed = Vec::from_iter(situations.iter().map(|each| self.completed(each)));
+        let completed = Vec::from_iter(situations.iter().map(|each| each.completed(self.usual, None)));
         let predictions = self.base.predict(&Vec::from_iter(completed.iter().map(|each| &**each)));
         self.memory.iter().fold(predictions, |plain, memory| memory.correct(situations, plain))
     }
@@ -36,6 +25,6 @@ impl Predictor for Personal<'_> {
     }
 
     fn think_times(&self, situation: &Situation, prediction: &Prediction, moves: &[Move]) -> Option<Vec<ThinkTime>> {
-        self.base.0.think_times(&self.completed(situation), prediction, moves, self.pace)
+        self.base.0.think_times(&situation.completed(self.usual, None), prediction, moves, self.pace)
     }
 }

@@ -66,7 +66,7 @@ impl Enrolment {
 
     pub fn save(self, path: &Path) -> Result<(), TrainError> {
         let values = Vec::from_iter(self.signatures.iter().flat_map(Signature::to_rows).flatten());
-        let weights = Weights([(PATTERNS.into(), Array { shape: vec![values.len() / 3, 3], values })].into());
+        let weights = Weights([(PATTERNS.into(), Array { shape: vec![values.len() / 4, 4], values })].into());
         Ok(write_output(path, &tensor_file::to_bytes(FORMAT, &Header { people: self.people }, &weights)?)?)
     }
 

@@ -27,7 +27,7 @@ pub fn playing_as(
     if player.memory.is_some() {
         tracing::warn!("an export holds a player's embedding, and not their memory of moves, which only playlike uses");
     }
-    Ok((model.at_every_rating(&player.embedding), Some(player)))
+    Ok((model.at_every_rating(&player.embedding, player.about.usual), Some(player)))
 }
 
 impl Format {

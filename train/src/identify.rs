@@ -7,8 +7,8 @@ use playlike_chess::Decision;
 use playlike_core::progress::{Progress, Unit};
 use playlike_core::softmax;
 use playlike_data::{History, Window};
-use playlike_eval::Scores;
 use playlike_eval::stylometry::{Gallery, Signature};
+use playlike_eval::{Scores, Tally};
 use playlike_model::{MatcherKind, MoveModel};
 use serde::Serialize;
 
@@ -118,8 +118,11 @@ impl Candidates {
                     let player = load_player(path, model.adaptable()?)?;
                     let (about, predictor) = (&player.about, predictor(&**model, Some(&player)));
                     check(&predictor, scored.iter().map(|each| &each.situation))?;
-                    let [opening_log_likelihood, log_likelihood] =
-                        [&first_plies, &later].map(|part| 0.0 - Scores::of(&predictor, part).total().nll);
+                    let [opening_log_likelihood, log_likelihood] = [&first_plies, &later].map(|part| {
+                        let tallies =
+                            Scores::predictions(&predictor, part).map(|(each, guess)| Tally::of(each, &guess));
+                        0.0 - tallies.sum::<Tally>().nll
+                    });
                     task.advance(1);
                     Ok(Match {
                         file: Some(FromFile {

@@ -19,7 +19,7 @@ pub struct Engine<'a> {
     line: Result<Line, String>,
     /// The answer to `go infinite` or `go ponder`, which waits to be asked for.
     held: Option<String>,
-    /// The most that a clock has shown in this game. The protocol does not tell the base time.
+    /// The first clock of this game. The protocol does not tell the base time.
     base_time: Option<Clock>,
 }
 
@@ -133,9 +133,10 @@ impl<'a> Engine<'a> {
         let names = line.end().turn().fold_wb(["wtime", "btime", "winc"], ["btime", "wtime", "binc"]);
         let [clock, opponent_clock, increment] = names.map(|name| time_in(limits, name));
         // Programs that send no `ucinewgame` start their games all the same.
-        self.base_time = self.base_time.filter(|_| line.end().fullmoves().get() > 1).max(clock);
-        let time_control = self.base_time.map(|base| TimeControl { base, increment: increment.unwrap_or(Clock(0)) });
-        let (conditions, persona) = (Conditions { time_control, ..Conditions::default() }, self.persona()?);
+        self.base_time = self.base_time.filter(|_| line.end().fullmoves().get() > 1).or(clock);
+        let guessed = self.base_time.map(|base| TimeControl { base, increment: increment.unwrap_or(Clock(0)) });
+        let persona = self.persona()?;
+        let conditions = Conditions { time_control: persona.time_control.or(guessed), ..Conditions::default() };
         let rating = rating.unwrap_or(persona.rating);
         let situation = Situation {
             clock,

@@ -9,7 +9,7 @@ mod options;
 
 use std::io::{self, BufRead, Read, Write};
 
-use playlike_chess::{Predictor, Rating};
+use playlike_chess::{Predictor, Rating, TimeControl};
 
 pub use crate::driver::{Driver, DriverError};
 use crate::engine::Engine;
@@ -29,6 +29,8 @@ pub struct Persona {
     pub predictor: Box<dyn Predictor>,
     pub name: Option<String>,
     pub rating: Rating,
+    /// Without it, the base time is taken to be the first clock of each game.
+    pub time_control: Option<TimeControl>,
 }
 
 pub type Loader<'a> = &'a dyn Fn(&Files) -> Result<Persona, String>;

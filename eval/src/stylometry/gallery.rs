@@ -11,6 +11,8 @@ use super::signature::{FAMILIES, HASH_BITS, Signature};
 const OWN_ODDS: f32 = 3.0;
 /// What a standard deviation in one family adds to a candidate's logit, in the first ten plies and later.
 const WEIGHTS: [f64; 2] = [0.4, 0.2];
+/// Less than one rare pattern weighs. Without it, one faint match would stand out as far as a whole repertoire.
+const LEAST_SPREAD: f64 = 1.0;
 
 pub struct Gallery {
     candidates: usize,
@@ -19,13 +21,13 @@ pub struct Gallery {
 }
 
 struct Posting {
-    pattern: u32,
+    pattern: u64,
     candidate: u32,
     /// The log of how much likelier the candidate makes the pattern than one who never showed it.
     weight: f32,
 }
 
-fn family_of(pattern: u32) -> usize {
+fn family_of(pattern: u64) -> usize {
     (pattern >> HASH_BITS) as usize
 }
 
@@ -35,7 +37,7 @@ impl Gallery {
         for (candidate, Signature(counts)) in (0..).zip(signatures) {
             let mut totals = [0.0; FAMILIES.len()];
             counts.iter().for_each(|(&pattern, count)| totals[family_of(pattern)] += count);
-            let share = |(&pattern, count): (&u32, &f32)| Posting {
+            let share = |(&pattern, count): (&u64, &f32)| Posting {
                 pattern,
                 candidate,
                 weight: count / totals[family_of(pattern)],
@@ -64,7 +66,7 @@ impl Gallery {
         for (scores, plies) in by_family.iter().zip(FAMILIES) {
             let mean = scores.iter().sum::<f64>() / count;
             let spread = (scores.iter().map(|score| (score - mean).powi(2)).sum::<f64>() / count).sqrt();
-            let weight = WEIGHTS[usize::from(plies.start >= Decision::FIRST_PLIES)] / spread.max(1e-6);
+            let weight = WEIGHTS[usize::from(plies.start >= Decision::FIRST_PLIES)] / spread.max(LEAST_SPREAD);
             logits.iter_mut().zip(scores).for_each(|(logit, score)| *logit += weight * (score - mean));
         }
         logits

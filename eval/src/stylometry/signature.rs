@@ -11,8 +11,10 @@ use xxhash_rust::xxh3::xxh3_64;
 const GAMES_TO_HALF_WEIGHT: f32 = 40.0;
 /// The files from c to f.
 const CENTRE: u64 = 0x3c3c_3c3c_3c3c_3c3c;
-/// A pattern is its family and so many bits of a hash, which an f32 holds exactly.
-pub(super) const HASH_BITS: u32 = 24;
+/// A pattern is its family and so many bits of a hash, which keep the patterns of a million people apart.
+pub(super) const HASH_BITS: u32 = 2 * EXACT_BITS;
+/// What an f32 holds exactly.
+const EXACT_BITS: u32 = 24;
 
 /// The plies that each family of patterns is taken from, in the order of [`patterns`].
 pub(super) const FAMILIES: [Range<u16>; 11] =
@@ -20,14 +22,14 @@ pub(super) const FAMILIES: [Range<u16>; 11] =
 
 /// By pattern, the number of games that have it, with older games counting less.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Signature(pub(super) BTreeMap<u32, f32>);
+pub struct Signature(pub(super) BTreeMap<u64, f32>);
 
 impl Signature {
     /// Of decisions in the order that they were made.
     pub fn of(decisions: &[Decision]) -> Self {
         let mut counts = BTreeMap::new();
         for (games_ago, game) in decisions.chunk_by(|a, b| a.game == b.game).rev().enumerate() {
-            for pattern in HashSet::<u32>::from_iter(game.iter().flat_map(patterns)) {
+            for pattern in HashSet::<u64>::from_iter(game.iter().flat_map(patterns)) {
                 *counts.entry(pattern).or_default() += 1.0 / (1.0 + games_ago as f32 / GAMES_TO_HALF_WEIGHT);
             }
         }
@@ -38,26 +40,28 @@ impl Signature {
         self.0.is_empty()
     }
 
-    /// A row for each pattern: its family, its hash and its count.
-    pub fn to_rows(&self) -> Vec<[f32; 3]> {
-        let row = |(&pattern, &count): (&u32, &f32)| {
-            [(pattern >> HASH_BITS) as f32, (pattern % (1 << HASH_BITS)) as f32, count]
+    /// A row for each pattern: its family, the high and the low half of its hash, and its count.
+    pub fn to_rows(&self) -> Vec<[f32; 4]> {
+        let row = |(&pattern, &count): (&u64, &f32)| {
+            let part = |shift: u32| ((pattern >> shift) % (1 << EXACT_BITS)) as f32;
+            [part(HASH_BITS), part(EXACT_BITS), part(0), count]
         };
         self.0.iter().map(row).collect()
     }
 
-    pub fn from_rows(rows: &[[f32; 3]]) -> Option<Self> {
-        let entry = |&[family, hash, count]: &[f32; 3]| {
+    pub fn from_rows(rows: &[[f32; 4]]) -> Option<Self> {
+        let entry = |&[family, high, low, count]: &[f32; 4]| {
+            let [family, high, low] = [family, high, low].map(|part| part as u64);
             let is_sound =
-                (family as usize) < FAMILIES.len() && (hash as u32) < 1 << HASH_BITS && (1e-9..1e9).contains(&count);
-            is_sound.then(|| ((family as u32) << HASH_BITS | hash as u32, count))
+                family < FAMILIES.len() as u64 && high.max(low) < 1 << EXACT_BITS && (1e-9..1e9).contains(&count);
+            is_sound.then(|| (family << HASH_BITS | high << EXACT_BITS | low, count))
         };
         rows.iter().map(entry).collect::<Option<_>>().map(Self)
     }
 }
 
 /// All are of the mover's colour alone, since a repertoire is.
-fn patterns(&Decision { ref situation, played, ply, .. }: &Decision) -> Vec<u32> {
+fn patterns(&Decision { ref situation, played, ply, .. }: &Decision) -> Vec<u64> {
     let (board, mover) = (situation.position.board(), situation.position.turn());
     let own = |Bitboard(squares): Bitboard| squares & board.by_color(mover).0;
     let (pawns, knights, bishops) = (own(board.pawns()), own(board.knights()), own(board.bishops()));
@@ -81,9 +85,9 @@ fn patterns(&Decision { ref situation, played, ply, .. }: &Decision) -> Vec<u32>
         &[path, u64::from(ply < 22)],
         &[follows, arrival],
     ];
-    let pattern = |(family, parts): (u32, &[u64])| {
+    let pattern = |(family, parts): (u64, &[u64])| {
         let bytes = Vec::from_iter(parts.iter().flat_map(|part| part.to_le_bytes()).chain([mover.is_white().into()]));
-        family << HASH_BITS | (xxh3_64(&bytes) >> (64 - HASH_BITS)) as u32
+        family << HASH_BITS | xxh3_64(&bytes) >> (64 - HASH_BITS)
     };
     (0..).zip(families).filter(|&(family, _)| FAMILIES[family as usize].contains(&ply)).map(pattern).collect()
 }

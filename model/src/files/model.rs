@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use burn::module::{Module, Param};
 use burn::tensor::{Device, Tensor};
-use playlike_chess::RatingBin;
+use playlike_chess::{Conditions, RatingBin};
 use playlike_core::output::write_output;
 use playlike_core::stored::{Checksum, Format};
 use playlike_nn::tensors::{floats, to_host};
 use playlike_nn::{Embedding, Matcher, MatcherArchitecture, Weights, tensor_file};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::maia2;
 use super::torch_names::{into_torch, out_of_torch};
@@ -23,6 +23,8 @@ const CONFIG: &str = "config.json";
 const WEIGHTS: &str = "model.safetensors";
 const MATCHER_PREFIX: &str = "matcher";
 const HEADS_PREFIX: &str = "episodes";
+/// A key of the provenance.
+const USUAL: &str = "usual_conditions";
 /// The model folders of a run, the most complete first.
 const STAGES: [&str; 4] = ["episodes", "matcher", "enrich", "population"];
 
@@ -209,9 +211,15 @@ impl ChessModel {
         self.network.individuals.as_ref().map(|table| rows(table.val())).unwrap_or_default()
     }
 
+    /// For situations that do not say. Only a model that plays as one person has any.
+    pub(crate) fn usual_conditions(&self) -> Conditions {
+        self.provenance.get(USUAL).and_then(|usual| Conditions::deserialize(usual).ok()).unwrap_or_default()
+    }
+
     /// A model that plays as one person whatever the ratings' bins, and knows nobody else.
-    pub fn at_every_rating(self, Embedding(player): &Embedding) -> Self {
+    pub fn at_every_rating(self, Embedding(player): &Embedding, usual: Conditions) -> Self {
         let mut model = self.with_prototypes(Vec::new());
+        model.provenance.insert(USUAL.into(), json!(usual));
         let table = floats(player.repeat(RatingBin::COUNT), [RatingBin::COUNT, player.len()], &model.network.device());
         model.network.ratings = Param::from_tensor(table);
         model

@@ -53,7 +53,7 @@ impl MoveModel for Frozen {
         moves: &[Move],
         pace: Option<&Pace>,
     ) -> Option<Vec<ThinkTime>> {
-        self.model.heads.as_ref()?.think_time.as_ref()?.predict(&self.timed(situation), prediction, moves, pace)
+        self.model.heads.as_ref()?.think_time.as_ref()?.predict(&self.completed(situation), prediction, moves, pace)
     }
 
     fn adaptable(&self) -> Result<&dyn Adaptable, ModelError> {

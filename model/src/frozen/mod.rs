@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use burn::module::Module;
 use burn::tensor::{Device, Tensor};
 use lru::LruCache;
-use playlike_chess::{Planes, Situation, Timing};
+use playlike_chess::{Clock, Conditions, Planes, Situation, Timing};
 use playlike_nn::{Embedding, ForwardContext, PackedWeights, ops, tensors};
 
 pub use self::matcher_input::{MatcherInput, MoveVectors};
@@ -35,7 +35,9 @@ pub struct Frozen {
     model: ChessModel,
     packed_weights: Option<Arc<PackedWeights>>,
     cache: Mutex<Cache>,
-    timing: Timing,
+    /// For situations that do not say.
+    usual: Conditions,
+    clock: Option<Clock>,
 }
 
 struct Cache {
@@ -48,25 +50,20 @@ impl Frozen {
     pub fn new(mut model: ChessModel, cache_bytes: usize) -> Self {
         model.network = model.network.valid();
         let recent = LruCache::sparse(Self::capacity_for(model.architecture(), cache_bytes));
+        let usual = model.usual_conditions();
         let packed_weights = PackedWeights::on(&model.network.device());
         model.network =
             packed_weights.iter().fold(model.network, |network, packed_weights| packed_weights.take_weights(network));
-        Self { model, packed_weights, cache: Mutex::new(Cache { recent, computed: 0 }), timing: Timing::default() }
+        Self { model, packed_weights, cache: Mutex::new(Cache { recent, computed: 0 }), usual, clock: None }
     }
 
     /// With a time control and a clock for the situations that have none.
-    pub fn with_timing(self, timing: Timing) -> Self {
-        Self { timing, ..self }
+    pub fn with_timing(self, Timing { time_control, clock }: Timing) -> Self {
+        Self { usual: Conditions { time_control, ..self.usual }, clock, ..self }
     }
 
-    fn timed<'a>(&self, situation: &'a Situation) -> Cow<'a, Situation> {
-        let mut timed = Cow::Borrowed(situation);
-        if self.timing.is_given() {
-            let Situation { clock, conditions, .. } = timed.to_mut();
-            (*clock, conditions.time_control) =
-                (clock.or(self.timing.clock), conditions.time_control.or(self.timing.time_control));
-        }
-        timed
+    fn completed<'a>(&self, situation: &'a Situation) -> Cow<'a, Situation> {
+        situation.completed(self.usual, self.clock)
     }
 
     fn capacity_for(architecture: &Architecture, bytes: usize) -> NonZeroUsize {
@@ -105,7 +102,7 @@ impl Frozen {
     }
 
     pub fn features_of<'a>(&self, situations: impl Iterator<Item = &'a Situation>) -> Vec<Features> {
-        self.features(&Vec::from_iter(situations.map(|each| self.model.network.cache_key(&self.timed(each)))))
+        self.features(&Vec::from_iter(situations.map(|each| self.model.network.cache_key(&self.completed(each)))))
     }
 
     /// For a network that reads only the board.

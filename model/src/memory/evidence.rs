@@ -109,7 +109,7 @@ impl Evidence {
     /// Adds a position. `support` is the index of `history`.
     pub fn add(&mut self, support: &Support, history: &[Observation], query: &Observation) {
         // Bounded, since the network knows only the lengths of history that it was trained on.
-        let length = (support.positions as f32 / 1000.0).ln().clamp(-3.0, 2.0);
+        let length = (support.positions as f32 / 1000.0).ln().clamp(-3.0, 1.25);
         for (place, choice) in query.options.iter().enumerate() {
             let neighbours = support.neighbours(history, query, choice);
             if choice.probability < NEGLIGIBLE && neighbours.is_empty() {

@@ -16,6 +16,7 @@ use std::sync::Arc;
 
 use burn::module::{Module, Param};
 use burn::nn::LayerNorm;
+use burn::tensor::activation::softmax;
 use burn::tensor::{Device, Int, Tensor};
 use playlike_chess::{RatingBin, Situation};
 use playlike_nn::{ForwardContext, Initialiser, Transformer, ops};
@@ -122,8 +123,11 @@ impl Network {
         Some(outputs.base_value.iter().fold(own, |own, base| own + base.clone()))
     }
 
-    /// `[B]`: the mover's expected result, from about -1 to 1. For a network without [`Self::wdl`].
+    /// `[B]`: the mover's expected result, from about -1 to 1.
     pub fn value(&self, outputs: &Outputs, ctx: &ForwardContext) -> Tensor<1> {
+        if let Some(chances) = self.wdl(outputs, ctx).map(|logits| softmax(logits, 1)) {
+            return (chances.clone().narrow(1, 0, 1) - chances.narrow(1, 2, 1)).squeeze_dim(1);
+        }
         let own = self.heads.value(outputs.summary.clone(), ctx);
         outputs.base_value.iter().fold(own, |own, base| own + base.clone().squeeze_dim(1))
     }

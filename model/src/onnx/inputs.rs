@@ -26,7 +26,7 @@ impl ChessModel {
                 |each: &Situation| PositionFeatures::of(each).moves.iter().flat_map(|legal| legal.values).collect();
             feed.add("facts", &[slots, PositionFeatures::OF_MOVE], 0.0, of_moves);
             feed.add("context", &[architecture.own_context_features()], 0.0, |each| {
-                architecture.context(each, &PositionFeatures::of(each))
+                architecture.context(&each.completed(self.usual_conditions(), None), &PositionFeatures::of(each))
             });
         }
         backbone.feed(&mut feed, by_squares);

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// Each mean is pulled towards zero by so many imagined moves.
 const PSEUDO_COUNT: f32 = 5.0;
+const LAST_MINUTE: Clock = Clock(60_000);
 
 /// Means of [`excess`] over kinds of move, its spread, and the share of instant moves. Stored models depend on their order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,12 +33,13 @@ struct Timed {
 impl Pace {
     pub(super) const COUNT: usize = 12;
 
-    /// `None` if no move was timed.
+    /// `None` if no move was timed. Time trouble is left out, so that the pace does not depend on the filter.
     pub fn of(decisions: &[Decision], predictions: &[Prediction]) -> Option<Self> {
         let timed = |(Decision { situation, think_time, ply, .. }, prediction): (&Decision, &Prediction)| {
             let (time, clock, certainty) = ((*think_time)?, situation.clock?, prediction.moves.first()?.1);
             let excess = excess(time, clock, situation.conditions.increment());
-            Some(Timed { excess, seconds: time.seconds(), ply: *ply, certainty, clock })
+            let seconds = time.seconds();
+            (clock > Clock::TIME_TROUBLE).then_some(Timed { excess, seconds, ply: *ply, certainty, clock })
         };
         let moves = Vec::from_iter(decisions.iter().zip(predictions).filter_map(timed));
         let mean = |holds: &dyn Fn(&Timed) -> bool, value: &dyn Fn(&Timed) -> f32| {
@@ -56,7 +58,7 @@ impl Pace {
                 above_overall(&|each| each.ply >= 70),
                 above_overall(&|each| each.ply >= 10 && each.certainty > 0.8),
                 above_overall(&|each| each.ply >= 10 && each.certainty < 0.3),
-                above_overall(&|each| each.clock < Clock::TIME_TROUBLE),
+                above_overall(&|each| each.clock < LAST_MINUTE),
                 4.0 * (mean(&|_| true, &|each| (each.excess - overall).powi(2)).sqrt() - 0.7),
                 4.0 * mean(&|each| each.ply >= 10, &|each| f32::from(each.seconds < 0.5)),
                 (moves.len().min(1000) as f32 / 300.0).ln() / 2.0,

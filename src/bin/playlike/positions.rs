@@ -58,11 +58,10 @@ impl PositionOptions {
 
     pub fn situations(&self, lines: &[Line], player: Option<&FittedPlayer>, timing: Timing) -> Vec<Situation> {
         let rating = self.rating.map(Rating).or(player.map(|player| player.about.rating)).unwrap_or(Rating::TYPICAL);
-        let usual = player.map(|player| player.about.usual).unwrap_or_default();
         let situation = |line: &Line| Situation {
             clock: timing.clock,
             opponent_clock: self.opponent_clock,
-            conditions: Conditions { site: self.site, speed: None, time_control: timing.time_control }.or(usual),
+            conditions: Conditions { site: self.site, speed: None, time_control: timing.time_control },
             ..line.situation(rating, self.opponent_rating.map_or(rating, Rating))
         };
         lines.iter().map(situation).collect()

@@ -141,7 +141,7 @@ impl Run<'_> {
         };
         let is_random = stage == Stage::Population && config.population.init_from.is_none();
         let data = &config.data;
-        json!({
+        let mut settings = json!({
             "seed": config.seed,
             "model": start.architecture(),
             "starting model": (!is_random).then(|| start.checksum()),
@@ -152,6 +152,11 @@ impl Run<'_> {
             "test": { "names": BTreeSet::from_iter(players.kept_out.iter().map(|name| name_key(name))) },
             "prototypes": (stage != Stage::Population).then_some(&config.prototypes),
             stage.to_string(): own,
-        })
+        });
+        // A network's checksum leaves out its matcher, which this stage passes on.
+        if stage == Stage::Episodes {
+            settings["matcher"] = start.provenance.get("matcher").map_or(Value::Null, |its| its["settings"].clone());
+        }
+        settings
     }
 }

@@ -107,6 +107,12 @@ impl Run<'_> {
                 .error("episodes.positions", "no prototype has two games in so many; raise it")
                 .into());
         }
+        if objective.timed[0].is_empty() {
+            tracing::warn!(
+                "{stage}: no move is timed, so think times are not trained. They need clocks and a time control, \
+                 which a dataset of version 1 lacks until it is prepared again"
+            );
+        }
         let given =
             config.heads_from.as_deref().map(load_on_cpu).transpose()?.map_or(start.heads.clone(), |other| other.heads);
         let fresh = EpisodeHeads::new(!objective.timed[0].is_empty(), seed.named("weights").0);

@@ -120,6 +120,9 @@ impl<'a> PlayerFitter<'a> {
         kind: Option<MemoryKind>,
         played: &[Decision],
     ) -> (Option<Memory>, Option<Pace>) {
+        if kind.is_none() && played.iter().all(|each| each.think_time.is_none()) {
+            return (None, None);
+        }
         let predictions =
             self.model.predict_as(Some(embedding), &Vec::from_iter(played.iter().map(|each| &each.situation)));
         let memory = kind.map(|kind| match self.model.memory_network().filter(|_| kind == MemoryKind::Learned) {

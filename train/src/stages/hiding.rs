@@ -21,4 +21,8 @@ pub fn hide_some_conditions(situation: &mut Situation, seed: Seed) {
     situation.opponent_clock.take_if(|_| hides());
     situation.conditions.site.take_if(|_| hides());
     situation.conditions.time_control.take_if(|_| hides());
+    // A user may give a clock and nothing about the game's length.
+    if hides() {
+        (situation.conditions.time_control, situation.conditions.speed) = (None, None);
+    }
 }

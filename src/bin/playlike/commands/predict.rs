@@ -82,7 +82,11 @@ impl Predict {
     fn answers(&self, policy: &PlayerPolicy, lines: &[Line]) -> Result<Vec<(Answer, String)>> {
         let situations = self.positions.situations(lines, policy.player.as_ref(), self.playing.model.timing());
         check(policy, situations.iter())?;
-        let (player, situations) = (policy.player.as_ref(), Vec::from_iter(&situations));
+        // Both columns assume the player's usual conditions, so that they differ by the person alone.
+        let player = policy.player.as_ref();
+        let usual = player.map(|player| player.about.usual).unwrap_or_default();
+        let completed = Vec::from_iter(situations.iter().map(|each| each.completed(usual, None)));
+        let situations = Vec::from_iter(completed.iter().map(|each| &**each));
         let forecasts = |player| {
             let predictor = predictor(&*policy.model, player);
             let predictions = predictor.predict(&situations).into_iter().zip(&situations);

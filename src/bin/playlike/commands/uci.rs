@@ -30,7 +30,7 @@ impl Uci {
             let (name, rating) = (policy.player.as_ref().map(|player| player.about.name.clone()), policy.rating());
             // The first prediction packs weights or compiles kernels, which must not be on the clock.
             policy.predict(&[&Line::default().situation(rating, rating)]);
-            Ok(Persona { predictor: Box::new(policy), name, rating })
+            Ok(Persona { predictor: Box::new(policy), name, rating, time_control: options.timing().time_control })
         };
         let text = |path: &Path| path.to_string_lossy().into_owned();
         let files = Files { model: text(&options.name_for(None)?), player: player_file.as_deref().map(text) };

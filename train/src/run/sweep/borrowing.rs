@@ -12,7 +12,7 @@ impl Sweep<'_> {
     /// A player who is alone at a budget has nobody to borrow from, and is left out of those rows.
     pub fn score_other_players(&self, results: &mut [PlayerResult]) -> Result<(), TrainError> {
         let Run { config, players, progress, .. } = self.run;
-        let methods = Vec::from_iter(config.sweep.rows().into_iter().filter(|&method| method >= Method::OtherPlayer));
+        let methods = Vec::from_iter(config.sweep.rows().into_iter().filter(|&method| method.borrows()));
         if methods.is_empty() {
             return Ok(());
         }

@@ -2,7 +2,7 @@
 
 use playlike_chess::{Decision, Prediction, Predictor, Situation};
 use playlike_data::{History, Window};
-use playlike_eval::{Scores, Slice};
+use playlike_eval::{Scores, Slice, ThinkTally, predicted_time};
 use playlike_regan::{Judge, Kept, Trial};
 
 use crate::TrainError;
@@ -41,6 +41,11 @@ impl<'a> TestSet<'a> {
         check(predictor, self.unscored.iter().map(|each| &each.situation))?;
         for (decision, prediction) in Scores::predictions(predictor, &self.unscored) {
             scores.add_to_slices(decision, &prediction, false);
+            // Think times count in time trouble too, or the hardest of them would go unmeasured.
+            if decision.ply >= Decision::FIRST_PLIES {
+                scores.think_time +=
+                    ThinkTally::of(decision, predicted_time(predictor, decision, &prediction).as_ref());
+            }
         }
         Ok(scores)
     }
