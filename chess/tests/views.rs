@@ -102,3 +102,34 @@ proptest! {
         prop_assert_eq!(PositionFeatures::planes(&after(position, "")), PositionFeatures::planes(&after(mirrored.unwrap(), "")));
     }
 }
+
+#[test]
+fn a_move_s_traits_are_named_as_its_features_are() {
+    use playlike_chess::MoveTrait::*;
+    let traits = |moves: &str, uci: &str| {
+        let situation = after(Chess::default(), moves);
+        let legal = situation.position.legal_moves();
+        let place = legal.iter().position(|&each| UciMove::from_standard(each).to_string() == uci).unwrap();
+        playlike_chess::MoveTraits::of(&PositionFeatures::of(&situation).moves[place])
+    };
+    let cases = [
+        ("e2e4 d7d5", "f1b5", Checks),
+        ("e2e4 d7d5", "e4d5", TakesLastMoved),
+        ("e2e4 d7d5", "e4e5", MovesPieceAgain),
+        ("e2e4 d7d5", "e4e5", RescuesPiece),
+        ("e2e4 d7d5", "f1a6", DropsMaterial),
+        ("e2e4 d7d5", "f1a6", LosesExchange),
+        ("e2e4 d7d5", "f1a6", LandsAttacked),
+        ("e2e4 d7d5", "a2a3", LeavesPieceHanging),
+        ("g1f3 e7e5", "f3e5", WinsExchange),
+        ("g1f3 e7e5", "f3e5", KeepsMostMaterial),
+        ("g1f3 e7e5", "f3g1", GoesBack),
+        ("e2e4 g8f6", "e4e5", AttacksBiggerPiece),
+        ("e2e4 g8f6", "e4e5", AttacksLastMoved),
+        ("e2e4 g8f6", "e4e5", Threatens),
+    ];
+    for (moves, uci, wanted) in cases {
+        assert!(traits(moves, uci).has(wanted), "{moves} {uci}: {wanted:?}");
+        assert_eq!(traits("a2a3 a7a6", "h2h3").has(wanted), wanted == KeepsMostMaterial, "{wanted:?}");
+    }
+}

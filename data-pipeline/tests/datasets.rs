@@ -13,7 +13,7 @@ use playlike_data::batches::{Conditioning, Example, SplitFilter, Stream};
 use playlike_data::dataset::Dataset;
 use playlike_data::players::{MostFrequent, PlayerSummary, Roster};
 use playlike_data::simulate::Simulation;
-use playlike_data::{DataError, Filter, Game, Games, History, PlayedAt, Selection, Window};
+use playlike_data::{DataError, Filter, Game, Games, History, PlayedAt, PlyFilter, Selection, Window};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tempfile::{TempDir, tempdir};
@@ -103,8 +103,9 @@ fn a_dataset_holds_what_the_pgn_does_and_its_index_finds_it() {
 #[test]
 fn an_epoch_has_each_training_position_once_and_no_other() {
     let (pgn, dataset, _folder) = simulated();
-    let scored =
-        |game: &Game| Vec::from_iter(Filter::Default.scored_plies(game, None).map(|ply| (game.id, ply as u16)));
+    let scored = |game: &Game| {
+        Vec::from_iter(PlyFilter::from(Filter::Default).scored_plies(game, None).map(|ply| (game.id, ply as u16)))
+    };
     let usable = all(&pgn).into_iter().filter(|game| game.side_of(TEST_PLAYER).is_none());
     let (validation, training): (Vec<Game>, Vec<Game>) = usable.partition(|game| game.is_validation(0.1));
     assert!((90..160).contains(&validation.len()));
@@ -214,14 +215,14 @@ proptest! {
     fn adapting_and_testing_share_no_game(tested in 1_usize..1200, budget in 1_usize..1200, newest_first: bool, days_merged in 1_u32..4) {
         let place = |decision: &Decision| (decision.game, decision.ply);
         let mut games = GAMES_OF_ONE.clone();
-        let in_order = games.iter().flat_map(|game| game.decisions(Filter::Default.scored_plies(game, game.side_of(TEST_PLAYER))));
+        let in_order = games.iter().flat_map(|game| game.decisions(PlyFilter::from(Filter::Default).scored_plies(game, game.side_of(TEST_PLAYER))));
         let in_order: Vec<_> = in_order.map(|decision| place(&decision)).collect();
         games.iter_mut().for_each(|game| game.played_at.date /= days_merged);
         if newest_first {
             games.reverse();
         }
 
-        let mut earlier = History::of_player(TEST_PLAYER, games, Filter::Default);
+        let mut earlier = History::of_player(TEST_PLAYER, games, PlyFilter::default());
         let test: Vec<_> = earlier.split_off_last(tested).decisions(Window::Recent, tested).iter().map(place).collect();
         prop_assert_eq!(&test, &in_order[in_order.len() - tested..]);
         let before = in_order.iter().position(|&(game, _)| game == test[0].0).unwrap();

@@ -9,7 +9,7 @@ use playlike_core::progress::Silent;
 use playlike_core::seed::Seed;
 use playlike_data::batches::{Balance, Conditioning, SplitFilter, Stream};
 use playlike_data::dataset::Dataset;
-use playlike_data::{DataError, Filter, Game, Games, Selection, SkipCause, Speed};
+use playlike_data::{DataError, Filter, Game, Games, PlyFilter, Selection, SkipCause, Speed};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use shakmaty::fen::Fen;
@@ -143,7 +143,7 @@ fn odd_layouts_lose_no_tag_and_no_game() {
 fn the_clocks_of_daily_games_drop_no_position() {
     let text = clean_text().replace("180+0", "1/86400").replace("0:02:", "0:00:");
     let game = read_bytes(text.replace(":4", ":1").as_bytes(), Filter::Default).unwrap().remove(0);
-    assert_eq!(Filter::Default.scored_plies(&game, None).count(), 18);
+    assert_eq!(PlyFilter::from(Filter::Default).scored_plies(&game, None).count(), 18);
 }
 
 #[test]
@@ -237,7 +237,7 @@ fn the_filters_differ_over_time_trouble() {
     let text = clean_text().replace("0:02:49", "0:00:30").replace("0:02:45", "0:00:29.9");
     let dropped = |filter: Filter| {
         let game = read_bytes(text.as_bytes(), filter).unwrap().remove(0);
-        let scored: Vec<usize> = filter.scored_plies(&game, None).collect();
+        let scored: Vec<usize> = PlyFilter::from(filter).scored_plies(&game, None).collect();
         Vec::from_iter((10..game.moves.len()).filter(|ply| !scored.contains(ply)))
     };
     assert_eq!(dropped(Filter::Default), [10, 14]);
@@ -281,7 +281,7 @@ fn the_maia2_filter_keeps_the_packages_positions_row_by_row() {
 
         let mut rows = Vec::new();
         for game in read(dataset.folder(), Filter::Maia2).unwrap() {
-            for decision in game.decisions(Filter::Maia2.scored_plies(&game, None)) {
+            for decision in game.decisions(PlyFilter::from(Filter::Maia2).scored_plies(&game, None)) {
                 let situation = &decision.situation;
                 let mut setup = situation.position.to_setup(EnPassantMode::Legal);
                 if setup.turn == Color::Black {

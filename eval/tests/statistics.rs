@@ -31,6 +31,7 @@ fn perplexity_is_the_geometric_mean_of_inverse_probabilities() {
     let decision = |place: usize| Decision {
         situation: Situation::new(Chess::default(), Rating(1500), Rating(1500)),
         played: Chess::default().legal_moves()[place],
+        think_time: None,
         outcome: None,
         game: GameId(place as u64),
         ply: 0,
@@ -128,4 +129,38 @@ fn the_calibration_error_weighs_each_bin_by_its_positions() {
     let twice: Calibration = [calibration; 2].into_iter().sum();
     assert_eq!((twice.bins[2].positions, twice.bins[2].hits), (6, 4));
     assert!((twice.bins[2].mean_probability() - 0.25).abs() < 1e-12);
+}
+
+/// Ten players differ in their gain, and each has the same gain in every game.
+#[test]
+fn an_interval_over_players_shows_the_spread_that_one_over_games_hides() {
+    let player = |gain: u64| {
+        let scores = |hits| {
+            let games = (0..100).map(|game| (GameId(game), Tally { positions: 100, hits, nll: 100.0 }));
+            Scores { games: games.collect(), ..Scores::default() }
+        };
+        let cells = [((800, Method::Population), scores(44)), ((800, Method::Prototype), scores(40 + gain))];
+        PlayerScores { name: String::new(), rating: Rating(1500), scores: cells.into() }
+    };
+    let players = Vec::from_iter((0..10).map(player));
+    let row = rows(&players).pop().unwrap();
+    let [over_games, over_players] = [row.versus, row.versus_over_players].map(|each| each[&Method::Population].top1);
+    assert!(over_games.estimate == over_players.estimate && over_games.low > 0.0 && over_players.low < 0.0);
+    assert!(rows(&players[..4]).pop().unwrap().versus_over_players.is_empty());
+}
+
+#[test]
+fn a_book_adds_a_position_s_counts_to_twice_the_population_s_probability() {
+    let (start, legal) = (Situation::new(Chess::default(), Rating(1500), Rating(1500)), Chess::default().legal_moves());
+    let played = Decision {
+        situation: start.clone(),
+        played: legal[5],
+        think_time: None,
+        outcome: None,
+        game: GameId(0),
+        ply: 0,
+    };
+    let found = playlike_eval::Book::new(FavoursFirst, &vec![played; 3]).predict(&[&start]).remove(0);
+    assert!((found.probability_of(legal[5]) - (3.0 + 2.0 / 38.0) / 5.0).abs() < 1e-12);
+    assert!((found.probability_of(legal[0]) - 1.0 / 5.0).abs() < 1e-12);
 }

@@ -58,7 +58,7 @@ fn damaged_mismatched_and_newer_models_are_refused_by_name() {
     assert!(after(&weights, &|bytes| bytes[..1000].into()).contains("damaged"));
     assert!(after(&config, &replacing("\"channels\": 4", "\"channels\": 5")).contains("should be [5, 18, 3, 3]"));
     assert!(after(&config, &replacing("\"channels\": 4", "\"channels\": 65000")).contains("the limit"));
-    assert!(after(&config, &replacing("\"format_version\": 1", "\"format_version\": 2")).contains("upgrade playlike"));
+    assert!(after(&config, &replacing("\"format_version\": 2", "\"format_version\": 3")).contains("upgrade playlike"));
     assert!(error_of(Path::new("Cargo.toml")).contains("Cargo.toml is not a Maia-2 .pt file"));
 }
 
@@ -73,6 +73,8 @@ fn a_player_opens_with_their_own_model_only() {
         rating: Rating(1234),
         positions: 800,
         prototypes: Vec::new(),
+        usual: Default::default(),
+        pace: None,
         games: vec![playlike_chess::GameId(u64::MAX)],
     };
     let player = FittedPlayer { about, embedding, memory: None };

@@ -73,6 +73,20 @@ fn bf16_is_close_to_f32_and_trains_weights_that_stay_f32() {
 }
 
 #[test]
+fn a_network_that_reads_clocks_trains_in_bf16_as_in_f32() {
+    let workspace = Workspace::new();
+    let [single, half] = ["f32", "bf16"].map(|precision| {
+        let command = format!(
+            "train population tiny.toml --device cpu --out {precision} --set precision={precision} \
+             --set model.tokens=squares --set model.conditions=true --set model.wdl=true \
+             --set population.optimiser=muon --set population.steps=2"
+        );
+        number(&workspace.json(&command)["loss"])
+    });
+    assert!(single != half && (single / half - 1.0).abs() < 1e-2, "{single} against {half}");
+}
+
+#[test]
 fn a_step_that_cannot_fit_in_memory_names_the_setting_to_lower() {
     let huge = "--set population.batch_size=1000000 --set population.micro_batch_size=1000000";
     Workspace::new().assert_fails(

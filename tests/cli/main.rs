@@ -1,8 +1,10 @@
 //! The `playlike` binary, from the outside.
 
+mod clocks;
 mod commands;
 mod devices;
 mod docs;
+mod episodes;
 mod exports;
 mod formats;
 mod games;

@@ -52,7 +52,7 @@ fn every_stage_runs_on_squares_and_a_frozen_tower_stays_as_it_was() {
     let results = workspace.json(
         "run tiny.toml --set model.tokens=squares --set enrich.population_share=0.5 --set enrich.freeze_tower=true",
     );
-    assert_eq!(results["rows"].as_array().unwrap().len(), 11 + 10);
+    assert_eq!(results["rows"].as_array().unwrap().len(), 12 + 11);
     let changed = |name: &str| {
         let [before, after] = ["population", "enrich"].map(|stage| {
             let file = workspace.read(&format!("runs/tiny/{stage}/model.safetensors"));
@@ -77,7 +77,7 @@ fn a_warm_start_begins_at_maia1_and_goes_through_every_stage() {
         assert!((perplexity(&format!("{tokens}-start")) / perplexity("home/maia1/maia-1700.pb.gz") - 1.0).abs() < 1e-5);
 
         let results = workspace.json(&format!("run {config} --set matcher.positions=32 --out {tokens}"));
-        assert_eq!(results["rows"].as_array().unwrap().len(), 12 + 11);
+        assert_eq!(results["rows"].as_array().unwrap().len(), 14 + 13);
         assert!(number(&row(&results, "population", 32)["versus"]["maia1"]["perplexity"]["estimate"]) != 0.0);
     }
     workspace.json("adapt clean.pgn --player white1 --model squares-start --out white1");
@@ -94,10 +94,62 @@ fn a_warm_start_begins_at_maia1_and_goes_through_every_stage() {
 #[test]
 #[ignore = "needs PLAYLIKE_REFERENCE_DATA"]
 fn the_built_in_models_keep_their_strength_on_other_games() {
-    let workspace = Workspace::with_maia1();
+    let workspace = Workspace::with_maia2200();
     workspace.copy(&reference("golden/filter/games.pgn"), "games.pgn");
-    let [starter, maia1, plus] = ["starter", "maia1", "maia1-plus"]
+    let [starter, first_starter, maia1, plus] = ["starter", "starter-v1", "maia1", "maia1-plus"]
         .map(|model| workspace.json(&format!("eval games.pgn --speed blitz --last 3000 --model {model}")));
-    assert!(number(&starter["top1"]) > 0.42, "{starter}");
+    assert!(number(&starter["perplexity"]) < 0.95 * number(&first_starter["perplexity"]), "{starter}");
+    assert!(number(&plus["think_time"]["correlation"]) > 0.55 && number(&plus["result_cross_entropy"]) < 0.9, "{plus}");
     assert!(number(&plus["perplexity"]) < 0.97 * number(&maia1["perplexity"]), "{plus} against {maia1}");
+}
+
+#[test]
+fn a_player_file_of_an_earlier_built_in_model_finds_it_under_the_plain_name() {
+    let workspace = Workspace::new();
+    workspace.copy(&in_repository("tests/data/awkward/clean.pgn"), "clean.pgn");
+    workspace.json("adapt clean.pgn --player white1 --model starter-v1 --out me --device cpu");
+    let predicted = |model: &str| workspace.json(&format!("predict --fen startpos --as me --device cpu {model}"));
+    let expected = predicted("--model starter-v1");
+    assert!(predicted("") == expected && predicted("--model starter") == expected);
+    workspace.json("export starter --as me --format onnx --out it");
+
+    let model = playlike::Model::load("starter").unwrap();
+    let player = model.load_player(workspace.path("me")).unwrap();
+    let forecasts = model.predict(&[playlike::Position::start()], Some(&player)).unwrap();
+    assert_eq!(serde_json::json!(forecasts[0].moves), expected["moves"]);
+}
+
+#[test]
+#[ignore = "needs PLAYLIKE_REFERENCE_DATA"]
+fn with_only_the_nine_networks_maia1_plus_is_its_first_version_and_says_so() {
+    let predicted =
+        |workspace: &Workspace, model| workspace.expect(0, &format!("predict --fen startpos --model {model}"));
+    let (nine, ten) = (Workspace::with_maia1(), Workspace::with_maia2200());
+    let (first, (fallen_back, note), (newest, log)) =
+        (predicted(&nine, "maia1-plus-v1").0, predicted(&nine, "maia1-plus"), predicted(&ten, "maia1-plus"));
+    assert!(fallen_back == first && note.contains("also needs Maia-2200"), "{note}");
+    assert!(newest != first && !log.contains("Maia-2200"), "{log}");
+}
+
+#[test]
+#[ignore = "needs PLAYLIKE_REFERENCE_DATA"]
+fn the_ensemble_s_outputs_come_back_from_disk_and_a_student_learns_from_it() {
+    let workspace = Workspace::with_maia1();
+    let weights = |out: &str, settings: &str| {
+        workspace.json(&format!("train population tiny.toml --set model.tokens=squares {settings} --out {out}"));
+        workspace.read(&format!("{out}/population/model.safetensors"))
+    };
+    let cached = format!("{ON_MAIA1} --set cache_dir=cache");
+    let files = || workspace.names_in(&format!("cache/{}", workspace.names_in("cache")[0]));
+    let (first, written) = (weights("first", &cached), files());
+    assert!(weights("second", &cached) == first && files() == written, "nothing new is worked out");
+    assert!(weights("uncached", ON_MAIA1) == first);
+
+    workspace.copy(&reference("golden/filter/games.pgn"), "population.pgn");
+    workspace.write("real.toml", "data.population = 'population.pgn'\n[model]\ntokens = 'squares'\nwdl = true\nembedding = 4\n\
+        tower = { channels = 8, blocks = 1 }\ntransformer = { width = 8, blocks = 1, heads = 1, head_width = 8 }\n\
+        [population]\nsteps = 40\nbatch_size = 32\nwarmup_steps = 0\nlearning_rate = 0.02\noptimiser = 'muon'\ndistil = 1\nlog_every = 20");
+    workspace.json("train population real.toml");
+    let [early, late] = [0, 1].map(|line| workspace.metrics("runs/real").swap_remove(line));
+    assert!(number(&late["policy"]) < number(&early["policy"]) - 0.2, "{early}, {late}");
 }

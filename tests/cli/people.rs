@@ -45,3 +45,31 @@ fn a_profile_shows_a_planted_habit_and_keeps_a_name_as_text() {
     assert!(page.contains("&lt;b&gt;Ann") && !page.contains("<b>"));
     workspace.assert_fails("profile mine.pgn --player <b>ann --out mine.pgn", "mine.pgn");
 }
+
+#[test]
+fn a_gallery_ranks_many_people_at_once_with_or_without_their_first_plies() {
+    let workspace = Workspace::new();
+    workspace.write("known.pgn", &(games("Ann", LARSEN, 2023) + &games("Bo", BIRD, 2023)));
+    workspace.write("new.pgn", &(games("x", BIRD, 2024) + &games("y", LARSEN, 2024)));
+    workspace.write("names", "x\ny");
+    workspace.assert_fails("enrol known.pgn --out all", "lower --min-positions");
+    let enrolled = workspace.json("enrol known.pgn --min-positions 20 --hold-out 3 --out all");
+    assert_eq!(enrolled["players"].as_array().unwrap().len(), 3, "{enrolled}");
+    for options in ["", "--no-openings"] {
+        let found = workspace.json(&format!("identify new.pgn --players names --among all {options}"));
+        let first = |place: usize| found["players"][place]["candidates"][0].clone();
+        assert!(
+            first(0)["name"] == "Bo" && first(1)["name"] == "Ann" && number(&first(0)["probability"]) > 0.8,
+            "{found}"
+        );
+    }
+    assert!(workspace.expect(0, "identify known.pgn --player bo --among all").1.contains("fitted to 11 of these"));
+
+    workspace.json("adapt known.pgn --player bo --out bo");
+    workspace.assert_fails("identify new.pgn --player x --among all bo", "give one kind");
+    workspace.assert_fails("enrol known.pgn --min-positions 20 --out bo", "`--force`");
+    let mut damaged = workspace.read("all");
+    *damaged.last_mut().unwrap() ^= 1;
+    std::fs::write(workspace.path("all"), damaged).unwrap();
+    workspace.assert_fails("identify new.pgn --player x --among all", "damaged");
+}

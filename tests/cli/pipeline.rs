@@ -8,7 +8,7 @@ const MODELS: [&str; 3] = ["population/model.safetensors", "enrich/model.safeten
 fn a_run_gives_every_method_at_every_budget_that_players_can_fill() {
     let workspace = Workspace::new();
     let results = workspace.json("run tiny.toml");
-    assert_eq!(results["rows"].as_array().unwrap().len(), 11 + 10);
+    assert_eq!(results["rows"].as_array().unwrap().len(), 12 + 11);
     assert!(results["simulated"] == true && !results["prototypes"].as_array().unwrap().is_empty());
     let page = String::from_utf8(workspace.read(results["report"].as_str().unwrap())).unwrap();
     assert!(page.contains("simulated-player-02") && page.contains("<svg"));
@@ -19,7 +19,7 @@ fn a_run_gives_every_method_at_every_budget_that_players_can_fill() {
     let expected =
         number(&row(&results, "prototype", 64)["perplexity"]) - number(&row(&results, "population", 64)["perplexity"]);
     assert!((number(&difference["estimate"]) - expected).abs() < 1e-9);
-    assert_eq!(String::from_utf8(workspace.read("runs/tiny/results.csv")).unwrap().lines().count(), 1 + 21);
+    assert_eq!(String::from_utf8(workspace.read("runs/tiny/results.csv")).unwrap().lines().count(), 1 + 23);
 
     let rates = workspace
         .metrics("runs/tiny")

@@ -55,7 +55,7 @@ fn predict_agrees_with_eval_on_a_games_move() {
     );
     let perplexity = number(&workspace.json("eval one.pgn --player a --as me --device cpu")["perplexity"]);
     let predicted = workspace.json(
-        "predict --as me --device cpu --rating 1700 --opponent-rating 1400 --fen startpos \
+        "predict --as me --device cpu --rating 1700 --opponent-rating 1400 --site other --fen startpos \
          --moves e2e4 e7e5 g1f3 b8c6 f1b5 a7a6 b5a4 g8f6 e1g1 f8e7",
     );
     let played = predicted["moves"].as_array().unwrap().iter().find(|each| each["san"] == "Re1").unwrap();

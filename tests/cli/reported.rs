@@ -82,7 +82,7 @@ fn a_newcomer_need_name_neither_the_player_nor_the_model() {
 #[test]
 #[ignore = "needs PLAYLIKE_REFERENCE_DATA"]
 fn a_player_file_finds_maia1_plus() {
-    let workspace = Workspace::with_maia1();
+    let workspace = Workspace::with_maia2200();
     workspace.copy(&in_repository("tests/data/awkward/clean.pgn"), "clean.pgn");
     workspace.json("adapt clean.pgn --player white1 --model maia1-plus --out me");
     let predicted = |model: &str| workspace.json(&format!("predict --fen startpos --as me {model}"));

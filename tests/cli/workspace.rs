@@ -26,12 +26,18 @@ impl Workspace {
         workspace
     }
 
+    /// With the nine networks, and without Maia-2200.
     pub fn with_maia1() -> Self {
-        let workspace = Self::new();
-        assert!(
-            workspace.command("fetch maia1 --from").arg(reference("weights/maia1")).output().unwrap().status.success()
-        );
-        workspace
+        Self::new().after_fetching("weights/maia1")
+    }
+
+    pub fn with_maia2200() -> Self {
+        Self::with_maia1().after_fetching("weights/maia2200")
+    }
+
+    fn after_fetching(self, from: &str) -> Self {
+        assert!(self.command("fetch maia1 --from").arg(reference(from)).output().unwrap().status.success());
+        self
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -146,3 +146,18 @@ fn on_the_cpu_adam_fits_in_f32_whatever_the_run_s_precision() {
     });
     assert_eq!(wide, narrow);
 }
+
+#[test]
+fn a_prior_of_prototypes_that_have_hardly_moved_does_not_switch_fitting_off() {
+    let (frozen, config, decisions) = setting();
+    let prototype = |offset: f32| {
+        let embedding = frozen.rating_embedding(Rating(1500)).0.iter().map(|value| value + offset).collect();
+        (Prototype { name: offset.to_string(), rating: Rating(1500) }, Embedding(embedding))
+    };
+    let enriched =
+        Frozen::new(frozen.model().clone().with_prototypes(vec![prototype(1e-3), prototype(-1e-3)]), 1 << 20);
+    let (fitter, history) = (PlayerFitter::new(&enriched, &config), [&decisions[..]; 50].concat());
+    let start = fitter.strength_start(&decisions);
+    let fitted = fitter.fit(&start, &history, Prior::Learned).unwrap();
+    assert!(perplexity(&frozen, &fitted, &decisions) < 0.99 * perplexity(&frozen, &start.embedding, &decisions));
+}

@@ -15,7 +15,8 @@ fn shipped(name: &str) -> Config {
 
 #[test]
 fn a_resolved_config_resolves_to_itself() {
-    for config in ["demo.toml", "small.toml", "own-games.toml", "paper.toml"].map(shipped) {
+    let names = ["demo", "small", "own-games", "paper", "starter", "maia1-plus", "study-many-prototypes"];
+    for config in names.map(|name| shipped(&format!("{name}.toml"))) {
         assert_eq!(resolve(&config.to_toml(), &[]).unwrap(), config);
     }
 }

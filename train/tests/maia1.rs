@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use burn::tensor::Device;
 use playlike_core::progress::Silent;
-use playlike_data::{Filter, Games, Selection};
+use playlike_data::{Filter, Games, PlyFilter, Selection};
 use playlike_eval::{Scores, Tally};
 use playlike_model::backbone::maia1::Maia1;
 
@@ -17,7 +17,7 @@ fn every_hit_and_surprisal_is_the_golden_one() {
     let mut decisions = Vec::new();
     games
         .for_each(&Silent, &mut |game| {
-            decisions.extend(game.decisions(Filter::Maia2.scored_plies(&game, None)));
+            decisions.extend(game.decisions(PlyFilter::from(Filter::Maia2).scored_plies(&game, None)));
             Ok(())
         })
         .unwrap();

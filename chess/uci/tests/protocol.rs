@@ -32,7 +32,7 @@ fn load(files: &Files) -> Result<Persona, String> {
         Some("my  file") => Rating(1800),
         Some(other) => return Err(format!("no {other}")),
     };
-    Ok(Persona { predictor: Box::new(Known), name: Some("Ann\nbestmove a2a3".into()), rating })
+    Ok(Persona { predictor: Box::new(Known), name: Some("Ann\nbestmove a2a3".into()), rating, time_control: None })
 }
 
 fn talk(input: impl AsRef<[u8]>) -> Vec<String> {

@@ -169,6 +169,7 @@ fn stockfish_repeats_the_dataset_s_values() {
     let decision = |turn: &&Value| Decision {
         situation: line(turn).situation(Rating(1500), Rating(1500)),
         played: legal(turn, &turn["moves"][number(&turn["played"]) as usize]),
+        think_time: None,
         outcome: None,
         game: GameId(0),
         ply: 20,

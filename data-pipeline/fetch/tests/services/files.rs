@@ -169,12 +169,15 @@ fn the_real_maia1_networks_pass_from_a_server_and_from_a_folder() {
     let served = real.clone();
     // GitHub sends each on to another address.
     let server = Server::new(move |_, request| match request.target.strip_prefix("/assets/") {
+        Some("maia-2200.pb.gz") => Reply::new(200, fs::read(served.join("../maia2200/maia-2200.pb.gz")).unwrap()),
         Some(name) => Reply::new(200, fs::read(served.join(name)).unwrap()),
         None => Reply::new(302, "").with(&format!("Location: /assets{}", request.target)),
     });
     for from in [None, Some(real.clone())] {
         let folder = tempdir().unwrap();
+        // The folder has only the nine, which is enough.
+        let expected = [files_in(&real), Vec::from_iter(from.is_none().then(|| "maia-2200.pb.gz".into()))].concat();
         let installed = Fetcher::new(settings(&server), folder.path().into(), from, &Silent).maia1().unwrap();
-        assert_eq!((files_in(&installed), server.requests().len()), (files_in(&real), 18));
+        assert_eq!((files_in(&installed), server.requests().len()), (expected, 20));
     }
 }
