@@ -101,10 +101,13 @@ def usage_by_name(work: Sequence[Event]) -> list[Usage]:
 
 
 def on_simulated_games(config: str) -> str:
-    """Keeps the network and how it is trained. Balancing would discard most of so few games."""
+    """Keeps the network and how it is trained.
+
+    Balancing would discard most of so few games, and a teacher would have to be downloaded.
+    """
     tables = re.split(r"(?m)^(?=\[)", config)
     kept = [table for table in tables if table.startswith(("[model]", "[population]"))]
-    return DATA + re.sub(r"(?m)^(balance|epochs) = .*", "", "".join(kept))
+    return DATA + re.sub(r"(?m)^(balance|epochs|distil|maia1) = .*", "", "".join(kept))
 
 
 def measure(mock: Mock, config: Path, assignments: Sequence[str]) -> Step:
