@@ -1,5 +1,6 @@
 //! The episodes stage, held-out people, and the rows that go with them.
 
+use crate::formats::with_version;
 use crate::workspace::{Workspace, number, row};
 
 const SETTINGS: &str = "--device cpu --set model.tokens=squares --set model.conditions=true --set model.wdl=true \
@@ -35,6 +36,17 @@ fn episodes_teach_the_memory_to_find_the_planted_styles() {
     workspace.assert_fails("predict --fen startpos --model 60/matcher --as me", "`episodes` stage");
     workspace.assert_fails("train episodes tiny.toml", "`episodes.enabled`");
     workspace.assert_fails("run tiny.toml --set adapt.matcher=likelihood", "needs `model.tokens");
+}
+
+#[test]
+fn episodes_teach_the_think_time_head_that_captures_are_quick() {
+    let workspace = with_version(2);
+    let [untrained, trained] = [0, 200].map(|steps| {
+        let results = workspace.json(&format!("run run.toml --device cpu --set episodes.steps={steps} --out {steps}"));
+        row(&results, "strength-init", 50)["think_time"].clone()
+    });
+    assert!(number(&trained["correlation"]) > 0.55, "{trained}");
+    assert!(number(&trained["cross_entropy"]) < number(&untrained["cross_entropy"]) - 0.5, "{untrained} {trained}");
 }
 
 #[test]
