@@ -45,7 +45,7 @@ pub enum DataError {
     #[error("no game in {games} can be used ({read} read); the main cause is `{cause}`: {}{example}", cause.advice())]
     NothingKept { games: String, read: u64, cause: SkipCause, example: String },
     #[error("{path} was prepared with {prepared}, not {asked}; ask for the same, or prepare it again from the PGN")]
-    OtherRules { path: PathBuf, prepared: Rules, asked: Rules },
+    OtherRules { path: PathBuf, prepared: Box<Rules>, asked: Box<Rules> },
     #[error("{0} already holds files; give an empty or new folder for the dataset")]
     Occupied(PathBuf),
     #[error("{0} already holds a dataset; add these games to it with `--append`, or give a new folder")]

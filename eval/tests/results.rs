@@ -34,6 +34,7 @@ fn findings() -> Findings {
             values,
         }],
         matcher_top1: Some(0.75),
+        identification: None,
         simulated: true,
         settings: json!({ "seed": 3 }),
     }

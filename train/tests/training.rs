@@ -36,6 +36,7 @@ fn golden_examples() -> Vec<Example> {
             side_info: list("side_info_indices").into_iter().collect(),
             outcome: Some((number("id") % 3) as i8 - 1),
             game: GameId(0),
+            teacher: None,
             ply: 0,
         }
     };

@@ -216,7 +216,9 @@ impl Selection {
     pub(crate) fn require_within(&self, prepared: &Rules, path: &Path) -> Result<(), DataError> {
         match self.over(prepared) {
             asked if asked == *prepared => Ok(()),
-            asked => Err(DataError::OtherRules { path: path.into(), prepared: prepared.clone(), asked }),
+            asked => {
+                Err(DataError::OtherRules { path: path.into(), prepared: prepared.clone().into(), asked: asked.into() })
+            }
         }
     }
 }

@@ -54,7 +54,7 @@ impl Signature {
             let [family, high, low] = [family, high, low].map(|part| part as u64);
             let is_sound =
                 family < FAMILIES.len() as u64 && high.max(low) < 1 << EXACT_BITS && (1e-9..1e9).contains(&count);
-            is_sound.then(|| (family << HASH_BITS | high << EXACT_BITS | low, count))
+            is_sound.then_some((family << HASH_BITS | high << EXACT_BITS | low, count))
         };
         rows.iter().map(entry).collect::<Option<_>>().map(Self)
     }

@@ -19,7 +19,7 @@ use crate::{
 impl MoveModel for Frozen {
     fn predict_as(&self, player: Option<&Embedding>, situations: &[&Situation]) -> Vec<Prediction> {
         let network = &self.model.network;
-        let prediction = |((situation, logits), (lead, draw)): ((&&Situation, &[f32]), (f32, Option<f64>))| {
+        let prediction = |((situation, logits), (lead, draw)): ((&&Situation, &[f32]), (f32, _))| {
             let classes = network.architecture().classes(&situation.position);
             let mut legal: Vec<_> = classes.into_iter().zip(situation.position.legal_moves()).collect();
             legal.sort_by_key(|&(class, _)| class);

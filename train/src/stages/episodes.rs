@@ -95,7 +95,8 @@ impl Episodes {
         let size = rng.random_range(shortest..=longest).exp() as usize;
         let cut = own.first_of_game(rng.random_range(size.min(length - 1)..=(length - length / 8).min(length - 1)));
         // The first plies have by far the largest gradients, so half of them are passed over.
-        let counts = |&place: &usize| own.observations[place].ply() >= Decision::FIRST_PLIES || (place + size) % 2 == 0;
+        let counts =
+            |&place: &usize| own.observations[place].ply() >= Decision::FIRST_PLIES || (place + size).is_multiple_of(2);
         let mut queries =
             (cut..length).filter(|&place| !own.is_validation[place]).filter(counts).sample(&mut rng, self.queries);
         if queries.is_empty() {
