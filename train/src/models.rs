@@ -33,8 +33,8 @@ macro_rules! built_in {
 
 /// A released one stays, under its name and `-vN`, for the player files that were fitted to it.
 static BUILT_IN: [BuiltIn; 4] = [
-    built_in!("starter", "0"),
-    built_in!("maia1-plus", "1"),
+    built_in!("starter", "8b4a9dceddfe6691d9330101ae4bc59cc01f3291273165ccd04575abc9b8111f"),
+    built_in!("maia1-plus", "f149ead10ad96c1080ccbd2205e55014f7334b0bbca6971e0fccf53540def08e"),
     built_in!("starter-v1", "a1574f0cad780350aae74b49dd24ecc2bd62a32d4760362344ca61cf64f1d764"),
     built_in!("maia1-plus-v1", "559ac86b8cde252ec7cc3c5fc3d6fa8d5b8d7fb091a0b954cb6998170e1e49c0"),
 ];
