@@ -99,6 +99,16 @@ fn a_learned_memory_changes_nothing_without_evidence_and_lifts_a_move_that_was_r
 }
 
 #[test]
+fn in_a_position_met_often_a_learned_memory_follows_the_latest_counts() {
+    let visits = [("d2d4", 100), ("b2b3", 30), ("g2g3", 10)].map(|(played, count)| vec![decision(played); count]);
+    let memory = learned(&EpisodeHeads::new(false, 0), &visits.concat());
+    // The last 40 visits count, and the network as 4 more.
+    for (played, count) in [("d2d4", 0.0), ("b2b3", 30.0), ("g2g3", 10.0)] {
+        assert!((count - 1e-6..count + 4.0).contains(&(44.0 * probability(&memory, played))), "{played}");
+    }
+}
+
+#[test]
 fn the_memory_comes_back_from_a_player_file() {
     let transformer = json!({ "width": 4, "blocks": 1, "heads": 1, "head_width": 4 });
     let sizes = json!({ "embedding": 2, "tower": { "channels": 4, "blocks": 1 }, "transformer": transformer });

@@ -5,6 +5,7 @@ use playlike_nn::Array;
 use playlike_nn::tensors::to_host;
 use rayon::prelude::*;
 
+use super::book::Book;
 use super::evidence::{Evidence, Support};
 use super::network::MemoryNetwork;
 use super::observation::Observation;
@@ -16,6 +17,7 @@ pub struct LearnedMemory {
     network: MemoryNetwork,
     history: Vec<Observation>,
     support: Support,
+    book: Book,
 }
 
 impl LearnedMemory {
@@ -26,7 +28,7 @@ impl LearnedMemory {
     }
 
     fn new(network: &MemoryNetwork, history: Vec<Observation>) -> Self {
-        Self { network: network.clone(), support: Support::new(&history), history }
+        Self { network: network.clone(), support: Support::new(&history), book: Book::new(&history), history }
     }
 
     pub fn positions(&self) -> usize {
@@ -36,9 +38,9 @@ impl LearnedMemory {
     pub(super) fn correct(&self, situations: &[&Situation], predictions: &[Prediction]) -> Vec<Prediction> {
         let of_part = |(situations, predictions): (&[&Situation], &[Prediction])| {
             let mut evidence = Evidence::default();
-            for (situation, prediction) in situations.iter().zip(predictions) {
-                evidence.add(&self.support, &self.history, &Observation::of(situation, prediction));
-            }
+            let queries = situations.iter().zip(predictions).map(|(each, plain)| Observation::of(each, plain));
+            let queries = Vec::from_iter(queries);
+            queries.iter().for_each(|query| evidence.add(&self.support, &self.history, query));
             let logits =
                 |each: &Prediction| Vec::from_iter(each.moves.iter().map(|&(legal, share)| (legal, share.ln())));
             let mut logits = Vec::from_iter(predictions.iter().map(logits));
@@ -50,6 +52,7 @@ impl LearnedMemory {
                     logits[position][option].1 += f64::from(change);
                 }
             }
+            queries.iter().zip(&mut logits).for_each(|(query, logits)| self.book.add_to(query, logits));
             let corrected =
                 |(logits, plain): (_, &Prediction)| Prediction::from_logits(logits, plain.score).with_draw(plain.draw);
             Vec::from_iter(logits.into_iter().zip(predictions).map(corrected))
