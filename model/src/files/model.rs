@@ -22,7 +22,7 @@ const EXPORT: Format = Format { name: "playlike-export", version: 1 };
 const CONFIG: &str = "config.json";
 const WEIGHTS: &str = "model.safetensors";
 const MATCHER_PREFIX: &str = "matcher";
-const HEADS_PREFIX: &str = "episodes";
+pub(super) const HEADS_PREFIX: &str = "episodes";
 /// A key of the provenance.
 const USUAL: &str = "usual_conditions";
 /// The model folders of a run, the most complete first.

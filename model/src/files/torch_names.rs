@@ -2,6 +2,8 @@
 
 use playlike_nn::{Array, Weights};
 
+use super::model::HEADS_PREFIX;
+
 /// The package's name for each part, then ours. Each is replaced in turn, wherever it occurs.
 const RENAMES: &[(&str, &str)] = &[
     ("chess_cnn.conv1.", "tower.stem."),
@@ -45,6 +47,10 @@ pub fn name_of_maia2_tensor(theirs: &str) -> String {
 
 /// The inverse of [`name_of_maia2_tensor`]. Parts that the package lacks keep our names.
 fn name_in_torch(ours: &str) -> String {
+    // Their `first` and `second` are no convolutions.
+    if ours.starts_with(HEADS_PREFIX) {
+        return ours.into();
+    }
     // We keep a convolution and its batch norm under one name.
     let other_half = if ours.ends_with(".weight") { ".bn" } else { ".conv" };
     let renames = RENAMES.iter().rev().filter(|(theirs, _)| !theirs.contains(other_half));
