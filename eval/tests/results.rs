@@ -51,7 +51,10 @@ fn results_come_back_whole_and_their_json_leaves_the_bulk_out() {
 
     let json = serde_json::to_value(&results).unwrap();
     let keys = Vec::from_iter(json.as_object().unwrap().keys());
-    assert_eq!(keys, ["rows", "report", "simulated", "players", "prototypes", "matcher_top1", "settings"]);
+    assert_eq!(
+        keys,
+        ["rows", "report", "simulated", "players", "prototypes", "matcher_top1", "identification", "settings"]
+    );
     assert_eq!(json["rows"][0]["method"], "maia1");
     assert_eq!(json["rows"][0]["phases"]["endgame"]["positions"], 37);
 }

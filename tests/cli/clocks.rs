@@ -5,6 +5,7 @@ use std::fs::File;
 use playlike::{Model, Position};
 use serde_json::{Value, json};
 
+use crate::formats::with_version;
 use crate::workspace::{Workspace, in_repository, number};
 
 const MOVES: &str = "e2e4 e7e5 g1f3 b8c6 f1c4 f8c5 c2c3 g8f6 d2d3 d7d6 b1d2 a7a6 c4b3 c5a7";
@@ -47,16 +48,21 @@ fn the_engine_and_the_library_read_the_clocks_as_predict_does() {
 }
 
 #[test]
-fn eval_scores_the_first_plies_and_time_trouble_when_asked_and_its_correlation_is_the_sheet_s() {
+fn eval_scores_the_first_plies_and_time_trouble_when_asked() {
     let workspace = Workspace::new();
     workspace.copy(&in_repository("tests/data/awkward/clean.pgn"), "clean.pgn");
-    let [usual, strict, all] = ["", "--min-clock 165", "--min-clock 0 --min-ply 0 --predictions sheet.csv"]
+    let [usual, strict, all] = ["", "--min-clock 165", "--min-clock 0 --min-ply 0"]
         .map(|options| workspace.json(&format!("eval clean.pgn {options}")));
     assert!(
         usual["positions"] == 54 && usual["phases"]["first-plies"].is_null() && strict["positions"].as_u64() < Some(54)
     );
     assert!(all["positions"] == 84 && all["phases"]["first-plies"]["positions"] == 30, "{all}");
+}
 
+#[test]
+fn the_correlation_with_think_time_is_the_sheet_s() {
+    let workspace = with_version(2);
+    let all = workspace.json("eval dataset --player simulated-player-01 --predictions sheet.csv");
     let sheet = String::from_utf8(workspace.read("sheet.csv")).unwrap();
     let logs = |line: &str| {
         let mut cells = line.rsplit(',').map(|cell| cell.parse::<f64>().ok().map(f64::ln_1p));

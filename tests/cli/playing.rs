@@ -38,7 +38,8 @@ fn predict_uci_and_the_library_give_the_same_probabilities() {
         assert_eq!(json!(model.predict(&position, Some(player)).unwrap()[0].moves), predicted["moves"]);
     }
     let anyone = [position[0].clone().rated(adapted.rating(), adapted.rating())];
-    assert_eq!(json!(model.predict(&anyone, None).unwrap()[0]), predicted["population"]);
+    let rated = format!("predict --device cpu --rating {} --fen startpos --moves {SICILIAN}", adapted.rating());
+    assert_eq!(json!(model.predict(&anyone, None).unwrap()[0].moves), workspace.json(&rated)["moves"]);
 
     let other = Model::load(in_repository("tests/data/maia2/model.pt")).unwrap();
     assert!(other.predict(&position, Some(&adapted)).unwrap_err().to_string().contains("another model"));

@@ -190,7 +190,9 @@ fn changed_settings_reuse_what_they_do_not_touch_and_overwrite_nothing() {
 
     workspace.json("sweep tiny.toml --set test.names=['Simulated-Player-02']");
     workspace.json("train population tiny.toml --out narrow --set test.names=['simulated-player-02']");
-    workspace.assert_fails("train population tiny.toml --out narrow", "`test.names` differs");
+    workspace.json("train population tiny.toml --out narrow");
+    let trained_on = "--set test.held_out=['simulated-prototype-01']";
+    workspace.assert_fails(&format!("train population tiny.toml --out narrow {trained_on}"), "`test.names` differs");
 
     let held = std::fs::File::open(workspace.path("runs/tiny/.lock")).unwrap();
     held.lock().unwrap();

@@ -115,25 +115,41 @@ fn the_unfrozen_variant_trains_the_tower_of_a_copy() {
     assert!(Weights::of(&frozen.model().network) == before);
 }
 
+/// How far each coordinate moves from the start, in a model with two prototypes at `offset` and its opposite.
+fn movement(offset: &[f32], settings: &str, prior: Prior, copies: usize) -> Vec<f32> {
+    let (frozen, _, decisions) = setting();
+    let prototype = |sign: f32| {
+        let mut embedding = frozen.rating_embedding(Rating(1500));
+        embedding.0.iter_mut().zip(offset).for_each(|(value, offset)| *value += sign * offset);
+        (Prototype { name: sign.to_string(), rating: Rating(1500) }, embedding)
+    };
+    let enriched = Frozen::new(frozen.model().clone().with_prototypes(vec![prototype(1.0), prototype(-1.0)]), 1 << 20);
+    let fitter = PlayerFitter::new(&enriched, &config(&format!("[adapt]\nprior = 1e-3\n{settings}")));
+    let start = fitter.strength_start(&decisions);
+    let fitted = fitter.fit(&start, &vec![&decisions[..]; copies].concat(), prior).unwrap();
+    fitted.0.iter().zip(&start.embedding.0).map(|(to, from)| to - from).collect()
+}
+
+fn length(vector: &[f32]) -> f32 {
+    vector.iter().map(|value| value * value).sum::<f32>().sqrt()
+}
+
 #[test]
 fn the_learned_prior_lets_an_embedding_move_only_as_the_prototypes_did() {
-    let (frozen, _, decisions) = setting();
-    // Both prototypes differ from their rating's embedding along the third axis alone.
-    let prototype = |offset: f32| {
-        let mut embedding = frozen.rating_embedding(Rating(1500));
-        embedding.0[2] += offset;
-        (Prototype { name: offset.to_string(), rating: Rating(1500) }, embedding)
-    };
-    let enriched = Frozen::new(frozen.model().clone().with_prototypes(vec![prototype(9.0), prototype(-9.0)]), 1 << 20);
+    // The prototypes differ as this player does, except along the first axis. One copy of the games is too little
+    // evidence against that to widen the prior.
+    let mut offset = movement(&[], "steps = 9", Prior::Plain, 8);
+    let unheld = std::mem::take(&mut offset[0]).abs() / length(&offset);
     for optimiser in ["steps = 9", "optimiser = 'adam'\nsteps = 60\nlearning_rate = 0.05"] {
-        let config = config(&format!("[adapt]\n{optimiser}\nlearned_prior.shrinkage = 1e-4"));
-        let fitter = PlayerFitter::new(&enriched, &config);
-        let (start, history) = (fitter.strength_start(&decisions), [&decisions[..]; 8].concat());
-        let fitted = fitter.fit(&start, &history, Prior::Learned).unwrap();
-        let mut moved = Vec::from_iter(fitted.0.iter().zip(&start.embedding.0).map(|(to, from)| (to - from).abs()));
-        let along = moved.remove(2);
-        assert!(along > 0.0 && moved.iter().all(|&across| across < along / 20.0), "{optimiser}: {along}, {moved:?}");
+        let moved = movement(&offset, &format!("{optimiser}\nlearned_prior.shrinkage = 1e-5"), Prior::Learned, 1);
+        assert!(moved[0].abs() / length(&moved) < unheld / 10.0, "{optimiser}: {moved:?}, {offset:?}");
     }
+}
+
+#[test]
+fn a_prior_from_prototypes_that_hardly_moved_does_not_switch_fitting_off() {
+    let [free, guarded] = [Prior::Plain, Prior::Learned].map(|prior| length(&movement(&[1e-3], "steps = 9", prior, 8)));
+    assert!(guarded > free / 4.0, "{guarded} against {free}");
 }
 
 #[test]

@@ -45,10 +45,12 @@ fn a_run_report_puts_each_figure_under_its_own_name() {
     assert_says(&page, "ablation", "Top-1 minus prototype, in points positions 800 2,000 prototype-prior +2.00");
     assert_says(&page, "prototypes", "prototype – 37.00% 5.104 – 37.00% 5.104");
     assert_says(&page, "players", "for 2 of 2 players");
-    assert_says(&page, "phases", "maia1 – 40.00% 4.953 –");
+    assert_says(&page, "phases", "maia1 – – 40.00% 4.953 –");
     assert_says(&page, "calibration", "maia1 15.00 +15.00");
     assert_says(&page, "training", "enrich, 5 steps");
-    assert!(!page.contains("Simulated") && !page.contains("class=\"absent\""));
+    // The sample has no slices.
+    assert_says(&page, "slices", "no scores for parts of a game");
+    assert!(!page.contains("Simulated") && page.matches("class=\"absent\"").count() == 1);
     assert_eq!(page, run_report("run", &results, &log("enrich", 5), "seed = 1"));
 }
 
