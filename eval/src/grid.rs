@@ -76,7 +76,8 @@ impl GridResults {
                 None => choices.push((&run.values, vec![&point.results])),
             }
         }
-        let rows = choices.iter().flat_map(|(values, seeds)| rows_over(values, seeds)).collect();
+        let mut rows = Vec::from_iter(choices.iter().flat_map(|(values, seeds)| rows_over(values, seeds)));
+        rows.sort_by_key(|row| row.method.is_listed_last());
         Self { rows, report: None, simulated: points.iter().any(|point| point.results.simulated), points: runs }
     }
 

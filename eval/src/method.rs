@@ -57,6 +57,11 @@ impl Method {
         !matches!(self, Self::ReganRating | Self::Maia1 | Self::Maia1Blend | Self::Maia3 | Self::Population)
     }
 
+    /// Such rows are listed last, so that the first release's default rows keep their places in results.
+    pub(crate) fn is_listed_last(self) -> bool {
+        matches!(self, Self::Maia1Blend | Self::Book)
+    }
+
     /// Whether it plays as another test player.
     pub fn borrows(self) -> bool {
         matches!(self, Self::OtherPlayer | Self::OtherPlayerMemory)

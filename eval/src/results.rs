@@ -130,6 +130,8 @@ impl From<&PlayerScores> for PlayerResults {
                 .get(&Slice::FromPly30)
                 .map(|games| games.values().copied().sum::<Tally>().metrics()),
         });
-        Self { name: name.clone(), rating: *rating, rows: rows.collect() }
+        let mut rows = Vec::from_iter(rows);
+        rows.sort_by_key(|row| row.method.is_listed_last());
+        Self { name: name.clone(), rating: *rating, rows }
     }
 }

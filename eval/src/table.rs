@@ -104,9 +104,11 @@ pub struct SliceRow {
     pub versus_over_players: BTreeMap<Method, Difference>,
 }
 
-/// Ordered by budget, then method.
+/// Ordered by budget, then method, apart from those that are listed last.
 pub fn rows(players: &[PlayerScores]) -> Vec<Row> {
     let cells: BTreeSet<(usize, Method)> = players.iter().flat_map(|player| player.scores.keys().copied()).collect();
+    let mut cells = Vec::from_iter(cells);
+    cells.sort_by_key(|(_, method)| method.is_listed_last());
     let budgets: BTreeSet<usize> = players.iter().flat_map(PlayerScores::budgets).collect();
     let everyone = Vec::from_iter(players);
     let common = Vec::from_iter(players.iter().filter(|player| player.budgets() == budgets));

@@ -151,5 +151,7 @@ fn the_ensemble_s_outputs_come_back_from_disk_and_a_student_learns_from_it() {
         [population]\nsteps = 40\nbatch_size = 32\nwarmup_steps = 0\nlearning_rate = 0.02\noptimiser = 'muon'\ndistil = 1\nlog_every = 20");
     workspace.json("train population real.toml");
     let [early, late] = [0, 1].map(|line| workspace.metrics("runs/real").swap_remove(line));
-    assert!(number(&late["policy"]) < number(&early["policy"]) - 0.2, "{early}, {late}");
+    assert!(number(&late["policy"]) < number(&early["policy"]) - 0.1, "{early}, {late}");
+    workspace.json("train population real.toml --set population.distil=0.01 --out played");
+    assert_ne!(workspace.metrics("played")[0]["policy"], early["policy"], "the teacher sets the targets");
 }

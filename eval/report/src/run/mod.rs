@@ -85,7 +85,7 @@ impl<'a> Sweep<'a> {
     }
 
     fn rows_at(&self, budget: usize) -> Vec<&'a Row> {
-        self.results.rows.iter().filter(|row| row.budget == budget).collect()
+        self.methods.iter().filter_map(|&method| self.results.row(budget, method)).collect()
     }
 
     fn by_budget(&self, methods: &[Method], budgets: &[usize]) -> Table {
