@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::maia2;
-use super::torch_names::{into_torch, out_of_torch};
+use super::torch_names::{HEADS_PREFIX, into_torch, out_of_torch};
 use crate::{Architecture, EpisodeHeads, ModelError, Network, Prototype};
 
 const FORMAT: Format = Format { name: "playlike-model", version: 2 };
@@ -22,7 +22,6 @@ const EXPORT: Format = Format { name: "playlike-export", version: 1 };
 const CONFIG: &str = "config.json";
 const WEIGHTS: &str = "model.safetensors";
 const MATCHER_PREFIX: &str = "matcher";
-pub(super) const HEADS_PREFIX: &str = "episodes";
 /// A key of the provenance.
 const USUAL: &str = "usual_conditions";
 /// The model folders of a run, the most complete first.

@@ -2,7 +2,8 @@
 
 use playlike_nn::{Array, Weights};
 
-use super::model::HEADS_PREFIX;
+/// What the names of the episodes' heads begin with, in a model and in an export.
+pub(super) const HEADS_PREFIX: &str = "episodes";
 
 /// The package's name for each part, then ours. Each is replaced in turn, wherever it occurs.
 const RENAMES: &[(&str, &str)] = &[
