@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 
 use playlike_chess::Decision;
+use playlike_core::softmax;
 
 use super::observation::{MoveKey, Observation};
 
@@ -33,11 +34,10 @@ impl Book {
     /// Adds the counts to `logits`, which are in the order of the query's options.
     pub fn add_to<M>(&self, query: &Observation, logits: &mut [(M, f64)]) {
         let Some(played) = self.0.get(&(query.board.0, query.ply % 2)) else { return };
-        let most = logits.iter().map(|&(_, logit)| logit).fold(f64::MIN, f64::max);
-        let total: f64 = logits.iter().map(|(_, logit)| (logit - most).exp()).sum();
-        for ((_, logit), option) in logits.iter_mut().zip(&query.options) {
+        let shares = softmax(&Vec::from_iter(logits.iter().map(|&(_, logit)| logit)));
+        for (((_, logit), option), share) in logits.iter_mut().zip(&query.options).zip(shares) {
             let count = played.iter().filter(|&&key| key == option.key).count() as f64;
-            *logit = (PRIOR_VISITS * (*logit - most).exp() / total + count).max(f64::MIN_POSITIVE).ln();
+            *logit = (PRIOR_VISITS * share + count).max(f64::MIN_POSITIVE).ln();
         }
     }
 }
