@@ -1,5 +1,7 @@
 //! Whole conversations with an engine whose probabilities are known.
 
+use std::collections::BTreeSet;
+
 use playlike_chess::shakmaty::Position;
 use playlike_chess::shakmaty::uci::UciMove;
 use playlike_chess::{Prediction, Predictor, Rating, Situation};
@@ -70,10 +72,21 @@ fn an_endless_search_answers_once_when_it_is_stopped() {
 #[test]
 fn searchmoves_and_multipv_choose_what_is_played_and_shown() {
     assert_eq!(moves("go searchmoves a2a3 e7e5 movetime 5"), ["a2a3"]);
-    let replies = talk("setoption name MultiPV value 2\nsetoption name UCI_ShowWDL value true\ngo");
+    let replies = talk(format!("{GREEDY}setoption name MultiPV value 2\nsetoption name UCI_ShowWDL value true\ngo"));
     let (head, probability) = replies[1].rsplit_once(' ').unwrap();
     assert_eq!(head, "info depth 1 multipv 2 score cp 0 wdl 500 0 500 nodes 1 pv d2d4 string probability");
     assert!(replies.len() == 3 && (probability.parse::<f64>().unwrap() - 1.0 / 4.54).abs() < 1e-9);
+}
+
+#[test]
+fn the_first_line_is_the_move_drawn_and_the_second_is_the_likeliest_other() {
+    let replies = talk(format!("setoption name Seed value 7\nsetoption name MultiPV value 2\n{}", "go\n".repeat(50)));
+    let answers = replies.chunks(3).map(|answer| {
+        let shown = |line: usize| answer[line].split(' ').skip_while(|&word| word != "pv").nth(1).unwrap();
+        [shown(0), shown(1), &answer[2]]
+    });
+    let expected = [["e2e4", "d2d4", "bestmove e2e4"], ["d2d4", "e2e4", "bestmove d2d4"]];
+    assert_eq!(BTreeSet::from_iter(answers), BTreeSet::from(expected));
 }
 
 #[test]
