@@ -1,7 +1,7 @@
 //! The episodes stage, held-out people, and the rows that go with them.
 
 use crate::formats::with_version;
-use crate::workspace::{Workspace, number, row};
+use crate::workspace::{Workspace, in_repository, number, row};
 
 const SETTINGS: &str = "--device cpu --set model.tokens=squares --set model.conditions=true --set model.wdl=true \
     --set population.optimiser=muon --set episodes.enabled=true --set episodes.queries=32 --set episodes.log_every=5 \
@@ -47,6 +47,19 @@ fn episodes_teach_the_think_time_head_that_captures_are_quick() {
     });
     assert!(number(&trained["correlation"]) > 0.55, "{trained}");
     assert!(number(&trained["cross_entropy"]) < number(&untrained["cross_entropy"]) - 0.5, "{untrained} {trained}");
+}
+
+#[test]
+fn a_run_notices_that_the_model_which_lent_its_heads_has_changed() {
+    let workspace = with_version(2);
+    let train = "run run.toml --device cpu --set episodes.steps=0";
+    let borrow = format!("{train} --set episodes.heads_from=lender --out borrower");
+    workspace.copy_folder(&in_repository("tests/data/formats/v2/model"), "lender");
+    workspace.json(&borrow);
+    workspace.json(&borrow);
+    workspace.json(&format!("{train} --out untrained"));
+    workspace.copy_folder(&workspace.path("untrained/episodes"), "lender");
+    workspace.assert_fails(&borrow, "`starting heads` differs");
 }
 
 #[test]

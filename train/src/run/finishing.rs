@@ -7,6 +7,7 @@ use playlike_data::name_key;
 use playlike_engine::config::require_unchanged;
 use playlike_engine::{MetricsLog, Trained};
 use playlike_model::{ChessModel, Frozen};
+use playlike_nn::Weights;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -25,7 +26,7 @@ impl Run<'_> {
         }
         let mut start = self.starting_model(stage, may_train)?;
         start.network.backbone().reserve_cache(self.config.cache_bytes(), self.config.cache_dir.as_deref())?;
-        let mut settings = self.settings(stage, &start);
+        let mut settings = self.settings(stage, &start)?;
         let freeze = |model| Frozen::new(model, self.config.cache_bytes());
 
         if is_done || self.ranks.ask_leader(|| self.take_over(stage, &settings))? {
@@ -131,7 +132,7 @@ impl Run<'_> {
     }
 
     /// All that the stage's result depends on. Earlier stages count through the start's checksum.
-    fn settings(&self, stage: Stage, start: &ChessModel) -> Value {
+    fn settings(&self, stage: Stage, start: &ChessModel) -> Result<Value, TrainError> {
         let Self { config, players, datasets, .. } = self;
         let (own, games) = match stage {
             Stage::Population => (json!(config.population), &datasets.population),
@@ -156,7 +157,10 @@ impl Run<'_> {
         // A network's checksum leaves out its matcher, which this stage passes on.
         if stage == Stage::Episodes {
             settings["matcher"] = start.provenance.get("matcher").map_or(Value::Null, |its| its["settings"].clone());
+            if let Some(heads) = self.borrowed_heads()? {
+                settings["starting heads"] = Weights::of(&heads).checksum().into();
+            }
         }
-        settings
+        Ok(settings)
     }
 }

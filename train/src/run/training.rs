@@ -113,10 +113,8 @@ impl Run<'_> {
                  which a dataset of version 1 lacks until it is prepared again"
             );
         }
-        let given =
-            config.heads_from.as_deref().map(load_on_cpu).transpose()?.map_or(start.heads.clone(), |other| other.heads);
         let fresh = EpisodeHeads::new(!objective.timed[0].is_empty(), seed.named("weights").0);
-        let heads = match given {
+        let heads = match self.borrowed_heads()?.or(start.heads.clone()) {
             Some(given) => EpisodeHeads { think_time: given.think_time.or(fresh.think_time), ..given },
             None => fresh,
         };
@@ -129,6 +127,11 @@ impl Run<'_> {
             objective.validation_episodes(config.validation.size),
             &as_model,
         )
+    }
+
+    /// Those of `episodes.heads_from`.
+    pub(super) fn borrowed_heads(&self) -> Result<Option<EpisodeHeads>, TrainError> {
+        Ok(self.config.episodes.heads_from.as_deref().map(load_on_cpu).transpose()?.and_then(|model| model.heads))
     }
 
     /// With two examples for each rank, even a batch that is mixed from two streams has something for everyone.
