@@ -10,11 +10,16 @@ fn games(white: &str, moves: &str, year: u32) -> String {
     (10..22).map(|day| format!("{tags}\n[Date \"{year}.01.{day}\"]\n\n{moves}\n\n")).collect()
 }
 
-#[test]
-fn identify_finds_the_player_behind_another_name() {
+fn with_two_people_and_their_aliases() -> Workspace {
     let workspace = Workspace::new();
     workspace.write("known.pgn", &(games("Ann", LARSEN, 2023) + &games("Bo", BIRD, 2023)));
     workspace.write("new.pgn", &(games("x", BIRD, 2024) + &games("y", LARSEN, 2024)));
+    workspace
+}
+
+#[test]
+fn identify_finds_the_player_behind_another_name() {
+    let workspace = with_two_people_and_their_aliases();
     workspace.write("names", "Ann\nBo");
     workspace.json("adapt known.pgn --players names --out files");
     for (alias, name, options) in [("x", "Bo", "files/Bo.safetensors"), ("y", "Ann", "--no-openings")] {
@@ -48,9 +53,7 @@ fn a_profile_shows_a_planted_habit_and_keeps_a_name_as_text() {
 
 #[test]
 fn a_gallery_ranks_many_people_at_once_with_or_without_their_first_plies() {
-    let workspace = Workspace::new();
-    workspace.write("known.pgn", &(games("Ann", LARSEN, 2023) + &games("Bo", BIRD, 2023)));
-    workspace.write("new.pgn", &(games("x", BIRD, 2024) + &games("y", LARSEN, 2024)));
+    let workspace = with_two_people_and_their_aliases();
     workspace.write("names", "x\ny");
     workspace.assert_fails("enrol known.pgn --out all", "lower --min-positions");
     let enrolled = workspace.json("enrol known.pgn --min-positions 20 --hold-out 3 --out all");
