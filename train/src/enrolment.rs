@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::TrainError;
 
 const FORMAT: Format = Format { name: "playlike-gallery", version: 1 };
-/// `[patterns of everyone, 3]`, person after person.
+/// `[patterns of everyone, 4]`, person after person.
 const PATTERNS: &str = "patterns";
 
 #[derive(Serialize, Deserialize)]
