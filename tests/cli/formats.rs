@@ -36,7 +36,7 @@ const VERSION_2: [Use; 6] = [
         "gallery.safetensors",
         "identify PLAYER --last 20 --among gallery.safetensors",
         "/candidates/0/probability",
-        0.864413,
+        0.990148,
     ),
 ];
 

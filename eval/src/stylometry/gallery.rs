@@ -3,14 +3,10 @@
 //! This is query likelihood, as in text retrieval. In each family, a candidate is a distribution over patterns,
 //! mixed with that of all candidates. So a shared pattern counts for more, the rarer it is among them.
 
-use playlike_chess::Decision;
-
 use super::signature::{FAMILIES, HASH_BITS, Signature};
 
 /// The odds that a pattern comes from the candidate's own distribution, and not from everyone's.
-const OWN_ODDS: f32 = 3.0;
-/// What a standard deviation in one family adds to a candidate's logit, in the first ten plies and later.
-const WEIGHTS: [f64; 2] = [0.4, 0.2];
+const OWN_ODDS: f32 = 10.0;
 /// Less than one rare pattern weighs. Without it, one faint match would stand out as far as a whole repertoire.
 const LEAST_SPREAD: f64 = 1.0;
 
@@ -63,10 +59,10 @@ impl Gallery {
             }
         }
         let (mut logits, count) = (vec![0.0; self.candidates], self.candidates as f64);
-        for (scores, plies) in by_family.iter().zip(FAMILIES) {
+        for (scores, family) in by_family.iter().zip(FAMILIES) {
             let mean = scores.iter().sum::<f64>() / count;
             let spread = (scores.iter().map(|score| (score - mean).powi(2)).sum::<f64>() / count).sqrt();
-            let weight = WEIGHTS[usize::from(plies.start >= Decision::FIRST_PLIES)] / spread.max(LEAST_SPREAD);
+            let weight = family.weight / spread.max(LEAST_SPREAD);
             logits.iter_mut().zip(scores).for_each(|(logit, score)| *logit += weight * (score - mean));
         }
         logits

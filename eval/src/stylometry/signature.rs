@@ -8,7 +8,7 @@ use playlike_chess::shakmaty::{Bitboard, Move, Position};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// A game so many games back counts half, since repertoires drift.
-const GAMES_TO_HALF_WEIGHT: f32 = 40.0;
+const GAMES_TO_HALF_WEIGHT: f32 = 10.0;
 /// The files from c to f.
 const CENTRE: u64 = 0x3c3c_3c3c_3c3c_3c3c;
 /// A pattern is its family and so many bits of a hash, which keep the patterns of a million people apart.
@@ -16,9 +16,36 @@ pub(super) const HASH_BITS: u32 = 2 * EXACT_BITS;
 /// What an f32 holds exactly.
 const EXACT_BITS: u32 = 24;
 
-/// The plies that each family of patterns is taken from, in the order of [`patterns`].
-pub(super) const FAMILIES: [Range<u16>; 11] =
-    [0..10, 0..10, 0..10, 10..24, 10..20, 10..20, 10..20, 10..20, 10..30, 10..40, 10..40];
+pub(super) struct Family {
+    plies: Range<u16>,
+    /// What a standard deviation of its scores adds to a candidate's logit.
+    pub(super) weight: f64,
+}
+
+/// In the order of [`patterns`]. The first plies' weights were fitted by logistic regression. The later families share
+/// one, which serves them better when they are on their own.
+pub(super) const FAMILIES: [Family; 12] = {
+    const fn later(end: u16) -> Family {
+        Family { plies: Decision::FIRST_PLIES..end, weight: 0.15 }
+    }
+    const fn first(weight: f64) -> Family {
+        Family { plies: 0..Decision::FIRST_PLIES, weight }
+    }
+    [
+        first(0.9),
+        first(0.9),
+        first(0.2),
+        first(0.5),
+        later(24),
+        later(20),
+        later(20),
+        later(20),
+        later(20),
+        later(30),
+        later(40),
+        later(40),
+    ]
+};
 
 /// By pattern, the number of games that have it, with older games counting less.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -76,6 +103,7 @@ fn patterns(&Decision { ref situation, played, ply, .. }: &Decision) -> Vec<u64>
         &exact,
         &[pawns, knights, bishops, path],
         &[other_pawns, arrival],
+        &[u64::from(ply / 4), arrival],
         &exact,
         &[pawns, knights, bishops],
         &[pawns, other_pawns],
@@ -89,5 +117,5 @@ fn patterns(&Decision { ref situation, played, ply, .. }: &Decision) -> Vec<u64>
         let bytes = Vec::from_iter(parts.iter().flat_map(|part| part.to_le_bytes()).chain([mover.is_white().into()]));
         family << HASH_BITS | xxh3_64(&bytes) >> (64 - HASH_BITS)
     };
-    (0..).zip(families).filter(|&(family, _)| FAMILIES[family as usize].contains(&ply)).map(pattern).collect()
+    (0..).zip(families).filter(|&(family, _)| FAMILIES[family as usize].plies.contains(&ply)).map(pattern).collect()
 }
