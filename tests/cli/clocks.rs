@@ -77,3 +77,11 @@ fn the_correlation_with_think_time_is_the_sheet_s() {
             && (number(&all["think_time"]["correlation"]) - correlation).abs() < 1e-6
     );
 }
+
+#[test]
+fn an_export_refuses_an_output_that_it_cannot_have() {
+    let workspace = Workspace::new();
+    for export in ["starter-v1 --format onnx", "starter --format safetensors"] {
+        workspace.assert_fails(&format!("export {export} --wdl --out it"), "--wdl needs");
+    }
+}

@@ -14,7 +14,7 @@ use crate::outputs::FileKind;
 pub enum Format {
     Safetensors,
     Maia2,
-    Onnx,
+    Onnx { wdl: bool },
 }
 
 /// `model`, or with a player file, `model` as that player at every rating.
@@ -35,7 +35,7 @@ impl Format {
         match self {
             Self::Safetensors => FileKind::EXPORT,
             Self::Maia2 => FileKind::Maia2Checkpoint,
-            Self::Onnx => FileKind::Onnx,
+            Self::Onnx { .. } => FileKind::Onnx,
         }
     }
 
@@ -59,7 +59,7 @@ pub fn export(model: ChessModel, player_file: Option<&Path>, format: Format, out
             model.provenance.insert("export".into(), about.into());
             model.save_for_torch(out)?;
         }
-        Format::Onnx => write_output(out, &model.to_onnx(&about)?)?,
+        Format::Onnx { wdl } => write_output(out, &model.to_onnx(&about, wdl)?)?,
         Format::Maia2 => {
             let (checkpoint, sizes) = model.to_maia2()?;
             write_output(out, &checkpoint)?;

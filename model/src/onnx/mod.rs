@@ -29,12 +29,12 @@ impl ChessModel {
         self.network.backbone().onnx().ok_or(ModelError::Unfit { format: "onnx", reason, instead: "`safetensors`" })
     }
 
-    /// `about` joins the metadata.
-    pub fn to_onnx(&self, about: &Map<String, Value>) -> Result<Vec<u8>, ModelError> {
+    /// `about` joins the metadata. A third output is there only on request, since programs unpack exactly two.
+    pub fn to_onnx(&self, about: &Map<String, Value>, with_wdl: bool) -> Result<Vec<u8>, ModelError> {
         let (backbone, mut weights) = (self.onnx_backbone()?, Weights::of(&self.network));
         weights.0.extend(backbone.weights().0);
         let graph = Graph::new(weights);
-        network::build(&graph, self.architecture(), backbone);
+        network::build(&graph, self.architecture(), backbone, with_wdl);
 
         let own = [
             ("moves", json!(Vec::from_iter(MoveIndex::all().map(|index| index.uci(Color::White).to_string())))),

@@ -13,7 +13,7 @@ use crate::{Architecture, Tokenisation};
 
 const VOCABULARY: usize = MoveIndex::COUNT;
 
-pub fn build(graph: &Graph, architecture: &Architecture, backbone: &dyn OnnxBackbone) {
+pub fn build(graph: &Graph, architecture: &Architecture, backbone: &dyn OnnxBackbone, with_wdl: bool) {
     let (width, by_squares) = (architecture.embedding.get(), architecture.tokens == Tokenisation::Squares);
     let planes = graph.input("planes", FLOAT, &format!("batch {} 8 8", backbone.plane_count()));
     let embedding = graph.input("embedding", FLOAT, &format!("batch {}", 2 * width));
@@ -45,7 +45,9 @@ pub fn build(graph: &Graph, architecture: &Architecture, backbone: &dyn OnnxBack
     }
     let wdl = base.map_or(value, |base| value + (base.wdl() + LEAST_CHANCE).apply("Log")).apply("Softmax");
     (wdl.narrow(0, 1) - wdl.narrow(2, 1)).reshape(&[-1]).output("value", "batch");
-    wdl.output("wdl", "batch 3");
+    if with_wdl {
+        wdl.output("wdl", "batch 3");
+    }
 }
 
 fn transformer<'g>(mut x: Value<'g>, skill: Value<'g>, sizes: &TransformerSizes) -> Value<'g> {
