@@ -84,3 +84,18 @@ fn held_out_people_are_no_prototypes_and_can_be_swept_without_training_again() {
     );
     workspace.assert_fails("run tiny.toml --set test.held_out=['simulated-prototype-01']", "`test.names`");
 }
+
+#[test]
+fn adapt_says_when_a_setting_does_not_suit_the_model() {
+    let workspace = with_version(2);
+    let warns = |options: &str| {
+        let adapt = format!("adapt dataset --player simulated-player-01 --model model --out me {options}");
+        workspace.expect(0, &adapt).1.contains("`--set adapt.memory.learned=false`")
+    };
+    assert!(warns("--set adapt.memory.reach=0.5") && !warns(""));
+    assert!(!warns("--set adapt.memory.reach=0.5 --set adapt.memory.learned=false"));
+
+    workspace.json("run tiny.toml --out channels");
+    let adapt = "adapt dataset --player simulated-player-01 --model channels --set adapt.matcher=likelihood";
+    workspace.assert_fails(adapt, "the likelihood matcher needs");
+}

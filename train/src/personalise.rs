@@ -6,7 +6,7 @@ use std::path::Path;
 
 use playlike_chess::{Conditions, Decision};
 use playlike_data::{DataError, History, Window};
-use playlike_model::{FittedPlayer, MoveModel, PlayerFile};
+use playlike_model::{FittedPlayer, MatcherKind, MoveModel, PlayerFile};
 
 use crate::TrainError;
 use crate::config::{Assignment, Config};
@@ -60,7 +60,20 @@ impl<'a> Personaliser<'a> {
         let mut config = Config::for_model(model, &options.set)?;
         config.adapt.window = options.window.unwrap_or(config.adapt.window);
         config.adapt.memory.enabled &= !options.no_memory;
-        let init = match (options.init, model.has_matcher(config.adapt.matcher())) {
+        let (memory, own) = (config.adapt.memory, Config::for_model(model, &[])?.adapt);
+        if memory.learned && model.memory_network().is_some() && memory.config() != own.memory.config() {
+            tracing::warn!(
+                "this model's memory is a network, so `adapt.memory.bandwidth`, `pseudo_count` and `book_prior` have no \
+                 effect; `--set adapt.memory.learned=false` uses the memory that they belong to"
+            );
+        }
+        let matcher = config.adapt.matcher();
+        let init = match (options.init, model.has_matcher(matcher)) {
+            (None | Some(InitKind::Prototype), false)
+                if matcher == MatcherKind::Likelihood && model.has_matcher(MatcherKind::Network) =>
+            {
+                return Err(TrainError::NoLikelihoodMatcher);
+            }
             (Some(InitKind::Prototype), false) => return Err(TrainError::NoMatcher),
             (Some(init), _) => init,
             (None, true) => InitKind::Prototype,
