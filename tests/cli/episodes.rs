@@ -63,6 +63,17 @@ fn a_run_notices_that_the_model_which_lent_its_heads_has_changed() {
 }
 
 #[test]
+fn nobody_is_tested_on_heads_that_learned_from_them_at_second_hand() {
+    let workspace = with_version(2);
+    let train = "run run.toml --device cpu --set episodes.steps=0";
+    let others = "--set prototypes.names=['simulated-prototype-01','simulated-player-01'] --set test.names=['simulated-prototype-02']";
+    let without = "--set prototypes.names=['simulated-prototype-01']";
+    workspace.json(&format!("{train} {without} --set episodes.heads_from=model --out borrower"));
+    let second_hand = format!("{train} {others} --set episodes.heads_from=borrower --out third");
+    workspace.assert_fails(&second_hand, "was trained on \"simulated-prototype-02\"");
+}
+
+#[test]
 fn held_out_people_are_no_prototypes_and_can_be_swept_without_training_again() {
     let workspace = Workspace::new();
     let run = "run tiny.toml --set test.held_out=['simulated-prototype-02']";

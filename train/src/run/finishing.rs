@@ -11,10 +11,10 @@ use playlike_nn::Weights;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::starting_models::remember_prototypes;
+use super::starting_models::{borrow_heads, remember_prototypes};
 use super::{Finished, Run, Stage, StageReport};
 use crate::TrainError;
-use crate::models::load_network;
+use crate::models::{load_network, load_on_cpu};
 
 impl Run<'_> {
     /// The stage's model: from the folder if it is there, or trained now if `may_train` allows.
@@ -26,7 +26,7 @@ impl Run<'_> {
         }
         let mut start = self.starting_model(stage, may_train)?;
         start.network.backbone().reserve_cache(self.config.cache_bytes(), self.config.cache_dir.as_deref())?;
-        let mut settings = self.settings(stage, &start)?;
+        let mut settings = self.settings(stage, &start);
         let freeze = |model| Frozen::new(model, self.config.cache_bytes());
 
         if is_done || self.ranks.ask_leader(|| self.take_over(stage, &settings))? {
@@ -127,12 +127,18 @@ impl Run<'_> {
             }
             (None, Stage::Enrich) => earlier(Stage::Population),
             (None, Stage::Matcher) => earlier(Stage::Enrich),
-            (None, Stage::Episodes) => earlier(Stage::Matcher),
+            (None, Stage::Episodes) => {
+                let mut model = earlier(Stage::Matcher)?;
+                if let Some(lender) = &self.config.episodes.heads_from {
+                    borrow_heads(&mut model, load_on_cpu(lender)?);
+                }
+                Ok(model)
+            }
         }
     }
 
     /// All that the stage's result depends on. Earlier stages count through the start's checksum.
-    fn settings(&self, stage: Stage, start: &ChessModel) -> Result<Value, TrainError> {
+    fn settings(&self, stage: Stage, start: &ChessModel) -> Value {
         let Self { config, players, datasets, .. } = self;
         let (own, games) = match stage {
             Stage::Population => (json!(config.population), &datasets.population),
@@ -157,10 +163,11 @@ impl Run<'_> {
         // A network's checksum leaves out its matcher, which this stage passes on.
         if stage == Stage::Episodes {
             settings["matcher"] = start.provenance.get("matcher").map_or(Value::Null, |its| its["settings"].clone());
-            if let Some(heads) = self.borrowed_heads()? {
-                settings["starting heads"] = Weights::of(&heads).checksum().into();
-            }
         }
-        Ok(settings)
+        // And its heads.
+        if let Some(heads) = &start.heads {
+            settings["starting heads"] = Weights::of(heads).checksum().into();
+        }
+        settings
     }
 }

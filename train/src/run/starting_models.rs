@@ -30,6 +30,12 @@ pub fn remember_prototypes(model: &mut ChessModel) {
     model.provenance.insert(ENRICHED_ON.into(), json!(enriched_on(model)));
 }
 
+/// The heads bring what they learned from the lender's prototypes.
+pub fn borrow_heads(model: &mut ChessModel, lender: ChessModel) {
+    model.provenance.insert(ENRICHED_ON.into(), json!(&enriched_on(model) | &enriched_on(&lender)));
+    model.heads = lender.heads;
+}
+
 #[derive(Default)]
 pub struct StartingModels {
     /// Each name, after the key whose model has learned from that player.

@@ -14,7 +14,6 @@ use serde_json::Value;
 
 use super::{Run, Stage};
 use crate::TrainError;
-use crate::models::load_on_cpu;
 use crate::stages::{Episodes, Examples, Imitation, matching};
 
 impl Run<'_> {
@@ -114,7 +113,7 @@ impl Run<'_> {
             );
         }
         let fresh = EpisodeHeads::new(!objective.timed[0].is_empty(), seed.named("weights").0);
-        let heads = match self.borrowed_heads()?.or(start.heads.clone()) {
+        let heads = match start.heads.clone() {
             Some(given) => EpisodeHeads { think_time: given.think_time.or(fresh.think_time), ..given },
             None => fresh,
         };
@@ -127,11 +126,6 @@ impl Run<'_> {
             objective.validation_episodes(config.validation.size),
             &as_model,
         )
-    }
-
-    /// Those of `episodes.heads_from`.
-    pub(super) fn borrowed_heads(&self) -> Result<Option<EpisodeHeads>, TrainError> {
-        Ok(self.config.episodes.heads_from.as_deref().map(load_on_cpu).transpose()?.and_then(|model| model.heads))
     }
 
     /// With two examples for each rank, even a batch that is mixed from two streams has something for everyone.
