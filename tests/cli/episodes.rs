@@ -110,3 +110,14 @@ fn adapt_says_when_a_setting_does_not_suit_the_model() {
     let adapt = "adapt dataset --player simulated-player-01 --model channels --set adapt.matcher=likelihood";
     workspace.assert_fails(adapt, "the likelihood matcher needs");
 }
+
+#[test]
+fn a_sweep_that_needs_no_matcher_still_has_the_think_times_that_its_run_had() {
+    let workspace = with_version(2);
+    let [run, sweep] = [("run", ""), ("sweep", ",'no-clock'")].map(|(command, more)| {
+        let results =
+            workspace.json(&format!("{command} run.toml --device cpu --set sweep.methods=['strength-init'{more}]"));
+        row(&results, "strength-init", 50)["think_time"].clone()
+    });
+    assert!(run.is_object() && run == sweep, "{run} {sweep}");
+}

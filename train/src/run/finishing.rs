@@ -20,7 +20,7 @@ impl Run<'_> {
     /// The stage's model: from the folder if it is there, or trained now if `may_train` allows.
     pub(super) fn finish(&self, stage: Stage, may_train: &[Stage]) -> Result<Finished, TrainError> {
         let folder = self.stage_folder(stage);
-        let is_done = self.ranks.ask_leader(|| Ok::<_, TrainError>(ChessModel::is_at(&folder)))?;
+        let is_done = self.is_done(stage)?;
         if !is_done && !may_train.contains(&stage) {
             return Err(TrainError::StageMissing { folder: self.folder.clone(), stage: stage.to_string() });
         }
@@ -84,6 +84,10 @@ impl Run<'_> {
             None => freeze(model),
         };
         Ok(Finished { frozen, report: StageReport { steps, loss, top1, model: folder, rank_checksums } })
+    }
+
+    pub(super) fn is_done(&self, stage: Stage) -> Result<bool, TrainError> {
+        self.ranks.ask_leader(|| Ok(ChessModel::is_at(&self.stage_folder(stage))))
     }
 
     /// `adapt` finds its settings in the model, as the right ones depend on it. Tells whether they changed.

@@ -163,7 +163,8 @@ impl<'a> Run<'a> {
         let finish = |stage| needs(stage).then(|| self.finish(stage, may_train)).transpose();
         let population = finish(Stage::Population)?;
         // The later stages' models are the enriched one with more beside it.
-        let enriched = match needs(Stage::Matcher) {
+        let episodes_are_done = self.config.episodes.enabled && self.is_done(Stage::Episodes)?;
+        let enriched = match needs(Stage::Matcher) || needs(Stage::Enrich) && episodes_are_done {
             true if self.config.episodes.enabled => Some(self.finish(Stage::Episodes, may_train)?),
             true => finish(Stage::Matcher)?,
             false => finish(Stage::Enrich)?,
