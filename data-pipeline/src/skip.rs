@@ -46,7 +46,7 @@ impl SkipCause {
             Self::NoResult => "unfinished; `--filter default` keeps these",
             Self::NoRating => "WhiteElo or BlackElo is not a rating; `--assume-rating 1500` gives such players one",
             Self::NoClocks => "a move has no clock; `--filter default` keeps these",
-            Self::NoPositions => "no move from ply 10 on with over 30 s left",
+            Self::NoPositions => "no move is late enough and has enough time left; see `--min-ply` and `--min-clock`",
             Self::Duplicate => "the same players and moves came before, at the same time as far as is known",
             Self::NoMoves => "tags without moves",
             Self::BadTag => "a tag must read [Name \"value\"], and have one value in a game",
