@@ -35,6 +35,7 @@ fn episodes_teach_the_memory_to_find_the_planted_styles() {
     workspace.json("predict --fen startpos --model 60 --as me");
     workspace.assert_fails("predict --fen startpos --model 60/matcher --as me", "`episodes` stage");
     workspace.assert_fails("train episodes tiny.toml", "`episodes.enabled`");
+    workspace.assert_fails("run tiny.toml --set enrich.distil=0.5 --set enrich.population_share=0", "above 0");
     workspace.assert_fails("run tiny.toml --set adapt.matcher=likelihood", "needs `model.tokens");
 }
 

@@ -74,6 +74,12 @@ pub fn values(config: &Config) -> Result<(), Problem> {
     within("enrich.distil", enrich.distil.unwrap_or(0.0), 0.0..=1.0)?;
     positive("enrich.embedding_learning_rate", enrich.embedding_learning_rate.unwrap_or(1.0))?;
     share("enrich.population_share", enrich.population_share)?;
+    let has_pupils = enrich.population_share > 0.0 || enrich.distil.unwrap_or(0.0) == 0.0;
+    require(
+        "enrich.distil",
+        has_pupils,
+        "needs `enrich.population_share` above 0, since no prototype's move is taught",
+    )?;
     share("matcher.dropout", matcher.dropout)?;
     let moves = matcher.moves.get();
     require("matcher.moves", moves <= MAX_MOVES_IN_A_SET, &format!("must be at most {MAX_MOVES_IN_A_SET}"))?;
