@@ -129,6 +129,11 @@ fn with_only_the_nine_networks_maia1_plus_is_its_first_version_and_says_so() {
         (predicted(&nine, "maia1-plus-v1").0, predicted(&nine, "maia1-plus"), predicted(&ten, "maia1-plus"));
     assert!(fallen_back == first && note.contains("also needs Maia-2200"), "{note}");
     assert!(newest != first && !log.contains("Maia-2200"), "{log}");
+
+    ten.copy(&in_repository("tests/data/awkward/clean.pgn"), "clean.pgn");
+    ten.json("adapt clean.pgn --player white1 --model maia1-plus --out me");
+    nine.copy(&ten.path("me"), "me");
+    nine.assert_fails("predict --fen startpos --as me", "run `playlike fetch maia1`");
 }
 
 #[test]

@@ -47,6 +47,8 @@ pub enum TrainError {
         "the likelihood matcher needs a model with prototypes, and with `tokens = \"squares\"`; set `adapt.matcher = \"network\"`, and take `likelihood-init` out of `sweep.methods`"
     )]
     NoLikelihoodMatcher,
+    #[error("this player file was fitted to `maia1-plus`, which also needs Maia-2200; run `playlike fetch maia1`")]
+    NeedsMaia2200,
     #[error("{0} has no player files; make them with `playlike adapt --players FILE --out DIR`")]
     NoPlayerFiles(PathBuf),
     #[error(

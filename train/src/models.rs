@@ -55,6 +55,11 @@ pub fn name_for(given: Option<&Path>, player_file: Option<&Path>) -> Result<Path
     // A pipe could not be read again.
     let player_file = player_file.filter(|path| path.is_file() && given.is_none_or(|given| built_in(given).is_some()));
     let checksum = player_file.map(PlayerFile::read).transpose()?.map(|player| player.model).unwrap_or_default();
+    if built_in_name(&checksum).is_some_and(must_fall_back)
+        && given.is_none_or(|given| built_in(given).is_some_and(|model| must_fall_back(model.name)))
+    {
+        return Err(TrainError::NeedsMaia2200);
+    }
     Ok(match given {
         Some(given) => earlier_version(given, &checksum).map_or(given, Path::new).into(),
         None => built_in_name(&checksum).unwrap_or(DEFAULT).into(),
@@ -82,9 +87,14 @@ fn pretrained(given: &Path, timing: Timing, device: &Device) -> Result<Option<Bo
     if built_in(given).is_some() { Ok(None) } else { open_pretrained(given, timing, device) }
 }
 
+/// Whether this built-in model's first version stands in for it here.
+fn must_fall_back(name: &str) -> bool {
+    name == "maia1-plus" && Maia1::lacks_only_the_strongest()
+}
+
 fn network(given: &Path, device: &Device) -> Result<ChessModel, ModelError> {
     let mut given = given;
-    if built_in(given).is_some_and(|model| model.name == "maia1-plus") && Maia1::lacks_only_the_strongest() {
+    if built_in(given).is_some_and(|model| must_fall_back(model.name)) {
         tracing::info!(
             "note: `maia1-plus-v1` is used, since `maia1-plus` also needs Maia-2200; `playlike fetch maia1` installs it"
         );
