@@ -68,6 +68,11 @@ fn a_gallery_ranks_many_people_at_once_with_or_without_their_first_plies() {
     }
     assert!(workspace.expect(0, "identify known.pgn --player bo --among all").1.contains("fitted to 11 of these"));
 
+    workspace.copy(&workspace.path("all"), "again");
+    assert!(workspace.expect(0, "identify new.pgn --player x --among all again").1.contains("in several galleries"));
+    workspace.write("odd.pgn", &games("z", "1. a3 a6 2. a4 a5 3. h3 h6 4. h4 h5 5. Ra3 Ra6 6. Rah3 Rah6 1-0", 2024));
+    assert!(workspace.expect(0, "identify odd.pgn --player z --among all").1.contains("tells the candidates apart"));
+
     workspace.json("adapt known.pgn --player bo --out bo");
     workspace.assert_fails("identify new.pgn --player x --among all bo", "give one kind");
     workspace.assert_fails("enrol known.pgn --min-positions 20 --out bo", "`--force`");

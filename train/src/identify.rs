@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use playlike_chess::Decision;
 use playlike_core::progress::{Progress, Unit};
 use playlike_core::softmax;
-use playlike_data::{History, Window};
+use playlike_data::{History, Window, name_key};
 use playlike_eval::stylometry::{Gallery, Signature};
 use playlike_eval::{Scores, Tally};
 use playlike_model::{MatcherKind, MoveModel};
@@ -61,6 +61,10 @@ impl Candidates {
                 let mut enrolment = Enrolment::default();
                 galleries.iter().try_for_each(|path| enrolment.read(path))?;
                 let (people, gallery) = enrolment.indexed();
+                let mut seen = HashSet::new();
+                if let Some(Enrolled { name, .. }) = people.iter().find(|each| !seen.insert(name_key(&each.name))) {
+                    tracing::warn!("{name:?} is in several galleries, and each entry is a candidate; enrol them once");
+                }
                 Ok(Self::Enrolled(people, gallery))
             }
             (None, first) => Ok(Self::of_model(load(first.map(PathBuf::as_path))?, players.clone())?),
@@ -108,7 +112,14 @@ impl Candidates {
                     shared_games: Some(person.games_among(&games)),
                     ..unranked(person.name.clone(), logit)
                 };
-                people.iter().zip(gallery.logits(&Signature::of(&all))).map(with_logit).collect()
+                let logits = gallery.logits(&Signature::of(&all));
+                if logits.len() > 1 && logits.iter().all(|&logit| logit == logits[0]) {
+                    tracing::warn!(
+                        "nothing in these moves of {:?} tells the candidates apart; raise `--last`",
+                        history.name()
+                    );
+                }
+                people.iter().zip(logits).map(with_logit).collect()
             }
             Self::PlayerFiles(model, files) => {
                 let task = progress.start("identifying", Unit::Items("candidates"), 0, Some(files.len() as u64));

@@ -63,10 +63,6 @@ impl Signature {
         Self(counts)
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     /// A row for each pattern: its family, the high and the low half of its hash, and its count.
     pub fn to_rows(&self) -> Vec<[f32; 4]> {
         let row = |(&pattern, &count): (&u64, &f32)| {
