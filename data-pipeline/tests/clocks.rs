@@ -74,6 +74,9 @@ proptest! {
         prop_assert!(scored.iter().all(counts) && !unscored.iter().any(counts));
         prop_assert_eq!(scored.len() + unscored.len(), clocks.len());
         prop_assert!(history.with_openings(&scored).is_sorted_by(|a, b| a.ply < b.ply));
-        prop_assert!(scored.iter().all(|each| each.situation.past.clock_before(0).is_none()));
+        for Decision { situation, ply, .. } in scored.iter().filter(|each| each.ply >= 2) {
+            let left_after = |plies_ago: u16| Some(Clock(1000 * clocks[usize::from(ply - plies_ago)]));
+            prop_assert_eq!([situation.clock, situation.opponent_clock], [left_after(2), left_after(1)]);
+        }
     }
 }

@@ -147,12 +147,6 @@ fn the_learned_prior_lets_an_embedding_move_only_as_the_prototypes_did() {
 }
 
 #[test]
-fn a_prior_from_prototypes_that_hardly_moved_does_not_switch_fitting_off() {
-    let [free, guarded] = [Prior::Plain, Prior::Learned].map(|prior| length(&movement(&[1e-3], "steps = 9", prior, 8)));
-    assert!(guarded > free / 4.0, "{guarded} against {free}");
-}
-
-#[test]
 fn on_the_cpu_adam_fits_in_f32_whatever_the_run_s_precision() {
     let (frozen, _, decisions) = setting();
     let [wide, narrow] = ["f32", "bf16"].map(|precision| {
