@@ -16,11 +16,13 @@ const STAGES: [&str; 3] = ["population", "enrich", "matcher"];
 #[test]
 fn a_run_killed_in_mid_epoch_of_each_stage_and_in_mid_sweep_ends_as_an_unbroken_one() {
     let workspace = Workspace::new();
-    let run = format!("{LONG} --set checkpoint_seconds=0 --set adapt.steps=20");
+    let episodes =
+        "--set episodes.enabled=true --set episodes.steps=60 --set episodes.queries=16 --set episodes.log_every=1";
+    let run = format!("{LONG} {episodes} --set checkpoint_seconds=0 --set adapt.steps=20");
     workspace.json(&format!("{run} --out unbroken"));
 
     let again = format!("{run} --out broken");
-    for stage in STAGES {
+    for stage in STAGES.into_iter().chain(["episodes"]) {
         let mut child = workspace.start_until(workspace.command(&again), "broken", stage, 5);
         child.kill().and_then(|()| child.wait()).unwrap();
         assert!(!workspace.path(&format!("broken/{stage}/config.json")).exists(), "{stage} was cut short");
@@ -31,7 +33,7 @@ fn a_run_killed_in_mid_epoch_of_each_stage_and_in_mid_sweep_ends_as_an_unbroken_
     wait_until(&mut child, || workspace.names_in("broken").iter().any(has_scores));
     child.kill().unwrap();
     assert!(
-        String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap().contains("matcher: resuming after step")
+        String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap().contains("episodes: resuming after step")
     );
 
     assert!(workspace.expect(0, &again).1.contains("going on with the saved scores"));

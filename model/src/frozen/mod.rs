@@ -81,9 +81,9 @@ impl Frozen {
         ForwardContext::frozen(self.packed_weights.clone())
     }
 
-    /// The same network and cache, with the matcher and the heads of `model`, which must have that network.
+    /// The same network and cache, with all else of `model`, which must have that network.
     pub fn with_parts_of(mut self, model: ChessModel) -> Self {
-        (self.model.matcher, self.model.heads) = (model.matcher, model.heads);
+        self.model = ChessModel { network: self.model.network, ..model };
         self
     }
 
