@@ -20,6 +20,13 @@ struct BuiltIn {
     weights: &'static [u8],
 }
 
+impl BuiltIn {
+    /// Whether its first version stands in for it here.
+    fn must_fall_back(&self) -> bool {
+        self.name == "maia1-plus" && Maia1::lacks_only_the_strongest()
+    }
+}
+
 macro_rules! built_in {
     ($name:literal, $checksum:literal) => {
         BuiltIn {
@@ -55,15 +62,14 @@ pub fn name_for(given: Option<&Path>, player_file: Option<&Path>) -> Result<Path
     // A pipe could not be read again.
     let player_file = player_file.filter(|path| path.is_file() && given.is_none_or(|given| built_in(given).is_some()));
     let checksum = player_file.map(PlayerFile::read).transpose()?.map(|player| player.model).unwrap_or_default();
-    if built_in_name(&checksum).is_some_and(must_fall_back)
-        && given.is_none_or(|given| built_in(given).is_some_and(|model| must_fall_back(model.name)))
-    {
+    let name = match given {
+        Some(given) => earlier_version(given, &checksum).map_or(given, Path::new),
+        None => Path::new(built_in_name(&checksum).unwrap_or(DEFAULT)),
+    };
+    if built_in(name).is_some_and(|model| model.checksum == checksum && model.must_fall_back()) {
         return Err(TrainError::NeedsMaia2200);
     }
-    Ok(match given {
-        Some(given) => earlier_version(given, &checksum).map_or(given, Path::new).into(),
-        None => built_in_name(&checksum).unwrap_or(DEFAULT).into(),
-    })
+    Ok(name.into())
 }
 
 /// As [`FittedPlayer::load`]. If the file needs a built-in model, the error names it.
@@ -87,14 +93,9 @@ fn pretrained(given: &Path, timing: Timing, device: &Device) -> Result<Option<Bo
     if built_in(given).is_some() { Ok(None) } else { open_pretrained(given, timing, device) }
 }
 
-/// Whether this built-in model's first version stands in for it here.
-fn must_fall_back(name: &str) -> bool {
-    name == "maia1-plus" && Maia1::lacks_only_the_strongest()
-}
-
 fn network(given: &Path, device: &Device) -> Result<ChessModel, ModelError> {
     let mut given = given;
-    if built_in(given).is_some_and(|model| must_fall_back(model.name)) {
+    if built_in(given).is_some_and(BuiltIn::must_fall_back) {
         tracing::info!(
             "note: `maia1-plus-v1` is used, since `maia1-plus` also needs Maia-2200; `playlike fetch maia1` installs it"
         );
