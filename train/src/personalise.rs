@@ -60,8 +60,11 @@ impl<'a> Personaliser<'a> {
         let mut config = Config::for_model(model, &options.set)?;
         config.adapt.window = options.window.unwrap_or(config.adapt.window);
         config.adapt.memory.enabled &= !options.no_memory;
-        let (memory, own) = (config.adapt.memory, Config::for_model(model, &[])?.adapt);
-        if memory.learned && model.memory_network().is_some() && memory.config() != own.memory.config() {
+        if !options.set.is_empty()
+            && config.adapt.memory.learned
+            && model.memory_network().is_some()
+            && config.adapt.memory.config() != Config::for_model(model, &[])?.adapt.memory.config()
+        {
             tracing::warn!(
                 "this model's memory is a network, so `adapt.memory.bandwidth`, `pseudo_count` and `book_prior` have no \
                  effect; `--set adapt.memory.learned=false` uses the memory that they belong to"
