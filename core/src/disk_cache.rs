@@ -47,6 +47,19 @@ impl DiskCache {
         Ok(Self(Mutex::new(files)))
     }
 
+    /// As [`Self::open`], after removing all but the latest so many files, so that the folder stays bounded.
+    pub fn open_latest(folder: &Path, files: usize) -> io::Result<Self> {
+        let entries = fs_err::read_dir(folder).into_iter().flatten().flatten();
+        let dated = entries.filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())));
+        let mut own = Vec::from_iter(dated.filter(|(_, path)| path.to_string_lossy().ends_with(ENDING)));
+        own.sort();
+        for (_, path) in own.iter().rev().skip(files) {
+            // Another process may have removed it, or have it open.
+            fs_err::remove_file(path).ok();
+        }
+        Self::open(folder)
+    }
+
     pub fn get(&self, key: &[u8]) -> Option<Vec<f32>> {
         let (key, files) = (xxh3_128(key), self.files());
         let Place { file, offset, bytes } = *files.index.get(&key)?;
@@ -109,6 +122,17 @@ impl Files {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_the_latest_files_are_kept() {
+        let folder = tempfile::tempdir().unwrap();
+        for key in 0..4_u8 {
+            DiskCache::open(folder.path()).unwrap().put(&[key], &[1.0]);
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
+        let cache = DiskCache::open_latest(folder.path(), 2).unwrap();
+        assert_eq!([0, 1, 2, 3].map(|key| cache.get(&[key]).is_some()), [false, false, true, true]);
+    }
 
     #[test]
     fn a_damaged_or_torn_record_is_missing_and_never_wrong() {
