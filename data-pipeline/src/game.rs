@@ -25,6 +25,8 @@ pub struct Game {
     pub moves: Vec<Move>,
     /// The mover's clock after each move. Empty if no move has one.
     pub clocks: Vec<Option<Clock>>,
+    /// Its page on Lichess or chess.com. A dataset does not keep it.
+    pub link: Option<Box<str>>,
 }
 
 /// When a game began, as decimal digits that sort by time. Unknown parts are zero.
@@ -61,6 +63,12 @@ pub(crate) fn game_id(players: &ByColor<impl AsRef<str>>, played_at: PlayedAt, m
 impl Game {
     pub fn clock(&self, ply: usize) -> Option<Clock> {
         self.clocks.get(ply).copied().flatten()
+    }
+
+    /// [`Self::link`], to the position after so many plies where the site allows that.
+    pub fn link_at(&self, ply: u16) -> Option<String> {
+        let at = |link| if self.site == Site::Lichess { format!("{link}#{ply}") } else { format!("{link}") };
+        self.link.as_ref().map(at)
     }
 
     /// In Lichess's arenas a player may go berserk: they start with half the time, and get no increment.

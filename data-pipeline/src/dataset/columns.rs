@@ -76,6 +76,7 @@ pub fn read(batch: &RecordBatch, rows: impl Iterator<Item = usize>) -> Result<Ve
             result: result.and_then(Outcome::known),
             moves: replay(list::<UInt16Type>(moves, row)?.values())?,
             clocks: add_up(list::<Int32Type>(clocks, row)?.iter()),
+            link: None,
         });
     }
     Ok(games)

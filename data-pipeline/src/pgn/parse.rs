@@ -117,9 +117,9 @@ impl Parser<'_> {
         let (players, ratings) = (tags.players(), ByColor { white, black });
         let control =
             time_control.control().filter(|_| speed != Some(Speed::Correspondence)).and_then(FirstPeriod::timed);
-        let moves = line.moves;
+        let (moves, link) = (line.moves, tags.link().map(Box::from));
         let mut game =
-            Game { id, players, ratings, played_at, site, speed, time_control: control, result, moves, clocks };
+            Game { id, players, ratings, played_at, site, speed, time_control: control, result, moves, clocks, link };
         let positions = self.rules.check_moves(&game).map_err(whole)?;
         let fingerprint = Fingerprint::new(&game, played_at == as_tagged && played_at.time > 0);
         keep_garbled_apart(&mut game);

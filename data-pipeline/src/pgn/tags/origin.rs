@@ -10,6 +10,7 @@ const STANDARD_CHESS: [&str; 6] = ["standard", "chess", "normal", "orthodox", "c
 /// The first word of each, as servers name them in `Event`.
 const VARIANTS: &str = "crazyhouse bughouse suicide losers giveaway antichess atomic wild chess960 fischerandom horde \
                         three-check 3-check threecheck king kingofthehill racing odds";
+const GAME_PAGES: [&str; 2] = ["https://lichess.org/", "https://www.chess.com/game/"];
 /// Besides the two sites. All give time controls in seconds.
 const SERVERS: [&str; 5] = ["freechess", "fics", "internet chess club", "chessclub.com", "playchess"];
 /// chess.com's, in lower case.
@@ -44,6 +45,15 @@ impl<'a> Tags<'a> {
             site if site.contains("chess.com") => Site::ChessCom,
             _ => Site::Other,
         }
+    }
+
+    /// Only an address of a game on the two sites, since it goes into pages as a link.
+    pub fn link(&self) -> Option<&str> {
+        let is_plain = |path: &str| {
+            (1..=64).contains(&path.len()) && path.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'/')
+        };
+        let is_of_a_game = |link: &&str| GAME_PAGES.iter().any(|start| link.strip_prefix(start).is_some_and(is_plain));
+        [&*self.link, &*self.site].into_iter().find(is_of_a_game)
     }
 
     /// `first_time` is asked for only if the tag may be in minutes.
