@@ -14,9 +14,10 @@ mod predictor;
 mod rating;
 mod side_info;
 mod situation;
-mod tactics;
+pub mod tactics;
 mod think_time;
 mod time_features;
+mod value_weights;
 
 pub use clock::{Clock, TimeControl, Timing};
 pub use conditions::{Conditions, Site, Speed};
@@ -34,3 +35,4 @@ pub use side_info::SideInfo;
 pub use situation::{Past, Situation};
 pub use think_time::ThinkTime;
 pub use time_features::{CONDITION_FEATURES, condition_features};
+pub use value_weights::ValueWeights;

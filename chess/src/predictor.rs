@@ -16,6 +16,12 @@ pub trait Predictor {
         Ok(())
     }
 
+    /// Fails if something that this relies on, such as an engine, has failed since the last call. The predictions
+    /// made meanwhile are then not to be used.
+    fn verify(&self) -> Result<(), String> {
+        Ok(())
+    }
+
     /// How long each of some legal `moves` would take, given this predictor's `prediction` for the situation.
     /// `None` if it cannot tell.
     fn think_times(&self, _situation: &Situation, _prediction: &Prediction, _moves: &[Move]) -> Option<Vec<ThinkTime>> {

@@ -50,6 +50,18 @@ impl Situation {
         2 * moves + u16::from(self.position.turn().is_black())
     }
 
+    /// This position, and the game's earlier ones since its last capture or pawn move: all that can come again.
+    pub fn repeatable_positions(&self) -> Vec<Chess> {
+        // The game is drawn by then.
+        let reach = self.position.halfmoves().min(150) as usize;
+        let (mut all, mut current) = (vec![self.position.clone()], self.past.origin());
+        for (&played, ago) in self.past.moves().iter().zip((1..=self.past.plies).rev()).filter(|_| reach > 0) {
+            all.extend((ago <= reach).then(|| current.clone()));
+            current.play_unchecked(played);
+        }
+        all
+    }
+
     /// With these in place of whatever is unknown.
     pub fn completed(&self, usual: Conditions, clock: Option<Clock>) -> Cow<'_, Self> {
         match (self.conditions.or(usual), self.clock.or(clock)) {

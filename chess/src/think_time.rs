@@ -19,6 +19,19 @@ impl ThinkTime {
         Self::BIN_WIDTH * bin as f64
     }
 
+    /// The seconds that this `share` of the moves take at most. Within a bin, the logarithm is spread evenly.
+    pub fn quantile(&self, mut share: f64) -> f64 {
+        for (bin, probability) in self.0.into_iter().map(f64::from).enumerate() {
+            if share < probability {
+                let [low, high] = [-0.5, 0.5].map(|half| (Self::log_of_bin(bin) + half * Self::BIN_WIDTH).max(0.0));
+                return (low + (high - low) * share / probability).exp_m1();
+            }
+            share -= probability;
+        }
+        // Rounding has left the sum under 1.
+        self.typical_seconds()
+    }
+
     /// The expected log(1 + seconds).
     pub fn mean_log(&self) -> f64 {
         self.0.iter().enumerate().map(|(bin, &probability)| f64::from(probability) * Self::log_of_bin(bin)).sum()

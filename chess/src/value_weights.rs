@@ -1,0 +1,11 @@
+//! How much the values of moves count in one person's choice.
+
+use serde::{Deserialize, Serialize};
+
+/// A weight for each feature of a move that `playlike_regan::policy` defines. Player files depend on their order.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ValueWeights(pub [f64; Self::COUNT]);
+
+impl ValueWeights {
+    pub const COUNT: usize = 11;
+}
