@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 use std::fmt;
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU8, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -9,8 +9,10 @@ use playlike_core::progress::Silent;
 use playlike_data::{Games, Selection};
 use playlike_engine::device::{Compute, DeviceChoice};
 use playlike_model::{MoveModel, PlayerFile};
+use playlike_regan::analysis::{LiveEngine, Wishes};
+use playlike_train::engine_choice::engine_for;
 use playlike_train::personalise::{AdaptOptions, Personaliser};
-use playlike_train::playing::{check, predictor};
+use playlike_train::playing::{check, predictor_with};
 use playlike_train::{TrainError, models};
 
 use crate::{Error, Position};
@@ -26,6 +28,9 @@ pub struct Model {
     name_or_path: PathBuf,
     /// A fit has the model's cache to itself, and uses every core in any case.
     adapting: Mutex<()>,
+    wishes: Wishes,
+    /// By the depth that a player needs, each started when it is first needed.
+    engines: Mutex<HashMap<Option<NonZeroU8>, Arc<LiveEngine>>>,
 }
 
 /// What a [`Model`] has learned of one person. It works with that model only.
@@ -53,7 +58,7 @@ impl Model {
         let compute = device.parse::<DeviceChoice>().map_err(Error::new)?.open().map_err(Error::new)?;
         let model = models::load(name_or_path.as_ref(), Timing::default(), &compute.device).map_err(Error::new)?;
         let checksum = model.adaptable().ok().map(|model| model.checksum());
-        let (earlier, adapting) = Default::default();
+        let (earlier, adapting, wishes, engines) = Default::default();
         Ok(Self {
             checksum,
             model: model.into(),
@@ -61,7 +66,26 @@ impl Model {
             compute,
             name_or_path: name_or_path.as_ref().into(),
             adapting,
+            wishes,
+            engines,
         })
+    }
+
+    /// Has a UCI engine, such as `"stockfish"`, value the moves in every fit and prediction, as `--engine` does.
+    /// Without this, only a player who was fitted with an engine gets one, and it is Stockfish.
+    pub fn with_engine(mut self, program: impl AsRef<Path>) -> Result<Self, Error> {
+        (self.wishes.engine.program, self.engines) = (Some(program.as_ref().into()), Mutex::default());
+        self.engine_for(None).map_err(Error::new)?;
+        Ok(self)
+    }
+
+    fn engine_for(&self, player: Option<&PlayerFile>) -> Result<Option<Arc<LiveEngine>>, TrainError> {
+        let depth = player.and_then(|player| Some(player.engine.as_ref()?.depth));
+        let mut engines = self.engines.lock().expect("starting an engine does not panic");
+        if !engines.contains_key(&depth) {
+            engines.extend(engine_for(player, &self.wishes)?.map(|engine| (depth, engine.into())));
+        }
+        Ok(engines.get(&depth).cloned())
     }
 
     /// This model, or the earlier version of it that has this checksum.
@@ -88,7 +112,9 @@ impl Model {
             let games = Games::open(&Vec::from_iter(games.iter().map(|path| path.as_ref().into())), &selection)?;
             let mut histories = games.histories(&[name.into()], &Silent)?;
             Personaliser::hold_out(&mut histories[0], 0)?;
-            Ok(Player(personaliser.adapt(&histories)?.swap_remove(0)))
+            let mut player = personaliser.adapt(&histories)?.swap_remove(0);
+            personaliser.weigh(&mut player, &histories[0], self.engine_for(None)?.as_deref(), &Silent)?;
+            Ok(Player(player))
         };
         adapt().map_err(Error::new)
     }
@@ -115,9 +141,11 @@ impl Model {
         };
         let rating = player.map_or(Rating::TYPICAL, |player| player.about.rating);
         let situations = Vec::from_iter(positions.iter().map(|position| position.situation(rating)));
-        let predictor = predictor(&*model, player);
+        let engine = self.engine_for(player.map(|player| &player.about)).map_err(Error::new)?;
+        let predictor = predictor_with(&*model, player, engine.as_ref().map(|engine| engine as _));
         check(&predictor, situations.iter()).map_err(Error::new)?;
         let predictions = predictor.predict(&Vec::from_iter(&situations));
+        predictor.verify().map_err(Error::new)?;
         Ok(predictions.iter().zip(&situations).map(|(each, situation)| each.spelt_out(&predictor, situation)).collect())
     }
 }

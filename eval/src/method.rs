@@ -49,6 +49,12 @@ pub enum Method {
     OtherPlayer,
     /// That player's embedding, memory and pace.
     OtherPlayerMemory,
+    /// `PrototypePriorMemory`, and the built-in search's values with weights fitted to the player.
+    Search,
+    /// `PrototypePriorMemory`, and an engine's values with the weights of the player's rating.
+    EngineRating,
+    /// The same, with weights fitted to the player.
+    Engine,
 }
 
 impl Method {
@@ -59,7 +65,21 @@ impl Method {
 
     /// Such rows are listed last, so that the first release's default rows keep their places in results.
     pub(crate) fn is_listed_last(self) -> bool {
-        matches!(self, Self::Maia1Blend | Self::Book)
+        matches!(self, Self::Maia1Blend | Self::Book | Self::Search | Self::EngineRating | Self::Engine)
+    }
+
+    /// Whether it needs a chess engine's analysis.
+    pub fn needs_an_engine(self) -> bool {
+        matches!(self, Self::ReganRating | Self::Regan | Self::EngineRating | Self::Engine)
+    }
+
+    /// What it is compared with beside every row's baselines: the simpler methods that could explain its gain.
+    pub fn own_baselines(self) -> &'static [Self] {
+        match self {
+            Self::Search | Self::EngineRating => &[Self::PrototypePriorMemory],
+            Self::Engine => &[Self::PrototypePriorMemory, Self::EngineRating],
+            _ => &[],
+        }
     }
 
     /// Whether it plays as another test player.
@@ -72,6 +92,7 @@ impl Method {
         match self {
             Self::PrototypeMemory => Self::Prototype,
             Self::PrototypePriorKnn | Self::PrototypePriorMemory => Self::PrototypePrior,
+            Self::Search | Self::EngineRating | Self::Engine => Self::PrototypePrior,
             other => other,
         }
     }

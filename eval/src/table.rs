@@ -180,7 +180,8 @@ fn differences(
     slice: Option<Slice>,
 ) -> [BTreeMap<Method, Difference>; 2] {
     let [mut over_games, mut over_players] = [BTreeMap::new(), BTreeMap::new()];
-    for &baseline in slice.map_or(&BASELINES[..], Slice::baselines).iter().filter(|&&baseline| baseline != method) {
+    let baselines = slice.map_or(&BASELINES[..], Slice::baselines).iter().chain(method.own_baselines());
+    for &baseline in baselines.filter(|&&baseline| baseline != method) {
         let by_player = players.iter().map(|player| player.paired_games(budget, [method, baseline], slice));
         let by_player = Vec::from_iter(by_player.filter(|games| !games.is_empty()));
         over_games.extend(bootstrap.difference(&by_player.concat()).map(|found| (baseline, found)));

@@ -20,7 +20,7 @@ mod think_time;
 pub use architecture::{Architecture, Tokenisation};
 pub use episode_heads::EpisodeHeads;
 pub use error::ModelError;
-pub use files::{ChessModel, FittedPlayer, PlayerFile, PrototypeShare, name_of_maia2_tensor};
+pub use files::{ChessModel, EngineFit, FittedPlayer, PlayerFile, PrototypeShare, name_of_maia2_tensor};
 pub use frozen::{Frozen, MatcherInput, MoveTable, MoveVectors};
 pub use memory::{Evidence, KnnMemory, LearnedMemory, Memory, MemoryConfig, MemoryNetwork, Observation, Support};
 pub use move_model::{Adaptable, MatcherKind, MoveModel, PlayingAs, Prototype};

@@ -75,6 +75,8 @@ fn a_player_opens_with_their_own_model_only() {
         prototypes: Vec::new(),
         usual: Default::default(),
         pace: None,
+        search: None,
+        engine: None,
         games: vec![playlike_chess::GameId(u64::MAX)],
     };
     let player = FittedPlayer { about, embedding, memory: None };

@@ -124,6 +124,8 @@ fn the_memory_comes_back_from_a_player_file() {
         games: Vec::new(),
         usual: Default::default(),
         pace: None,
+        search: None,
+        engine: None,
     };
     let (heads, folder) = (EpisodeHeads::new(false, 0), tempfile::tempdir().unwrap());
     let (path, with_heads) =

@@ -28,4 +28,5 @@ mod server;
 mod shards;
 mod text;
 mod text_models;
+mod values;
 mod workspace;

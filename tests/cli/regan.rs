@@ -23,7 +23,7 @@ fn with_the_match() -> Workspace {
 }
 
 /// Stockfish, behind a shell that does `before_search` at each `go`, with `$n` counting them across restarts.
-fn write_engine(workspace: &Workspace, before_search: &str) {
+pub fn write_engine(workspace: &Workspace, before_search: &str) {
     workspace.write("searches", "0");
     let script = format!(
         "#!/bin/sh\nPATH=$PATH:/usr/games\nwhile read -r line; do\n\

@@ -56,7 +56,9 @@ pub enum TrainError {
          build on it with `model.tower.kind`"
     )]
     Pretrained(PathBuf),
-    /// What a predictor lacks, and the remedy.
+    #[error("{player:?} was fitted with the values of {engine}: {problem}. `--no-engine` goes without")]
+    NeedsEngine { player: String, engine: String, problem: Box<ReganError> },
+    /// What a predictor lacks or what failed it, and the remedy.
     #[error("{0}")]
-    MissingInput(String),
+    Prediction(String),
 }

@@ -143,7 +143,7 @@ impl<'a> Evaluation<'a> {
             self.sheet.as_mut().map_or(Ok(()), |sheet| sheet.add(decision, &prediction, think_time.as_ref()))?;
         }
         (self.scores.games, self.scores.slices) = Default::default();
-        self.judge.map_or(Ok(()), Judge::check).map_err(io::Error::other)
+        self.predictor.verify().map_err(io::Error::other)
     }
 }
 

@@ -27,6 +27,9 @@ pub fn playing_as(
     if player.memory.is_some() {
         tracing::warn!("an export holds a player's embedding, and not their memory of moves, which only playlike uses");
     }
+    if player.about.engine.is_some() {
+        tracing::warn!("an export predicts without the engine that this player was fitted with");
+    }
     Ok((model.at_every_rating(&player.embedding, player.about.usual), Some(player)))
 }
 

@@ -3,6 +3,7 @@
 
 pub mod bench;
 pub mod config;
+pub mod engine_choice;
 pub mod enrolment;
 mod error;
 pub mod evaluate;

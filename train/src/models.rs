@@ -122,6 +122,11 @@ pub fn load(given: &Path, timing: Timing, device: &Device) -> Result<Box<dyn Mov
     }
 }
 
+/// The model that stands for people of each rating, whichever is adapted. It is too small to need a GPU.
+pub fn reference() -> Result<Box<dyn MoveModel>, TrainError> {
+    load(Path::new("starter"), Timing::default(), &Device::flex())
+}
+
 /// A model whose weights are to be trained on, or written.
 pub fn load_network(given: &Path, device: &Device) -> Result<ChessModel, TrainError> {
     let Some(model) = pretrained(given, Timing::default(), device)? else { return Ok(network(given, device)?) };

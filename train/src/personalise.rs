@@ -1,15 +1,18 @@
 //! From players' histories to player files: what `playlike adapt` and the library's `Model::adapt` do.
 
 use std::collections::BTreeMap;
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU8, NonZeroUsize};
 use std::path::Path;
 
 use playlike_chess::{Conditions, Decision};
+use playlike_core::progress::Progress;
 use playlike_data::{DataError, History, Window};
-use playlike_model::{FittedPlayer, MatcherKind, MoveModel, PlayerFile};
+use playlike_model::{EngineFit, FittedPlayer, MatcherKind, MoveModel, PlayerFile};
+use playlike_regan::analysis::{LiveEngine, Settings};
+use playlike_regan::policy::{BuiltInSearch, Valuer};
 
 use crate::TrainError;
-use crate::config::{Assignment, Config};
+use crate::config::{Assignment, Config, MemoryKind};
 use crate::models::built_in_name;
 use crate::stages::{Init, PlayerFitter, Prior};
 
@@ -120,18 +123,47 @@ impl<'a> Personaliser<'a> {
         let begun: Vec<_> = histories.iter().map(|history| self.begin(history)).collect::<Result<_, _>>()?;
         let players: Vec<_> = begun.iter().map(|(_, start, decisions)| (start, decisions.as_slice())).collect();
         let fitted = self.fitter.fit_all(&players, self.prior)?;
-        let kind = self.fitter.config.memory.enabled.then(|| self.fitter.config.memory.kind());
         let finish = |(((about, _, decisions), embedding), history): (((_, _, Vec<_>), _), &History)| {
-            let (memory, pace) = self.fitter.remember(&embedding, kind, &history.with_openings(&decisions));
+            let (memory, pace) = self.fitter.remember(&embedding, self.memory(), &history.with_openings(&decisions));
             FittedPlayer { about: PlayerFile { pace, ..about }, embedding, memory }
         };
         Ok(begun.into_iter().zip(fitted).zip(histories).map(finish).collect())
     }
 
+    /// Adds to a player of [`Self::adapt`] the weights of the built-in search's values, and of an engine's.
+    pub fn weigh(
+        &self,
+        player: &mut FittedPlayer,
+        history: &History,
+        engine: Option<&LiveEngine>,
+        progress: &dyn Progress,
+    ) -> Result<(), TrainError> {
+        let played = history.with_openings(&self.decisions(history));
+        let weights = |valuer: &dyn Valuer| {
+            let fitted = self.fitter.weigh(&player.embedding, self.memory(), &played, valuer, progress)?;
+            Ok::<_, TrainError>(fitted.at(player.about.rating))
+        };
+        let search = Some(weights(&BuiltInSearch)?);
+        let fit = |engine: &LiveEngine| {
+            let Settings { engine: name, depth, .. } = engine.settings().clone();
+            let depth = NonZeroU8::new(depth as u8).expect("depths run from 1 to 64");
+            weights(engine).map(|weights| EngineFit { name, depth, weights })
+        };
+        (player.about.engine, player.about.search) = (engine.map(fit).transpose()?, search);
+        Ok(())
+    }
+
+    fn memory(&self) -> Option<MemoryKind> {
+        self.fitter.config.memory.enabled.then(|| self.fitter.config.memory.kind())
+    }
+
+    fn decisions(&self, history: &History) -> Vec<Decision> {
+        history.decisions(self.fitter.config.window, self.positions.map_or(DEFAULT_POSITIONS, NonZeroUsize::get))
+    }
+
     /// The player's file, their starting embedding, and what it is to be fitted to.
     fn begin(&self, history: &History) -> Result<(PlayerFile, Init, Vec<Decision>), TrainError> {
-        let decisions =
-            history.decisions(self.fitter.config.window, self.positions.map_or(DEFAULT_POSITIONS, NonZeroUsize::get));
+        let decisions = self.decisions(history);
         if let Some(asked) = self.positions.filter(|asked| asked.get() > decisions.len()) {
             tracing::warn!("{:?} has only {} of the {asked} positions asked for", history.name(), decisions.len());
         }
@@ -151,6 +183,8 @@ impl<'a> Personaliser<'a> {
             games,
             usual: usual_conditions(&decisions),
             pace: None,
+            search: None,
+            engine: None,
         };
         Ok((player, start, decisions))
     }

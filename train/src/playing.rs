@@ -5,12 +5,13 @@ use std::path::Path;
 
 use playlike_chess::shakmaty::Move;
 use playlike_chess::{Prediction, Predictor, Rating, Situation, ThinkTime};
-use playlike_model::{FittedPlayer, MoveModel, Personal, PlayingAs};
+use playlike_model::{FittedPlayer, MoveModel, Personal, PlayerFile, PlayingAs};
+use playlike_regan::policy::{Reweighted, Reweighting, Source, Valuer};
 
 use crate::TrainError;
 use crate::models::load_player;
 
-/// `player` must belong to `model`.
+/// The network and the memory alone. `player` must belong to `model`.
 pub fn predictor<'a>(model: &'a dyn MoveModel, player: Option<&'a FittedPlayer>) -> impl Predictor + 'a {
     Personal {
         base: PlayingAs(model, player.map(|player| &player.embedding)),
@@ -20,12 +21,34 @@ pub fn predictor<'a>(model: &'a dyn MoveModel, player: Option<&'a FittedPlayer>)
     }
 }
 
+/// As [`predictor`], corrected by the values of the moves if there is a valuer. Call [`Predictor::verify`] after use.
+pub fn predictor_with<'a>(
+    model: &'a dyn MoveModel,
+    player: Option<&'a FittedPlayer>,
+    valuer: Option<&'a dyn Valuer>,
+) -> impl Predictor + 'a {
+    let about = player.map(|player| &player.about);
+    Reweighted::new(predictor(model, player), valuer.map(|valuer| (valuer, reweighting(about, valuer.source()))))
+}
+
+/// The player's own if their file has one for this source, and else that of anyone with their rating.
+pub fn reweighting(player: Option<&PlayerFile>, source: Source) -> Reweighting {
+    let own = |player: &PlayerFile| {
+        let weights = match source {
+            Source::Engine => player.engine.as_ref()?.weights,
+            Source::Search => player.search?,
+        };
+        Some(Reweighting { source, weights, rating: player.rating })
+    };
+    player.and_then(own).unwrap_or_else(|| Reweighting::by_rating(source))
+}
+
 /// Fails if one of the situations lacks an input that `predictor` needs.
 pub fn check<'a>(
     predictor: &dyn Predictor,
     mut situations: impl Iterator<Item = &'a Situation>,
 ) -> Result<(), TrainError> {
-    situations.try_for_each(|each| predictor.check(each)).map_err(TrainError::MissingInput)
+    situations.try_for_each(|each| predictor.check(each)).map_err(TrainError::Prediction)
 }
 
 pub struct PlayerPolicy {
@@ -38,9 +61,13 @@ impl PlayerPolicy {
         Ok(Self { player: player_file.map(|path| load_player(path, model.adaptable()?)).transpose()?, model })
     }
 
+    pub fn about(&self) -> Option<&PlayerFile> {
+        self.player.as_ref().map(|player| &player.about)
+    }
+
     /// The rating to play at if none is given.
     pub fn rating(&self) -> Rating {
-        self.player.as_ref().map_or(Rating::TYPICAL, |player| player.about.rating)
+        self.about().map_or(Rating::TYPICAL, |player| player.rating)
     }
 }
 

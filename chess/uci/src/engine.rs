@@ -1,14 +1,22 @@
 //! The commands of the protocol.
 
+use std::time::{Duration, Instant};
+
+use playlike_chess::shakmaty::Position;
 use playlike_chess::shakmaty::uci::UciMove;
-use playlike_chess::shakmaty::{Move, Position};
-use playlike_chess::{Clock, Conditions, Line, Prediction, Rating, Situation, TimeControl, Wdl};
+use playlike_chess::{Line, Rating};
+use rand::RngExt;
 
 use crate::choice::choose;
+use crate::clocks::Clocks;
+use crate::limits::Limits;
 use crate::options::Options;
+use crate::report::{info, score};
 use crate::{Files, Loader, Persona};
 
 const NO_MOVE: &str = "bestmove (none)";
+/// Servers abort a game that does not begin, and their clocks do not time each side's first move.
+const LONGEST_FIRST_MOVE: Duration = Duration::from_secs(2);
 
 pub struct Engine<'a> {
     options: Options,
@@ -17,10 +25,16 @@ pub struct Engine<'a> {
     loaded: (Files, Result<Persona, String>),
     /// After a wrong position, there is no move: one for the position before it would mislead.
     line: Result<Line, String>,
-    /// The answer to `go infinite` or `go ponder`, which waits to be asked for.
-    held: Option<String>,
-    /// The first clock of this game. The protocol does not tell the base time.
-    base_time: Option<Clock>,
+    held: Option<Held>,
+    clocks: Clocks,
+}
+
+/// A `bestmove` that is not sent yet.
+struct Held {
+    reply: String,
+    think_time: Duration,
+    /// `None` after `go infinite` or `go ponder`, whose answer waits to be asked for.
+    since: Option<Instant>,
 }
 
 fn error(problem: &str) -> String {
@@ -32,16 +46,21 @@ fn first_word(text: &str) -> (&str, &str) {
     text.trim().split_once(char::is_whitespace).map_or((text.trim(), ""), |(word, rest)| (word, rest.trim()))
 }
 
-/// The milliseconds after `name` among the limits of a `go`. A GUI may let a clock run below zero.
-fn time_in(limits: &str, name: &str) -> Option<Clock> {
-    let milliseconds = limits.split_whitespace().skip_while(|&word| word != name).nth(1)?;
-    milliseconds.parse::<i32>().ok().map(|it| Clock(it.max(0) as u32))
-}
-
 impl<'a> Engine<'a> {
     pub fn new(files: Files, persona: Persona, load: Loader<'a>) -> Self {
         let options = Options::new(files.clone());
-        Self { options, load, loaded: (files, Ok(persona)), line: Ok(Line::default()), held: None, base_time: None }
+        let (line, clocks) = (Ok(Line::default()), Clocks::default());
+        Self { options, load, loaded: (files, Ok(persona)), line, held: None, clocks }
+    }
+
+    /// How long it is until [`Self::release`] is due, if it will be.
+    pub fn patience(&self) -> Option<Duration> {
+        self.held.as_ref().and_then(|held| Some(held.think_time.saturating_sub(held.since?.elapsed())))
+    }
+
+    /// The `bestmove` that was held back, if any.
+    pub fn release(&mut self) -> Vec<String> {
+        Vec::from_iter(self.held.take().map(|held| held.reply))
     }
 
     /// The lines to send, or `None` to quit. As the protocol asks, words before a command are skipped.
@@ -55,12 +74,16 @@ impl<'a> Engine<'a> {
                 "isready" => self.persona().err().map(|it| error(&it)).into_iter().chain(["readyok".into()]).collect(),
                 "setoption" => Vec::from_iter(self.set_option(rest).err().map(|problem| error(&problem))),
                 "ucinewgame" => {
-                    self.base_time = None;
+                    self.clocks = Clocks::default();
                     self.set_position("startpos")
                 }
                 "position" => self.set_position(rest.strip_prefix("fen").unwrap_or(rest)),
-                "go" => self.go(rest),
-                "stop" | "ponderhit" => Vec::from_iter(self.held.take()),
+                "go" => self.go(&Limits(rest)),
+                "stop" => self.release(),
+                "ponderhit" => {
+                    self.held.iter_mut().for_each(|held| held.since = held.since.or(Some(Instant::now())));
+                    Vec::new()
+                }
                 _ => {
                     text = rest;
                     continue;
@@ -114,61 +137,50 @@ impl<'a> Engine<'a> {
     }
 
     /// Every `go` gets exactly one `bestmove`.
-    fn go(&mut self, limits: &str) -> Vec<String> {
-        let mut replies = self.think(limits).unwrap_or_else(|problem| vec![error(&problem), NO_MOVE.into()]);
-        replies.splice(..0, self.held.take());
-        if limits.split_whitespace().any(|word| ["infinite", "ponder"].contains(&word)) {
-            self.held = replies.pop();
-        }
-        replies
+    fn go(&mut self, limits: &Limits) -> Vec<String> {
+        let since = (!limits.has("infinite") && !limits.has("ponder")).then(Instant::now);
+        let failed = |problem: String| (vec![error(&problem), NO_MOVE.into()], Duration::ZERO);
+        let (earlier, (mut replies, think_time)) = (self.release(), self.think(limits).unwrap_or_else(failed));
+        self.held = replies.pop().map(|reply| Held { reply, think_time, since });
+        [earlier, replies].concat()
     }
 
-    fn think(&mut self, limits: &str) -> Result<Vec<String>, String> {
-        let (line, Options { rating, opponent_rating, .. }) = (self.line.clone()?, &self.options);
+    /// The replies, and how long the move is to take.
+    fn think(&mut self, limits: &Limits) -> Result<(Vec<String>, Duration), String> {
+        let line = self.line.clone()?;
         if line.end().legal_moves().is_empty() {
             let score = if line.end().is_check() { "mate" } else { "cp" };
-            return Ok(vec![format!("info depth 0 score {score} 0"), NO_MOVE.into()]);
+            return Ok((vec![format!("info depth 0 score {score} 0"), NO_MOVE.into()], Duration::ZERO));
         }
-        let (rating, opponent_rating) = (*rating, *opponent_rating);
-        let names = line.end().turn().fold_wb(["wtime", "btime", "winc"], ["btime", "wtime", "binc"]);
-        let [clock, opponent_clock, increment] = names.map(|name| time_in(limits, name));
-        // Programs that send no `ucinewgame` start their games all the same.
-        self.base_time = self.base_time.filter(|_| line.end().fullmoves().get() > 1).or(clock);
-        let guessed = self.base_time.map(|base| TimeControl { base, increment: increment.unwrap_or(Clock(0)) });
-        let persona = self.persona()?;
-        let conditions = Conditions { time_control: persona.time_control.or(guessed), ..Conditions::default() };
-        let rating = rating.unwrap_or(persona.rating);
-        let situation = Situation {
-            clock,
-            opponent_clock,
-            conditions,
-            ..line.situation(rating, opponent_rating.unwrap_or(rating))
-        };
-        persona.predictor.check(&situation)?;
-        let prediction = persona.predictor.predict(&[&situation]).swap_remove(0);
-        let mut moves = prediction.moves.clone();
+        self.persona()?;
+        let Self { options, loaded: (_, persona), clocks, .. } = self;
+        let Persona { predictor, rating, time_control, lookahead, has_engine, .. } = persona.as_ref()?;
+        let rating = options.rating.unwrap_or(*rating);
+        let situation = line.situation(rating, options.opponent_rating.unwrap_or(rating));
+        let situation = clocks.fill_in(situation, limits, *time_control);
+        predictor.check(&situation)?;
+        let plain = predictor.predict(&[&situation]).swap_remove(0);
+        let valued = (*has_engine || options.search).then(|| lookahead(&situation, &plain)).transpose()?;
+        let corrected = valued.as_ref().map_or(&plain, |(corrected, _)| corrected);
+        let prediction = if *has_engine { corrected } else { &plain };
+        let score = score(corrected, valued.as_ref().map(|&(_, value)| value), options.show_wdl);
 
-        let listed = limits.split_whitespace().skip_while(|&word| word != "searchmoves");
-        let allowed = Vec::from_iter(listed.filter_map(|word| line.legal_move(word)));
-        moves.retain(|(legal, _)| allowed.is_empty() || allowed.contains(legal));
-        let chosen = choose(&moves, self.options.temperature, &mut self.options.rng);
+        let allowed = Vec::from_iter(limits.after("searchmoves").filter_map(|word| line.legal_move(word)));
+        let is_allowed = |(legal, _): &(_, f64)| allowed.is_empty() || allowed.contains(legal);
+        let drawn_from = if options.temperature == 0.0 { prediction } else { corrected };
+        let candidates = Vec::from_iter(drawn_from.moves.iter().copied().filter(is_allowed));
+        let chosen = choose(&candidates, options.temperature, &mut options.rng);
         // Some programs play the first line, whatever `bestmove` says.
-        let shown = [chosen].into_iter().chain(moves.into_iter().filter(|&(legal, _)| legal != chosen.0));
-        let lines = (1..=self.options.lines).zip(shown).map(|(place, each)| self.info(place, each, &prediction));
-        Ok(lines.chain([format!("bestmove {}", UciMove::from_standard(chosen.0))]).collect())
-    }
+        let others = prediction.moves.iter().copied().filter(is_allowed).filter(|&(legal, _)| legal != chosen);
+        let shown = [(chosen, prediction.probability_of(chosen))].into_iter().chain(others);
+        let lines = (1..=options.lines).zip(shown).map(|(place, each)| info(place, each, &score));
+        let replies = lines.chain([format!("bestmove {}", UciMove::from_standard(chosen))]).collect();
 
-    /// The score is the position's, in the centipawns that Elo's formula would give it.
-    fn info(&self, place: usize, (legal, probability): (Move, f64), prediction: &Prediction) -> String {
-        let wins = (1000.0 * prediction.score).round().clamp(1.0, 999.0);
-        let centipawns = (400.0 * (wins / (1000.0 - wins)).log10()).round() as i32;
-        let per_mille = |wdl: Wdl| [wdl.win, wdl.win + wdl.draw].map(|chance| (1000.0 * chance).round());
-        let [win, no_loss] = prediction.wdl().map_or([wins; 2], per_mille);
-        let wdl = format!(" wdl {win} {} {}", no_loss - win, 1000.0 - no_loss);
-        let wdl = if self.options.show_wdl { &*wdl } else { "" };
-        let legal = UciMove::from_standard(legal);
-        format!(
-            "info depth 1 multipv {place} score cp {centipawns}{wdl} nodes 1 pv {legal} string probability {probability}"
-        )
+        let times =
+            options.human_time.then(|| predictor.think_times(&clocks.with_earlier(&situation), &plain, &[chosen]));
+        let seconds = times.flatten().map_or(0.0, |times| times[0].quantile(options.rng.random()));
+        let longest = if situation.ply() < 2 { LONGEST_FIRST_MOVE } else { Duration::MAX };
+        let longest = longest.min(limits.longest_wait(line.end().turn(), options.overhead));
+        Ok((replies, Duration::try_from_secs_f64(seconds).unwrap_or_default().min(longest)))
     }
 }

@@ -1,6 +1,7 @@
 //! The engine's options: how each is declared, and what setting it does.
 
 use std::ops::RangeInclusive;
+use std::time::Duration;
 
 use playlike_chess::Rating;
 use rand::SeedableRng;
@@ -12,10 +13,10 @@ const EMPTY: &str = "<empty>";
 const RATINGS: RangeInclusive<u32> = 1..=Rating::MAX.0 as u32;
 const LINES: RangeInclusive<u32> = 1..=500;
 const SEEDS: RangeInclusive<u32> = 0..=i32::MAX as u32;
+const OVERHEADS: RangeInclusive<u32> = 0..=1_000_000;
 /// GUIs and lichess-bot set these, and fail if they are not declared.
-const IGNORED: [(&str, &str); 5] = [
+const IGNORED: [(&str, &str); 4] = [
     ("UCI_LimitStrength", "check default true"),
-    ("Move Overhead", "spin default 0 min 0 max 1000000"),
     ("Threads", "spin default 1 min 1 max 4096"),
     ("Hash", "spin default 1 min 0 max 33554432"),
     ("SyzygyPath", "string default <empty>"),
@@ -28,6 +29,10 @@ pub struct Options {
     pub temperature: f64,
     pub lines: usize,
     pub show_wdl: bool,
+    pub search: bool,
+    pub human_time: bool,
+    /// What each move loses on its way to the clock.
+    pub overhead: Duration,
     pub rng: ChaCha8Rng,
 }
 
@@ -37,7 +42,18 @@ fn seeded(seed: u32) -> ChaCha8Rng {
 
 impl Options {
     pub fn new(files: Files) -> Self {
-        Self { files, rating: None, opponent_rating: None, temperature: 1.0, lines: 1, show_wdl: false, rng: seeded(0) }
+        Self {
+            files,
+            rating: None,
+            opponent_rating: None,
+            temperature: 1.0,
+            lines: 1,
+            show_wdl: false,
+            search: true,
+            human_time: false,
+            overhead: Duration::ZERO,
+            rng: seeded(0),
+        }
     }
 
     pub fn declarations(&self, Rating(rating): Rating) -> impl Iterator<Item = String> {
@@ -47,6 +63,10 @@ impl Options {
         let own = [
             ("Model", format!("string default {}", self.files.model)),
             ("PlayerFile", format!("string default {}", self.files.player.as_deref().unwrap_or(EMPTY))),
+            ("Engine", format!("string default {}", self.files.engine.as_deref().unwrap_or(EMPTY))),
+            ("Search", "check default true".into()),
+            ("HumanTime", "check default false".into()),
+            ("Move Overhead", spin(0, OVERHEADS)),
             ("UCI_Elo", spin(rating.into(), RATINGS)),
             ("UCI_Opponent", format!("string default {EMPTY}")),
             ("Temperature", "string default 1".into()),
@@ -64,11 +84,16 @@ impl Options {
             let problem = || wrong(&format!("a whole number from {} to {}", range.start(), range.end()));
             value.parse().ok().filter(|number| range.contains(number)).ok_or_else(problem)
         };
+        let switch = || value.to_lowercase().parse().map_err(|_| wrong("true or false"));
         // Windows puts quotes around a copied path.
         let path = Some(value.trim_matches('"')).filter(|path| !["", EMPTY].contains(path)).map(String::from);
         match &*name.to_lowercase() {
             "model" => self.files.model = path.ok_or_else(|| wrong("a name or a path"))?,
             "playerfile" => self.files.player = path,
+            "engine" => self.files.engine = path,
+            "search" => self.search = switch()?,
+            "humantime" => self.human_time = switch()?,
+            "move overhead" => self.overhead = Duration::from_millis(number(OVERHEADS)?.into()),
             "uci_elo" => self.rating = Some(Rating(number(RATINGS)? as u16)),
             // A title, a rating or `none`, `human` or `computer`, and a name.
             "uci_opponent" => {
@@ -80,7 +105,7 @@ impl Options {
             }
             "seed" => self.rng = seeded(number(SEEDS)?),
             "multipv" => self.lines = number(LINES)? as usize,
-            "uci_showwdl" => self.show_wdl = value.to_lowercase().parse().map_err(|_| wrong("true or false"))?,
+            "uci_showwdl" => self.show_wdl = switch()?,
             _ if IGNORED.iter().any(|(known, _)| known.eq_ignore_ascii_case(name)) => {}
             _ => return Err(format!("there is no option {name:.40?}; `uci` lists them")),
         }

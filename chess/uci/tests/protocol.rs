@@ -1,11 +1,13 @@
 //! Whole conversations with an engine whose probabilities are known.
 
 use std::collections::BTreeSet;
+use std::io::{BufRead, BufReader, Cursor, Write};
+use std::time::{Duration, Instant};
 
-use playlike_chess::shakmaty::Position;
 use playlike_chess::shakmaty::uci::UciMove;
-use playlike_chess::{Prediction, Predictor, Rating, Situation};
-use playlike_uci::{Files, Persona, serve};
+use playlike_chess::shakmaty::{Move, Position};
+use playlike_chess::{Prediction, Predictor, Rating, Situation, ThinkTime};
+use playlike_uci::{Files, Lookahead, Persona, serve};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
@@ -26,6 +28,21 @@ impl Predictor for Known {
         };
         situations.iter().map(predict).collect()
     }
+
+    /// Minutes, for any move.
+    fn think_times(&self, _: &Situation, _: &Prediction, moves: &[Move]) -> Option<Vec<ThinkTime>> {
+        let slowest = std::array::from_fn(|bin| f32::from(bin == ThinkTime::BINS - 1));
+        Some(moves.iter().map(|_| ThinkTime(slowest)).collect())
+    }
+}
+
+/// An engine finds that e2e4 loses, and values the position at so many centipawns. A search changes nothing.
+fn lookahead(engine: Option<i16>) -> Lookahead {
+    Box::new(move |_, plain| {
+        let is_refuted = |legal| engine.is_some() && UciMove::from_standard(legal).to_string() == "e2e4";
+        let logits = plain.moves.iter().map(|&(legal, p)| (legal, if is_refuted(legal) { -50.0 } else { p.ln() }));
+        Ok((Prediction::from_logits(logits.collect(), plain.score), engine.unwrap_or(0)))
+    })
 }
 
 fn load(files: &Files) -> Result<Persona, String> {
@@ -34,12 +51,19 @@ fn load(files: &Files) -> Result<Persona, String> {
         Some("my  file") => Rating(1800),
         Some(other) => return Err(format!("no {other}")),
     };
-    Ok(Persona { predictor: Box::new(Known), name: Some("Ann\nbestmove a2a3".into()), rating, time_control: None })
+    let (engine, name) = (files.engine.as_ref().and_then(|it| it.parse().ok()), Some("Ann\nbestmove a2a3".into()));
+    let (lookahead, has_engine) = (lookahead(engine), engine.is_some());
+    Ok(Persona { predictor: Box::new(Known), lookahead, has_engine, name, rating, time_control: None })
+}
+
+fn serve_known(input: impl BufRead + Send + 'static, output: impl Write) {
+    let files = Files { model: "known".into(), player: None, engine: None };
+    serve(input, output, files.clone(), load(&files).unwrap(), &load).unwrap();
 }
 
 fn talk(input: impl AsRef<[u8]>) -> Vec<String> {
-    let (files, mut output) = (Files { model: "known".into(), player: None }, Vec::new());
-    serve(input.as_ref(), &mut output, files.clone(), load(&files).unwrap(), &load).unwrap();
+    let mut output = Vec::new();
+    serve_known(Cursor::new(input.as_ref().to_vec()), &mut output);
     String::from_utf8(output).unwrap().lines().map(String::from).collect()
 }
 
@@ -54,7 +78,8 @@ fn moves_are_drawn_by_their_probability_and_a_seed_repeats_them() {
     let draw = |options: &str| moves(format!("{options}\n{}", "go wtime 1 btime 1\n".repeat(2000)));
     let share = |moves: &[String]| moves.iter().filter(|&each| each == "e2e4").count() as f64 / 2000.0;
     let seeded = draw("setoption name Seed value 7");
-    assert!((share(&seeded) - 0.75).abs() < 0.03 && seeded.iter().all(|each| each == "e2e4" || each == "d2d4"));
+    assert!((share(&seeded) - 3.0 / 4.54).abs() < 0.03 && BTreeSet::from_iter(&seeded).len() == 20);
+    assert_eq!(share(&draw("setoption name Engine value 0")), 0.0);
     assert!(seeded == draw("setoption name Seed value 7") && draw("") != draw(""));
     assert!((share(&draw("setoption name Seed value 7\nsetoption name Temperature value 0.5")) - 0.9).abs() < 0.03);
     assert_eq!(share(&draw(GREEDY)), 1.0);
@@ -80,7 +105,10 @@ fn searchmoves_and_multipv_choose_what_is_played_and_shown() {
 
 #[test]
 fn the_first_line_is_the_move_drawn_and_the_second_is_the_likeliest_other() {
-    let replies = talk(format!("setoption name Seed value 7\nsetoption name MultiPV value 2\n{}", "go\n".repeat(50)));
+    let replies = talk(format!(
+        "setoption name Seed value 7\nsetoption name MultiPV value 2\n{}",
+        "go searchmoves e2e4 d2d4\n".repeat(50)
+    ));
     let answers = replies.chunks(3).map(|answer| {
         let shown = |line: usize| answer[line].split(' ').skip_while(|&word| word != "pv").nth(1).unwrap();
         [shown(0), shown(1), &answer[2]]
@@ -91,18 +119,48 @@ fn the_first_line_is_the_move_drawn_and_the_second_is_the_likeliest_other() {
 
 #[test]
 fn the_rating_is_the_options_or_else_the_players() {
-    let opponent = "setoption name UCI_Opponent value GM 1400 human A value B\n";
+    let opponent = "setoption name Search value false\nsetoption name UCI_Opponent value GM 1400 human A value B\n";
     for (options, score) in [
-        (opponent.into(), "cp 100 "),
-        (format!("{opponent}setoption name PlayerFile value \"my  file\"\n"), "cp 400 "),
+        (opponent.into(), "cp 78 "),
+        (format!("{opponent}setoption name PlayerFile value \"my  file\"\n"), "cp 900 "),
         (
             format!("{opponent}setoption name UCI_Elo value 1200\nsetoption name PlayerFile value my  file\n"),
-            "cp -200 ",
+            "cp -216 ",
         ),
         (format!("{opponent}setoption name UCI_Opponent value none none computer X\n"), "cp 0 "),
     ] {
         assert!(talk(options + "go")[0].contains(score), "{score}");
     }
+}
+
+#[test]
+fn a_bot_would_resign_a_lost_position_and_never_one_that_is_only_against_a_stronger_player() {
+    for (opponent, value, score) in [(1500, -1000, -1000), (2500, 20, -280), (2500, -750, -1050), (900, -1990, -1990)] {
+        let options =
+            format!("setoption name Engine value {value}\nsetoption name UCI_Opponent value none {opponent} human A");
+        assert!(talk(options + "\ngo")[0].contains(&format!("score cp {score} ")), "{opponent} {value}");
+    }
+}
+
+#[test]
+fn with_human_time_a_move_waits_until_it_is_stopped_or_its_time_is_up() {
+    let ((input, mut to_engine), (from_engine, output)) = (std::io::pipe().unwrap(), std::io::pipe().unwrap());
+    let engine = std::thread::spawn(|| serve_known(BufReader::new(input), output));
+    let mut replies = BufReader::new(from_engine).lines().map(Result::unwrap).filter(|line| !line.starts_with("info"));
+    let mut ask = |commands: &str| {
+        writeln!(to_engine, "{commands}").unwrap();
+        replies.next().unwrap()
+    };
+    let begin = "setoption name HumanTime value true\nposition startpos moves e2e4 e7e5";
+    assert_eq!(ask(&format!("{begin}\ngo wtime 9000000 btime 9000000\nisready")), "readyok");
+    assert!(ask("stop").starts_with("bestmove "));
+    for limits in ["movetime 200", "wtime 5800 btime 9000000", "ponder wtime 5800\nponderhit"] {
+        let asked = Instant::now();
+        assert!(ask(&format!("go {limits}")).starts_with("bestmove ") && asked.elapsed() >= Duration::from_millis(200));
+    }
+    assert!(ask("go wtime 4000 btime 9000000\nisready").starts_with("bestmove "), "the reserve is not spent");
+    drop(to_engine);
+    engine.join().unwrap();
 }
 
 #[test]
@@ -127,7 +185,7 @@ fn a_finished_game_a_wrong_position_and_a_wrong_file_have_no_move() {
 
 #[test]
 fn after_any_nonsense_the_engine_still_plays() {
-    let words = "uci isready setoption name value Temperature MultiPV UCI_Elo Seed Model position fen startpos moves go \
+    let words = "uci isready setoption name value Temperature MultiPV UCI_Elo Seed HumanTime true wtime 900000 Model position fen startpos moves go \
                  infinite searchmoves stop e2e4 e7e5 0000 -1 0 NaN 1e999 99999999999 4k3/8/8/8/8/8/8/4K2R w K ; \n \n \n";
     let (words, mut rng) = (Vec::from_iter(words.split(' ')), rand_chacha::ChaCha8Rng::seed_from_u64(0));
     for _ in 0..300 {

@@ -98,6 +98,7 @@ impl Recipe {
             predicting: trend(|band| band.predicting),
             spread: self.held_out_spread(&Vec::from_iter(groups)),
             ipr_calibration: IprCalibration { line, usual_c, scaling: analysis.scaling(), reference },
+            stands_in_for: None,
             bands,
         })
     }

@@ -12,10 +12,9 @@ use serde::{Deserialize, Serialize};
 use crate::analysis::{Analysis, Settings};
 use crate::fit::{Fit, Method};
 use crate::regression::Line;
-use crate::{Exclusions, Form, IprCalibration, Parameters, ReganError, Scaling, Spread, Turn};
+use crate::{Exclusions, Form, IprCalibration, Parameters, ReganError, Scaling, Spread, Turn, built_in};
 
 const FORMAT: Format = Format { name: "playlike-calibration", version: 1 };
-const BUILT_IN: &str = include_str!("../../../checkpoints/regan/calibration.json");
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Calibration {
@@ -34,6 +33,9 @@ pub struct Calibration {
     pub spread: Vec<Spread>,
     #[serde(rename = "yardstick")]
     pub ipr_calibration: IprCalibration,
+    /// If it serves another version of its engine: that one's name, and what an IPR's range gains each way.
+    #[serde(skip)]
+    pub(crate) stands_in_for: Option<(String, f64)>,
 }
 
 /// A pool of players whose ratings can be compared.
@@ -95,11 +97,12 @@ impl Trend {
 }
 
 impl Calibration {
-    /// The built-in one, if no file is given.
-    pub fn load(path: Option<&Path>) -> Result<Self, ReganError> {
+    /// If no file is given, the built-in one that is nearest to `engine`.
+    pub fn load(path: Option<&Path>, engine: &str) -> Result<Self, ReganError> {
         let text = path.map(read_text).transpose()?;
         let path = path.unwrap_or(Path::new("the built-in calibration"));
-        let found: Self = FORMAT.parse_editable(text.as_deref().unwrap_or(BUILT_IN).as_bytes(), path)?;
+        let found: Self =
+            FORMAT.parse_editable(text.as_deref().unwrap_or(built_in::nearest(engine).json).as_bytes(), path)?;
         match !found.bands.is_empty()
             && found.testing.is_sane()
             && found.predicting.is_sane()
@@ -112,14 +115,35 @@ impl Calibration {
 
     /// As [`Self::load`], and fails unless it was made as `analysis` is read.
     pub fn load_for(path: Option<&Path>, analysis: &Analysis, exclusions: &Exclusions) -> Result<Self, ReganError> {
-        Self::load(path)?.suiting(path, analysis, exclusions)
+        let settings = analysis.settings();
+        Self::load(path, &settings.engine)?.suiting(path, &settings, analysis.scaling(), exclusions)
+    }
+
+    /// As [`Self::load_for`], but a built-in one also serves any other version of Stockfish. That will do for an IPR
+    /// with a wider range, and not for a z-score.
+    pub fn load_near(
+        path: Option<&Path>,
+        settings: &Settings,
+        scaling: Scaling,
+        exclusions: &Exclusions,
+    ) -> Result<Self, ReganError> {
+        let (mut found, mut settings) = (Self::load(path, &settings.engine)?, settings.clone());
+        if let Some(allowance) = built_in::allowance(&settings.engine)
+            && path.is_none()
+            && settings.engine != found.analysis.engine
+        {
+            found.stands_in_for = Some((settings.engine, allowance));
+            settings.engine = found.analysis.engine.clone();
+        }
+        found.suiting(path, &settings, scaling, exclusions)
     }
 
     /// The check of [`Self::load_for`]. `path` names it in the error.
     pub(crate) fn suiting(
         self,
         path: Option<&Path>,
-        analysis: &Analysis,
+        settings: &Settings,
+        scaling: Scaling,
         exclusions: &Exclusions,
     ) -> Result<Self, ReganError> {
         // To cut games short changes which turns count, but not what a turn's values mean.
@@ -127,7 +151,7 @@ impl Calibration {
             format!("{settings} and `{} --scaling {}`", Exclusions { last_move: None, ..*exclusions }, scaling.0)
         };
         let has = describe(&self.analysis, self.scaling, &self.exclusions);
-        match describe(&analysis.settings(), analysis.scaling(), exclusions) {
+        match describe(settings, scaling, exclusions) {
             asked if asked == has => Ok(self),
             found => {
                 let calibration = path.map_or("the built-in calibration".into(), |path| path.display().to_string());
@@ -154,6 +178,16 @@ impl Calibration {
     /// Regan's adjustment of z, or the spread that was measured here if that is wider.
     pub fn adjustment(&self, statistic: Statistic) -> f64 {
         Spread::pooled(&self.spread, statistic).unwrap_or(0.0).max(statistic.adjustment())
+    }
+
+    pub(crate) fn note_on_engine(&self) -> Option<String> {
+        self.stands_in_for.as_ref().map(|(engine, allowance)| {
+            format!(
+                "There is no calibration for {engine}, so that of {} is used, and each range is {allowance:.0} points \
+                 wider each way.",
+                self.analysis.engine
+            )
+        })
     }
 
     /// What to say if some of `turns` were played where ratings mean something else.

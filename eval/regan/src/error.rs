@@ -30,6 +30,8 @@ pub enum ReganError {
          run this again, perhaps with a longer `--timeout`"
     )]
     EngineFailed,
+    #[error("the engine failed ({0}); check that it works, or name another with `--engine`")]
+    EngineStopped(String),
     #[error("{path} holds an analysis {has}, not {wanted}; give `--analysis` another file, or ask for what it holds")]
     OtherAnalysis { path: PathBuf, has: String, wanted: String },
     #[error("{path}:{line}: this record is damaged ({problem}); delete the line, and its position is analysed again")]

@@ -88,6 +88,13 @@ pub struct Ipr {
     pub c_was_held: bool,
 }
 
+impl Ipr {
+    pub(crate) fn widened(self, by: f64) -> Self {
+        let [low, low_adjusted] = [self.low, self.low_adjusted].map(|low| low - by);
+        Self { low, low_adjusted, high: self.high + by, high_adjusted: self.high_adjusted + by, ..self }
+    }
+}
+
 impl IprCalibration {
     /// There must be a turn.
     pub fn rate(&self, turns: &[&Turn]) -> Ipr {

@@ -1,16 +1,18 @@
 //! Regan's statistics as a judge of any model: does it err as often, and as badly, as its player?
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use playlike_chess::{Decision, GameId, Prediction};
+use playlike_chess::{Decision, GameId, Prediction, Situation};
 use playlike_core::progress::Progress;
 use playlike_eval::{Judgement, Statistic};
+use rayon::prelude::*;
 
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, Settings};
 use crate::fit::Targets;
+use crate::policy::{MoveValues, Source, Valuer};
 use crate::{Calibration, Exclusions, ReganError, Sums, Turn};
 
 /// An analysis, with the calibration that goes with it.
@@ -18,8 +20,6 @@ pub struct Judge<'a> {
     pub(crate) analysis: RefCell<Analysis>,
     pub(crate) calibration: Option<Calibration>,
     pub(crate) progress: &'a dyn Progress,
-    /// A predictor has no way to fail, so it leaves its error here.
-    pub(crate) failure: Cell<Option<ReganError>>,
 }
 
 /// The turns that count, of some decisions.
@@ -34,16 +34,17 @@ impl<'a> Judge<'a> {
         progress: &'a dyn Progress,
     ) -> Result<Self, ReganError> {
         analysis.require_all_moves()?;
-        let loaded = Calibration::load(calibration)?;
+        let settings = analysis.settings();
+        let loaded = Calibration::load(calibration, &settings.engine)?;
         let own_exclusions = loaded.exclusions;
-        let calibration = match loaded.suiting(calibration, &analysis, &own_exclusions) {
+        let calibration = match loaded.suiting(calibration, &settings, analysis.scaling(), &own_exclusions) {
             Err(problem) if calibration.is_none() && !needs_calibration => {
                 tracing::warn!("there is no IPR, since {problem}");
                 None
             }
             found => Some(found?),
         };
-        Ok(Self { analysis: analysis.into(), calibration, progress, failure: Cell::new(None) })
+        Ok(Self { analysis: analysis.into(), calibration, progress })
     }
 
     /// All that its figures depend on.
@@ -52,9 +53,8 @@ impl<'a> Judge<'a> {
         serde_json::json!({ "analysis": self.analysis.borrow().settings(), "calibration": lines })
     }
 
-    /// Fails if one of this judge's predictors has.
-    pub fn check(&self) -> Result<(), ReganError> {
-        self.failure.take().map_or(Ok(()), Err)
+    pub fn analysis_settings(&self) -> Settings {
+        self.analysis.borrow().settings()
     }
 
     /// In the order of `decisions`.
@@ -82,6 +82,23 @@ impl<'a> Judge<'a> {
             ipr: rate(projected),
             actual_ipr: rate(Targets::actual(&turns)),
         })
+    }
+}
+
+impl Valuer for Judge<'_> {
+    fn source(&self) -> Source {
+        Source::Engine
+    }
+
+    fn value(&self, situations: &[&Situation], _: &dyn Progress) -> Result<Vec<MoveValues>, ReganError> {
+        let mut analysis = self.analysis.borrow_mut();
+        analysis.fill_situations(situations, self.progress)?;
+        let analysis = &*analysis;
+        let read = |situation: &&Situation| {
+            let (moves, values) = analysis.options(situation)?.ok_or(ReganError::EngineFailed)?;
+            Ok(MoveValues { moves, values })
+        };
+        situations.par_iter().map(read).collect()
     }
 }
 

@@ -2,6 +2,7 @@
 //! that a player of some skill plays it. `docs/regan.md` says which parts are his and which are ours.
 
 pub mod analysis;
+mod built_in;
 mod calibrating;
 mod calibration;
 pub mod diagnostics;
@@ -12,6 +13,7 @@ mod ipr;
 mod judge;
 mod model;
 mod performance;
+pub mod policy;
 mod predictor;
 mod projection;
 mod regression;

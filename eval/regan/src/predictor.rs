@@ -1,5 +1,7 @@
 //! Regan's model as a [`Predictor`], for every position: the exclusions apply only to fitting.
 
+use std::cell::Cell;
+
 use playlike_chess::shakmaty::Position;
 use playlike_chess::{Decision, Prediction, Predictor, Situation};
 
@@ -13,12 +15,13 @@ struct Regan<'a> {
     judge: &'a Judge<'a>,
     /// Those of each mover's rating, if not given.
     own: Option<Parameters>,
+    failure: Cell<Option<ReganError>>,
 }
 
 impl<'a> Judge<'a> {
-    /// With the parameters of each mover's rating. Call [`Self::check`] after using it.
+    /// With the parameters of each mover's rating.
     pub fn at_rating(&'a self) -> impl Predictor {
-        Regan { judge: self, own: None }
+        Regan { judge: self, own: None, failure: Cell::default() }
     }
 
     /// With parameters fitted to `decisions`, or if that fails, as [`Self::at_rating`].
@@ -26,7 +29,7 @@ impl<'a> Judge<'a> {
         let fit = method.fit(&Vec::from_iter(&self.turns(decisions)?), Form::default());
         let fit =
             fit.inspect_err(|problem| tracing::warn!("the rating's parameters stand in for a player's, as {problem}"));
-        Ok(Regan { judge: self, own: fit.ok().map(|fit| fit.parameters) })
+        Ok(Regan { judge: self, own: fit.ok().map(|fit| fit.parameters), failure: Cell::default() })
     }
 }
 
@@ -53,10 +56,14 @@ impl Regan<'_> {
 
 impl Predictor for Regan<'_> {
     fn predict(&self, situations: &[&Situation]) -> Vec<Prediction> {
-        self.judge.check().and_then(|()| self.try_to_predict(situations)).unwrap_or_else(|failure| {
-            self.judge.failure.set(Some(failure));
+        self.failure.take().map_or_else(|| self.try_to_predict(situations), Err).unwrap_or_else(|failure| {
+            self.failure.set(Some(failure));
             situations.iter().map(|situation| indifferent(situation)).collect()
         })
+    }
+
+    fn verify(&self) -> Result<(), String> {
+        self.failure.take().map_or(Ok(()), |failure| Err(failure.to_string()))
     }
 }
 

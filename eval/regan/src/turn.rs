@@ -5,11 +5,12 @@ use std::num::NonZeroU16;
 use std::sync::Arc;
 
 use playlike_chess::shakmaty::{Color, Move};
-use playlike_chess::{GameId, Rating};
+use playlike_chess::{Decision, GameId, Rating};
 use playlike_data::{Game, name_key};
 use playlike_eval::Statistic;
 
 use crate::Values;
+use crate::policy::MoveValues;
 
 #[derive(Clone, Debug)]
 pub struct Turn {
@@ -27,6 +28,19 @@ pub struct Turn {
 }
 
 impl Turn {
+    pub fn of(decision: &Decision, valued: &MoveValues, source: Option<Arc<Game>>) -> Self {
+        let (&Decision { game, ply, .. }, MoveValues { moves, values }) = (decision, valued.clone());
+        Self {
+            moves,
+            values,
+            played: valued.place_of(decision.played),
+            game,
+            ply,
+            rating: decision.situation.rating,
+            source,
+        }
+    }
+
     pub fn mover(&self) -> Color {
         Color::from_white(self.ply.is_multiple_of(2))
     }

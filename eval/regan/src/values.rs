@@ -19,7 +19,7 @@ impl Default for Scaling {
 
 impl Scaling {
     /// The integral of that factor from 0, in pawns.
-    fn apply(self, centipawns: i16) -> f64 {
+    pub(crate) fn apply(self, centipawns: i16) -> f64 {
         let pawns = f64::from(centipawns) / 100.0;
         if self.0 == 0.0 { pawns } else { (self.0 * pawns.abs()).ln_1p().copysign(pawns) / self.0 }
     }
@@ -63,6 +63,11 @@ impl Values {
             Score::Centipawns(value) => value.clamp(-LARGEST_VALUE, LARGEST_VALUE) as i16,
             Score::Mate(moves) => (moves.signum() * MATE - 10 * moves.clamp(-50, 50)) as i16,
         }
+    }
+
+    /// The inverse for a mate: in how many moves, and negative if the mover is mated.
+    pub fn mate(value: i16) -> Option<i16> {
+        (i32::from(value).abs() > LARGEST_VALUE).then(|| value.signum() * (MATE as i16 - value.abs()) / 10)
     }
 
     pub fn moves(&self) -> usize {

@@ -36,6 +36,9 @@ pub fn look(method: Method) -> Look {
         PrototypeUnfrozen => (0x882255, Shape::Triangle),
         OtherPlayer => (0xCC79A7, Shape::Diamond),
         OtherPlayerMemory => (0xAA4499, Shape::Square),
+        Search => (0x997700, Shape::Circle),
+        EngineRating => (0xEE99AA, Shape::Triangle),
+        Engine => (0x661100, Shape::Square),
     };
     Look { colour, shape, dashed: BASELINES.contains(&method) }
 }
@@ -70,7 +73,7 @@ pub fn own(methods: &BTreeSet<Method>) -> Option<Method> {
 pub fn featured(methods: &BTreeSet<Method>) -> Vec<Method> {
     let leads = |method: &Method| {
         BASELINES.contains(method) && *method != OtherPlayerMemory
-            || *method == Prototype
+            || [Prototype, Engine].contains(method)
             || Some(*method) == own(methods)
     };
     methods.iter().copied().filter(|method| methods.len() <= MOST_LINES || leads(method)).collect()
@@ -112,5 +115,8 @@ fn meaning(method: Method) -> &'static str {
         PrototypeUnfrozen => "As prototype, with the shared weights fitted too.",
         OtherPlayer => "The fitted embedding of the nearest-rated other test player. What it gains is not personal.",
         OtherPlayerMemory => "That player's embedding, memory and pace. What they gain is not personal.",
+        Search => "As prototype-prior-memory, with the built-in search's values, weighted as suits the player.",
+        EngineRating => "As prototype-prior-memory, with an engine's values, weighted as suits the rating.",
+        Engine => "As prototype-prior-memory, with an engine's values, weighted as suits the player.",
     }
 }

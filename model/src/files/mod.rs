@@ -7,5 +7,5 @@ mod player;
 mod torch_names;
 
 pub use model::ChessModel;
-pub use player::{FittedPlayer, PlayerFile, PrototypeShare};
+pub use player::{EngineFit, FittedPlayer, PlayerFile, PrototypeShare};
 pub use torch_names::name_of_maia2_tensor;

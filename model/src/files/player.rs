@@ -1,9 +1,10 @@
 //! A player file: one embedding, perhaps a memory of moves, and the model that they belong to.
 
 use std::io;
+use std::num::NonZeroU8;
 use std::path::Path;
 
-use playlike_chess::{Conditions, GameId, Rating};
+use playlike_chess::{Conditions, GameId, Rating, ValueWeights};
 use playlike_core::output::write_output;
 use playlike_core::stored::{Checksum, Format};
 use playlike_nn::{Array, Embedding, Weights, tensor_file};
@@ -57,6 +58,21 @@ pub struct PlayerFile {
     pub usual: Conditions,
     #[serde(default)]
     pub pace: Option<Pace>,
+    /// For the values of the built-in search. They apply only in play.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub search: Option<ValueWeights>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub engine: Option<EngineFit>,
+}
+
+/// The weights of an engine's values in every prediction. The engine's path is not kept, so that opening someone
+/// else's file never runs a program of their choice.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EngineFit {
+    /// Its `id name`.
+    pub name: String,
+    pub depth: NonZeroU8,
+    pub weights: ValueWeights,
 }
 
 impl PlayerFile {

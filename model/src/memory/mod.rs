@@ -37,7 +37,7 @@ impl Memory {
     }
 
     /// Each situation's prediction, corrected.
-    pub(crate) fn correct(&self, situations: &[&Situation], predictions: Vec<Prediction>) -> Vec<Prediction> {
+    pub fn correct(&self, situations: &[&Situation], predictions: Vec<Prediction>) -> Vec<Prediction> {
         match self {
             Self::Knn(memory) => situations
                 .par_iter()

@@ -104,6 +104,9 @@ fn differences(rows: &[Row]) -> String {
         let method = like_for_like.filter(|&plain| rows.iter().any(|row| row.method == plain)).or(shown);
         lines.extend(rows.iter().filter(|row| Some(row.method) == method).filter_map(|row| line(row, baseline, slice)));
     }
+    for row in rows {
+        lines.extend(row.method.own_baselines().iter().filter_map(|&baseline| line(row, baseline, None)));
+    }
     table(["methods", "positions", "top-1, in points", "perplexity", "over players"], lines)
 }
 

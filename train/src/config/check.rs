@@ -124,7 +124,7 @@ pub fn values(config: &Config) -> Result<(), Problem> {
     let needs_squares = "the likelihood matcher needs `model.tokens = \"squares\"`";
     require("adapt.matcher", by_squares || adapt.matcher() == MatcherKind::Network, needs_squares)?;
     require("sweep.methods", by_squares || !sweep.methods.contains(&Method::LikelihoodInit), needs_squares)?;
-    let lends = |method: &Method| (Method::Prototype..=Method::PrototypePriorMemory).contains(method);
+    let lends = |method: &Method| [Method::Prototype, Method::PrototypePrior].contains(&method.without_memory());
     let can_lend = sweep.methods.iter().all(|&method| !method.borrows()) || sweep.methods.iter().any(lends);
     require("sweep.methods", can_lend, "has `other-player`, which borrows the embeddings of `prototype`; add that too")
 }

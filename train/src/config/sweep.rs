@@ -22,6 +22,9 @@ pub struct SweepConfig {
     /// The network of the `maia3` row, which giving this adds: a released one's name, or a file.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub maia3: Option<PathBuf>,
+    /// Adds the `engine` row, and the same model without an engine.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub engine: bool,
     /// For a network that reads clocks.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timing: Option<Timing>,
@@ -61,6 +64,7 @@ impl SweepConfig {
             .copied()
             .chain(self.methods.contains(&Method::Regan).then_some(Method::ReganRating))
             .chain(self.maia3.as_ref().map(|_| Method::Maia3))
+            .chain([Method::PrototypePriorMemory, Method::Engine].into_iter().filter(|_| self.engine))
             .collect()
     }
 

@@ -158,7 +158,7 @@ impl<'a> Run<'a> {
             baselines::open(&self.layers, &self.config, None, &Device::flex())?;
         }
         let needs = |stage| {
-            may_train.contains(&stage) || self.config.sweep.methods.iter().any(|&m| Stage::behind(m) == Some(stage))
+            may_train.contains(&stage) || self.config.sweep.rows().iter().any(|&m| Stage::behind(m) == Some(stage))
         };
         let finish = |stage| needs(stage).then(|| self.finish(stage, may_train)).transpose();
         let population = finish(Stage::Population)?;

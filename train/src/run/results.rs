@@ -21,8 +21,9 @@ impl<'a> Run<'a> {
     /// `None` if the sweep has no use for an engine's analysis.
     pub(super) fn judge(&self) -> Result<Option<Judge<'a>>, TrainError> {
         let ReganConfig { analysis, engine, depth, timeout, calibration, .. } = &self.config.regan;
-        let predicts = self.config.sweep.rows().contains(&Method::ReganRating);
-        let Some(path) = analysis.clone().or(predicts.then(|| self.data_folder.join("analysis.jsonl"))) else {
+        let rows = self.config.sweep.rows();
+        let (predicts, is_needed) = (rows.contains(&Method::ReganRating), rows.iter().any(|row| row.needs_an_engine()));
+        let Some(path) = analysis.clone().or(is_needed.then(|| self.data_folder.join("analysis.jsonl"))) else {
             return Ok(None);
         };
         let engine = Engine { program: engine.clone(), timeout: Duration::from_secs(timeout.get()) };

@@ -2,7 +2,7 @@
 
 use std::sync::Once;
 
-use playlike_chess::{Decision, Rating};
+use playlike_chess::{Decision, Prediction, Rating};
 use playlike_core::seed::Seed;
 use playlike_model::{Adaptable, KnnMemory, LearnedMemory, MatcherKind, Memory, Pace, Prototype, PrototypeShare};
 use playlike_nn::Embedding;
@@ -125,11 +125,14 @@ impl<'a> PlayerFitter<'a> {
         }
         let predictions =
             self.model.predict_as(Some(embedding), &Vec::from_iter(played.iter().map(|each| &each.situation)));
-        let memory = kind.map(|kind| match self.model.memory_network().filter(|_| kind == MemoryKind::Learned) {
-            Some(network) => Memory::Learned(LearnedMemory::learn(network, played, &predictions).into()),
-            None => Memory::Knn(KnnMemory::learn(self.config.memory.config(), played, &predictions)),
-        });
-        (memory, Pace::of(played, &predictions))
+        (kind.map(|kind| self.memory_of(kind, played, &predictions)), Pace::of(played, &predictions))
+    }
+
+    pub(super) fn memory_of(&self, kind: MemoryKind, played: &[Decision], predictions: &[Prediction]) -> Memory {
+        match self.model.memory_network().filter(|_| kind == MemoryKind::Learned) {
+            Some(network) => Memory::Learned(LearnedMemory::learn(network, played, predictions).into()),
+            None => Memory::Knn(KnnMemory::learn(self.config.memory.config(), played, predictions)),
+        }
     }
 
     pub(crate) fn precision(&self, prior: Prior) -> Result<Option<DMatrix<f64>>, TrainError> {

@@ -17,6 +17,7 @@ mod imitation;
 mod matching;
 mod soft_targets;
 mod unfrozen;
+mod weighing;
 
 pub use crate::config::MemoryKind;
 pub use adapt::{PlayerFitter, Prior};

@@ -28,16 +28,23 @@ pub type Job<'a> = Vec<Request<'a>>;
 
 impl Engine {
     pub(super) fn start(&self) -> Result<Driver, ReganError> {
-        let programs = self.program.as_deref().map_or(USUAL_PROGRAMS.map(Path::new).into(), |named| vec![named]);
+        let named = self.program.as_deref().filter(|&named| named != USUAL_PROGRAMS[0]);
+        let programs = named.map_or(USUAL_PROGRAMS.map(Path::new).into(), |named| vec![named]);
         for program in programs {
             match Driver::start(program, self.timeout) {
-                Err(DriverError::Start(error)) if error.kind() == ErrorKind::NotFound && self.program.is_none() => {}
+                Err(DriverError::Start(error)) if error.kind() == ErrorKind::NotFound && named.is_none() => {}
                 started => {
                     return started.map_err(|problem| ReganError::BadEngine { program: program.into(), problem });
                 }
             }
         }
         Err(ReganError::NoEngine)
+    }
+}
+
+impl Settings {
+    pub(super) fn configure(&self, driver: &mut Driver) -> Result<(), DriverError> {
+        self.options.iter().try_for_each(|(option, &value)| driver.set(option, value))
     }
 }
 
@@ -90,13 +97,9 @@ impl Pool<'_> {
         let is_new = kept.is_none();
         let mut driver = kept.take().map_or_else(|| self.engine.start(), Ok)?;
         for (place, request) in job.iter().enumerate() {
-            let moves = request.situation.position.legal_moves().len();
-            let lines = if self.settings.mode == Mode::SinglePv { 1 } else { moves };
-            if lines > driver.most_lines() {
-                return Err(ReganError::TooFewLines { engine: driver.name().into(), most: driver.most_lines(), moves });
-            }
-            let search =
-                self.search(&mut driver, request, lines, is_new, place == 0).map_err(|error| error.to_string());
+            let lines = lines_for(&driver, self.settings, request)?;
+            let search = search(&mut driver, self.settings, request, lines, is_new, place == 0)
+                .map_err(|error| error.to_string());
             match search.and_then(|record| self.check(&record, request).and(Ok(record))) {
                 Ok(record) => self.writer.lock().expect("writing does not panic").add(record)?,
                 Err(problem) => return Ok(Some(format!("`position {}`: {problem}", request.position()))),
@@ -104,26 +107,6 @@ impl Pool<'_> {
         }
         *kept = Some(driver);
         Ok(None)
-    }
-
-    fn search(
-        &self,
-        driver: &mut Driver,
-        request: &Request,
-        lines: usize,
-        is_new: bool,
-        is_first: bool,
-    ) -> Result<Record, DriverError> {
-        if is_new && is_first {
-            self.settings.options.iter().try_for_each(|(option, &value)| driver.set(option, value))?;
-        }
-        driver.set("MultiPV", lines)?;
-        if is_first {
-            driver.new_game()?;
-        }
-        let only = request.only.map(|only| UciMove::from_standard(only).to_string());
-        let rankings = driver.search(&request.position(), self.settings.depth, only.as_deref())?;
-        Ok(Record::new(request.key(self.settings.mode), rankings))
     }
 
     /// No partial search is kept.
@@ -137,4 +120,35 @@ impl Pool<'_> {
             Mode::MultiPv | Mode::RetainedHash => record.all_moves(position, 1, Scaling(0.0)).map(drop),
         }
     }
+}
+
+/// The `MultiPV` that a request needs.
+pub fn lines_for(driver: &Driver, settings: &Settings, request: &Request) -> Result<usize, ReganError> {
+    let moves = request.situation.position.legal_moves().len();
+    let lines = if settings.mode == Mode::SinglePv { 1 } else { moves };
+    if lines > driver.most_lines() {
+        return Err(ReganError::TooFewLines { engine: driver.name().into(), most: driver.most_lines(), moves });
+    }
+    Ok(lines)
+}
+
+/// The engine is cleared before the first search of a job.
+pub fn search(
+    driver: &mut Driver,
+    settings: &Settings,
+    request: &Request,
+    lines: usize,
+    is_new: bool,
+    is_first: bool,
+) -> Result<Record, DriverError> {
+    if is_new && is_first {
+        settings.configure(driver)?;
+    }
+    driver.set("MultiPV", lines)?;
+    if is_first {
+        driver.new_game()?;
+    }
+    let only = request.only.map(|only| UciMove::from_standard(only).to_string());
+    let rankings = driver.search(&request.position(), settings.depth, only.as_deref())?;
+    Ok(Record::new(request.key(settings.mode), rankings))
 }

@@ -3,6 +3,7 @@
 mod cache;
 mod engines;
 mod header;
+mod live;
 mod record;
 mod request;
 mod seal;
@@ -22,6 +23,7 @@ use rayon::prelude::*;
 
 use self::cache::Cache;
 use self::engines::{Job, Pool};
+pub use self::live::LiveEngine;
 use self::request::Request;
 pub use self::settings::{DEEPEST, Engine, Mode, Settings, Wishes};
 use crate::{ReganError, Scaling, Turn, Values};

@@ -40,6 +40,11 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// Whether a position's values do not depend on what was searched before it.
+    pub fn is_cleared_each_time(&self) -> bool {
+        self.mode == Mode::MultiPv
+    }
+
     /// `theirs` are those of the file at `path`.
     pub(crate) fn require_same(&self, theirs: &Self, path: &Path) -> Result<(), ReganError> {
         let [has, wanted] = [theirs, self].map(|settings| format!("by {settings}"));

@@ -48,6 +48,7 @@ fn body(sweep: &Sweep) -> Option<Markup> {
             false => embedding.map(|method| Gain { title: "Over another player", method, baseline: OtherPlayer }),
         },
         own("Total over Maia-1", Maia1),
+        Some(Gain { title: "And with an engine", method: Method::Engine, baseline: Method::PrototypePriorMemory }),
     ];
     let is_measured = |gain: &Gain| sweep.budgets.iter().any(|&budget| gain.at(sweep, budget).is_some());
     let gains = Vec::from_iter(gains.into_iter().flatten().filter(is_measured));

@@ -7,13 +7,15 @@ use clap::{Args, ValueEnum};
 use playlike_core::output::names_a_folder;
 use playlike_core::progress::{Progress, Unit};
 use playlike_data::{Window, name_key};
-use playlike_model::{Memory, PlayerFile, PrototypeShare};
+use playlike_model::{EngineFit, Memory, PlayerFile, PrototypeShare};
+use playlike_regan::analysis::LiveEngine;
 use playlike_train::config::Assignment;
 use playlike_train::outputs::FileKind;
 use playlike_train::personalise::{AdaptOptions, InitKind, Personaliser};
 use serde_json::json;
 
 use super::Output;
+use crate::analysis::EngineOptions;
 use crate::games::{GamesOptions, PlayerOption};
 use crate::names::read_names;
 use crate::outputs::ForceOption;
@@ -58,6 +60,8 @@ pub struct Adapt {
     set: Vec<Assignment>,
     #[command(flatten)]
     force: ForceOption,
+    #[command(flatten)]
+    engine: EngineOptions,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -83,6 +87,7 @@ impl Adapt {
         }
         let model = self.model.load_for(None)?;
         let personaliser = Personaliser::new(&*model, &self.model.name_for(None)?, &self.options())?;
+        let engine = self.engine.start_for(None)?.map(LiveEngine::cached);
         let games = self.games.open(progress)?;
         self.out.iter().try_for_each(|out| games.require_apart_from(out))?;
         let mut histories = match &names {
@@ -97,7 +102,8 @@ impl Adapt {
         let task = progress.start("adapting", Unit::Items("players"), 0, Some(histories.len() as u64));
         let (mut entries, mut text) = (Vec::new(), String::new());
         for group in histories.chunks(personaliser.group_size()) {
-            for learned in personaliser.adapt(group)? {
+            for (mut learned, history) in personaliser.adapt(group)?.into_iter().zip(group) {
+                personaliser.weigh(&mut learned, history, engine.as_ref(), progress)?;
                 let (player, path) = (&learned.about, self.path_for(&learned.about.name));
                 learned.save(&path)?;
                 text += &describe(player, &path);
@@ -105,6 +111,7 @@ impl Adapt {
                     "name": player.name, "positions": player.positions, "games": player.games.len(),
                     "rating": player.rating, "prototypes": player.prototypes, "path": path.to_string_lossy(),
                     "remembered": learned.memory.as_ref().map_or(0, Memory::positions),
+                    "engine": player.engine.as_ref().map(|fit| json!({ "name": fit.name, "depth": fit.depth })),
                 }));
                 task.advance(1);
             }
@@ -143,8 +150,10 @@ fn describe(player: &PlayerFile, path: &Path) -> String {
     let share = |share: &PrototypeShare| format!("{} ({:.0}%)", share.name, 100.0 * share.weight);
     let nearest = Vec::from_iter(player.prototypes.iter().take(PROTOTYPES_SHOWN).map(share));
     let likeness = if nearest.is_empty() { String::new() } else { format!("  most like {}\n", nearest.join(", ")) };
+    let with = |fit: &EngineFit| format!("  with the values of {} at depth {}\n", fit.name, fit.depth);
+    let engine = player.engine.as_ref().map(with).unwrap_or_default();
     format!(
-        "{}: learned from {} positions of {} games, rated {}\n{likeness}  saved as {}\n",
+        "{}: learned from {} positions of {} games, rated {}\n{likeness}{engine}  saved as {}\n",
         player.name,
         player.positions,
         player.games.len(),

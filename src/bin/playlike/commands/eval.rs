@@ -10,9 +10,10 @@ use playlike_data::{DataError, Games, History, name_key};
 use playlike_eval::{Judgement, Metrics, ThinkMetrics};
 use playlike_train::evaluate::{Evaluated, Evaluation};
 use playlike_train::outputs::FileKind;
+use playlike_train::playing::{PlayerPolicy, predictor_with};
 
 use super::Output;
-use crate::analysis::JudgeOptions;
+use crate::analysis::{JudgeOptions, ValueOptions};
 use crate::games::GamesOptions;
 use crate::outputs::ForceOption;
 use crate::playing::PlayingOptions;
@@ -38,6 +39,8 @@ pub struct Eval {
     force: ForceOption,
     #[command(flatten)]
     judge: JudgeOptions,
+    #[command(flatten)]
+    values: ValueOptions,
 }
 
 impl Eval {
@@ -51,13 +54,14 @@ impl Eval {
             self.playing.model.model.as_ref().is_some_and(|name| name.as_os_str().eq_ignore_ascii_case("regan"));
         let policy = (!is_regan).then(|| self.playing.load()).transpose()?;
         let judge = self.judge.open(is_regan, progress)?;
+        let player = policy.as_ref().and_then(PlayerPolicy::about);
+        let valuer = self.values.valuer(|| self.judge.engine_for(player, judge.as_ref()))?;
         let predictor: &dyn Predictor = match (&policy, &judge) {
-            (Some(policy), _) => policy,
+            (Some(policy), _) => &predictor_with(&*policy.model, policy.player.as_ref(), valuer.as_deref()),
             (None, Some(judge)) if self.playing.player_file.is_none() => &judge.at_rating(),
             (None, _) => bail!("Regan's model needs `--analysis FILE`, and plays by rating alone, without `--as`"),
         };
 
-        let player = policy.iter().flat_map(|policy| &policy.player).map(|player| &player.about).next();
         let history = self.history(&games, progress)?;
         if let Some(name) = player.map(|player| &player.name).filter(|_| history.is_none()) {
             tracing::warn!("everyone's moves are scored as if {name:?} had made them; `--player` picks whose");

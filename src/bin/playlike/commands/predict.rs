@@ -4,10 +4,12 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use playlike_chess::shakmaty::Position;
 use playlike_chess::{Forecast, Line, Predictor, Situation};
-use playlike_train::playing::{PlayerPolicy, check, predictor};
+use playlike_regan::policy::Valuer;
+use playlike_train::playing::{PlayerPolicy, check, predictor_with};
 use serde::Serialize;
 
 use super::Output;
+use crate::analysis::{EngineOptions, ValueOptions};
 use crate::diagram::diagram;
 use crate::playing::PlayingOptions;
 use crate::positions::PositionOptions;
@@ -25,6 +27,10 @@ pub struct Predict {
     /// How many moves to draw. --json has them all
     #[arg(long, value_name = "N", default_value_t = 8)]
     top: usize,
+    #[command(flatten)]
+    engine: EngineOptions,
+    #[command(flatten)]
+    values: ValueOptions,
 }
 
 #[derive(Serialize)]
@@ -36,13 +42,15 @@ struct Answer {
     population: Option<Forecast>,
 }
 
+type Loaded = (PlayerPolicy, Option<Box<dyn Valuer>>);
+
 impl Predict {
     pub fn run(self, json: bool) -> Result<Output> {
         let Some(file) = &self.positions.fens else {
             let lines = self.positions.lines()?.collect::<Result<Vec<_>>>()?;
             let has_move = !lines[0].end().legal_moves().is_empty();
             ensure!(has_move, "the game is over in this position; give one with a legal move");
-            let (answer, text) = self.answers(&self.playing.load()?, &lines)?.swap_remove(0);
+            let (answer, text) = self.answers(&self.load()?, &lines)?.swap_remove(0);
             return Output::new(answer, text);
         };
         // So that a fault on the last line does not show hours in, after half a document.
@@ -61,7 +69,7 @@ impl Predict {
     }
 
     fn stream(&self, json: bool, out: &mut impl Write) -> Result<()> {
-        let (mut lines, policy) = (self.positions.lines()?.peekable(), self.playing.load()?);
+        let (mut lines, policy) = (self.positions.lines()?.peekable(), self.load()?);
         let (mut before, between, after) =
             if json { ("{\n  \"positions\": [\n    ", ",\n    ", "\n  ]\n}\n") } else { ("", "\n", "") };
         while lines.peek().is_some() {
@@ -78,8 +86,14 @@ impl Predict {
         Ok(out.flush()?)
     }
 
+    fn load(&self) -> Result<Loaded> {
+        let policy = self.playing.load()?;
+        let valuer = self.values.valuer(|| Ok(self.engine.start_for(policy.about())?.map(|it| Box::new(it) as _)))?;
+        Ok((policy, valuer))
+    }
+
     /// Each with its diagram.
-    fn answers(&self, policy: &PlayerPolicy, lines: &[Line]) -> Result<Vec<(Answer, String)>> {
+    fn answers(&self, (policy, valuer): &Loaded, lines: &[Line]) -> Result<Vec<(Answer, String)>> {
         let situations = self.positions.situations(lines, policy.player.as_ref(), self.playing.model.timing());
         check(policy, situations.iter())?;
         // Both columns assume the player's usual conditions, so that they differ by the person alone.
@@ -88,11 +102,12 @@ impl Predict {
         let completed = Vec::from_iter(situations.iter().map(|each| each.completed(usual, None)));
         let situations = Vec::from_iter(completed.iter().map(|each| &**each));
         let forecasts = |player| {
-            let predictor = predictor(&*policy.model, player);
+            let predictor = predictor_with(&*policy.model, player, valuer.as_deref());
             let predictions = predictor.predict(&situations).into_iter().zip(&situations);
-            predictions.map(move |(prediction, situation)| prediction.spelt_out(&predictor, situation))
+            predictor.verify().map_err(anyhow::Error::msg)?;
+            anyhow::Ok(predictions.map(move |(prediction, situation)| prediction.spelt_out(&predictor, situation)))
         };
-        let mut of_population = player.map(|_| forecasts(None));
+        let mut of_population = player.map(|_| forecasts(None)).transpose()?;
         let answer = |((line, Situation { rating, .. }), forecast): ((&Line, &&Situation), Forecast)| {
             let (population, rated) = (of_population.as_mut().and_then(Iterator::next), format!("rated {}", rating.0));
             let columns = match player.zip(population.as_ref()) {
@@ -102,6 +117,6 @@ impl Predict {
             let diagram = diagram(line.end(), &columns, self.top);
             (Answer { fen: line.fen(), forecast, population }, diagram)
         };
-        Ok(lines.iter().zip(&situations).zip(forecasts(player)).map(answer).collect())
+        Ok(lines.iter().zip(&situations).zip(forecasts(player)?).map(answer).collect())
     }
 }

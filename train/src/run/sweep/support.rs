@@ -8,6 +8,7 @@ use playlike_data::History;
 use playlike_eval::{Book, Method, Scores};
 use playlike_model::{Frozen, MatcherKind, Personal, PlayingAs};
 use playlike_nn::Embedding;
+use playlike_regan::policy::{BuiltInSearch, Reweighted, Reweighting, Valuer};
 
 use super::test_set::WithoutClocks;
 use super::{PlayerResult, Sweep, TestSet};
@@ -52,7 +53,7 @@ impl Sweep<'_> {
         let config = &self.run.config;
         let decisions = history.decisions(config.adapt.window, budget);
         let mut support = SupportSet { history, decisions, starts: BTreeMap::new(), fits: BTreeMap::new() };
-        let judge = || self.judge.expect("a sweep with Regan's methods has a judge");
+        let judge = || self.judge.expect("a sweep whose methods need an engine has a judge");
         for method in config.sweep.rows() {
             let earlier = result.scores.scores.iter().find(|&(&(_, each), _)| each == method);
             let scores = match (method, earlier) {
@@ -62,6 +63,10 @@ impl Sweep<'_> {
                     test_set.score_filtered(&judge().fitted_to(&support.decisions, config.regan.fit)?)?
                 }
                 _ if let Some(model) = self.baselines.get(&method) => test_set.score(&PlayingAs(&**model, None))?,
+                (Method::Search, _) => self.score_with_values(method, &BuiltInSearch, &mut support, test_set)?,
+                (Method::EngineRating | Method::Engine, _) => {
+                    self.score_with_values(method, judge(), &mut support, test_set)?
+                }
                 (Method::Maia1 | Method::Maia1Blend | Method::Maia3, _) => continue,
                 (Method::OtherPlayer | Method::OtherPlayerMemory, _) => continue,
                 (Method::PrototypeUnfrozen, _) if !config.unfrozen.runs_at(budget) => continue,
@@ -72,6 +77,26 @@ impl Sweep<'_> {
         result.start = result.start.take().or(support.starts.pop_first().map(|(_, start)| start.embedding));
         result.fitted.extend(support.fits.pop_last().map(|(_, fitted)| (budget, fitted)));
         Ok(())
+    }
+
+    fn score_with_values(
+        &self,
+        method: Method,
+        valuer: &dyn Valuer,
+        support: &mut SupportSet,
+        test_set: &TestSet,
+    ) -> Result<Scores, TrainError> {
+        let fitter = PlayerFitter::new(self.frozen(method), &self.run.config);
+        let (embedding, kind) = (support.fit(&fitter, Prior::Learned)?, Some(fitter.config.memory.kind()));
+        let played = support.history.with_openings(&support.decisions);
+        let reweighting = match method {
+            Method::EngineRating => Reweighting::by_rating(valuer.source()),
+            _ => fitter.weigh(&embedding, kind, &played, valuer, self.run.progress)?,
+        };
+        let (memory, pace) = fitter.remember(&embedding, kind, &played);
+        let base = PlayingAs(fitter.model, Some(&embedding));
+        let personal = Personal { base, memory: memory.as_ref(), pace: pace.as_ref(), usual: Conditions::default() };
+        test_set.score(&Reweighted::new(personal, Some((valuer, reweighting))))
     }
 
     fn score_network(

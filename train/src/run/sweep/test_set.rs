@@ -29,11 +29,12 @@ impl<'a> TestSet<'a> {
     /// Without the moves that only a slice counts, for a predictor that would need an engine's analysis of them.
     pub fn score_filtered(&self, predictor: &dyn Predictor) -> Result<Scores, TrainError> {
         check(predictor, self.decisions.iter().map(|each| &each.situation))?;
-        let Some((judge, kept)) = &self.judge else { return Ok(Scores::of(predictor, &self.decisions)) };
         let mut trial = Trial::default();
-        let scores = Scores::watching(predictor, &self.decisions, |decision, guess| trial.add(kept, decision, guess));
-        judge.check()?;
-        Ok(Scores { judgement: judge.judgement(&trial), ..scores })
+        let scores = Scores::watching(predictor, &self.decisions, |decision, guess| {
+            self.judge.iter().for_each(|(_, kept)| trial.add(kept, decision, guess));
+        });
+        predictor.verify().map_err(TrainError::Prediction)?;
+        Ok(Scores { judgement: self.judge.as_ref().and_then(|(judge, _)| judge.judgement(&trial)), ..scores })
     }
 
     pub fn score(&self, predictor: &dyn Predictor) -> Result<Scores, TrainError> {
@@ -47,6 +48,7 @@ impl<'a> TestSet<'a> {
                     ThinkTally::of(decision, predicted_time(predictor, decision, &prediction).as_ref());
             }
         }
+        predictor.verify().map_err(TrainError::Prediction)?;
         Ok(scores)
     }
 }

@@ -22,7 +22,7 @@ pub struct Diagnose {
     /// Where to write diagnosis.html
     #[arg(long, value_name = "DIR", default_value = ".")]
     out: PathBuf,
-    /// From `regan fit --by-rating` [default: the built-in one, for Stockfish 15.1 at depth 6]
+    /// From `regan fit --by-rating` [default: a built-in one, for Stockfish 15.1 or 17.1 at depth 6]
     #[arg(long, value_name = "FILE")]
     calibration: Option<PathBuf>,
     /// Repeat the diagnostics for each band of ratings

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use playlike_core::progress::Progress;
-use playlike_regan::{CAUTION, Performance};
+use playlike_regan::{CAUTION, Calibration, Performance};
 use serde_json::json;
 
 use super::turns::TurnOptions;
@@ -18,7 +18,7 @@ const HELD: &str = "+ No s and c match both statistics, so c was held at the cal
 
 #[derive(Args)]
 pub struct Ipr {
-    /// From `regan fit --by-rating` [default: the built-in one, for Stockfish 15.1 at depth 6]
+    /// From `regan fit --by-rating` [default: the built-in one for the nearest version of Stockfish, at depth 6]
     #[arg(long, value_name = "FILE")]
     calibration: Option<PathBuf>,
     /// Without --player: list those who have so many turns
@@ -30,27 +30,31 @@ pub struct Ipr {
 
 impl Ipr {
     pub fn run(self, progress: &dyn Progress) -> Result<Output> {
-        let (sample, calibration) = self.turns.calibrated(self.calibration.as_deref(), progress)?;
+        let ((games, mut analysis), exclusions) = (self.turns.open(progress)?, self.turns.exclusions());
+        let calibration =
+            Calibration::load_near(self.calibration.as_deref(), &analysis.settings(), analysis.scaling(), &exclusions)?;
+        let sample = self.turns.sample(&games, &mut analysis, progress)?;
         let turns = sample.turns()?;
         let whole = Performance::of(&turns, &calibration);
         let players = whole.player.is_none().then(|| Performance::of_players(&turns, self.min_turns, &calibration));
-        let (players, note) = (players.unwrap_or_default(), calibration.note_on_scale(&turns));
+        let (players, too_few) = (players.unwrap_or_default(), whole.too_few_games());
 
         let all = || [&whole].into_iter().chain(&players);
         let header = ["player", "IPR", "range", "adjusted range", "to move 60", "rating", "games", "turns"];
         let text = [
+            too_few.as_ref().map(|warning| format!("{warning}\n")),
             Some(table(header, all().map(line)) + "\n"),
             all().any(|each| each.extrapolated).then(|| BEYOND.into()),
             all().any(|each| each.whole.c_was_held).then(|| HELD.into()),
-            note.clone(),
+            (!whole.notes.is_empty()).then(|| whole.notes.join("\n")),
             Some(format!("{RANGES}\n\n{CAUTION}")),
         ];
         let output = Output::new(&whole, Vec::from_iter(text.into_iter().flatten()).join("\n"))?;
-        Ok(output.with(json!({ "players": players, "notes": note.as_slice(), "caution": CAUTION })))
+        Ok(output.with(json!({ "players": players, "notes": Vec::from_iter(too_few.iter().chain(&whole.notes)), "caution": CAUTION })))
     }
 }
 
-fn line(Performance { player, rating, whole, extrapolated, to_move_60 }: &Performance) -> Vec<String> {
+fn line(Performance { player, rating, whole, extrapolated, to_move_60, .. }: &Performance) -> Vec<String> {
     let marks = [(*extrapolated, '*'), (whole.c_was_held, '+')].into_iter().filter_map(|(is, mark)| is.then_some(mark));
     vec![
         player.as_deref().map_or("(everyone)".into(), printable),

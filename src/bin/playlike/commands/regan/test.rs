@@ -13,7 +13,7 @@ use crate::tables::projections;
 
 #[derive(Args)]
 pub struct Test {
-    /// From `regan fit --by-rating` [default: the built-in one, for Stockfish 15.1 at depth 6]
+    /// From `regan fit --by-rating` [default: a built-in one, for Stockfish 15.1 or 17.1 at depth 6]
     #[arg(long, value_name = "FILE")]
     calibration: Option<PathBuf>,
     /// The player's rating after these games [default: that in their last one]
