@@ -14,9 +14,11 @@ pub mod outputs;
 pub mod personalise;
 pub mod playing;
 pub mod profile;
+pub mod review;
 mod run;
 pub mod self_check;
 pub mod stages;
+pub mod strength;
 
 pub use error::TrainError;
 pub use run::{Grid, Plan, Run, Stage, StageReport, make_room_for_run};

@@ -14,6 +14,7 @@ const BYTES_TO_TELL_BY: u64 = 256 << 10;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileKind {
     Page,
+    Drills,
     Predictions,
     Results,
     Positions,
@@ -60,6 +61,7 @@ impl FileKind {
         let is_safetensors = bytes.get(4..9) == Some(b"\0\0\0\0{");
         match self {
             Self::Page => playlike_report::begins_a_page(&text),
+            Self::Drills => first_line == playlike_coach::Drills::EVENT,
             Self::Predictions => first_line.starts_with("game,ply,fen,rating,opponent_rating,played,"),
             Self::Results => [
                 "method,budget,authors,loss,",
@@ -92,6 +94,7 @@ impl FileKind {
     fn description(self) -> String {
         match self {
             Self::Page => "a page of playlike's",
+            Self::Drills => "a file of playlike's drills",
             Self::Predictions => "a sheet of predictions",
             Self::Results => "a sheet of playlike's results",
             Self::Positions => "a benchmark's positions",

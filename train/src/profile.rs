@@ -1,4 +1,4 @@
-//! Adapting to a player's earlier games, and describing them on their latest: what `playlike profile` does.
+//! Adapting to a player's earlier games, and describing them on their latest, for `playlike profile`.
 
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -15,11 +15,12 @@ use crate::playing::{check, predictor};
 
 const MOST_HELD_OUT: usize = 2048;
 
+/// With the embedding that it describes.
 pub fn profile(
     model: &dyn MoveModel,
     mut history: History,
     positions: Option<NonZeroUsize>,
-) -> Result<Profile, TrainError> {
+) -> Result<(Profile, Embedding), TrainError> {
     let held_out = (history.positions() / 4).clamp(1, MOST_HELD_OUT);
     let latest = history.clone().split_off_last(held_out);
     Personaliser::hold_out(&mut history, held_out)?;
@@ -41,7 +42,7 @@ pub fn profile(
     let own = place(&about.name, about.rating, EmbeddingKind::Fitted, player.embedding.clone());
     let (first_plies, other_plies): (Vec<_>, Vec<_>) =
         latest.with_openings(&later).into_iter().partition(|each| each.ply < Decision::FIRST_PLIES);
-    Ok(Profile {
+    let profile = Profile {
         prototypes: about.prototypes.iter().filter_map(with_rating).collect(),
         embeddings: placed.chain([own]).collect(),
         gains: PhaseGain::all(predictors, &later),
@@ -50,5 +51,6 @@ pub fn profile(
         name: about.name.clone(),
         rating: about.rating,
         positions: about.positions,
-    })
+    };
+    Ok((profile, player.embedding.clone()))
 }

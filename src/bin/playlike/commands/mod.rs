@@ -53,7 +53,7 @@ pub enum Command {
     Eval(eval::Eval),
     /// Give the probability of each move in a position
     Predict(predict::Predict),
-    /// Write a page on how a player differs from others of their rating
+    /// Write a page on a player's repertoire, mistakes, use of time and strength
     Profile(profile::Profile),
     /// Put many people's games into a gallery, for `identify` to rank at once
     #[command(alias = "enroll")]

@@ -2,8 +2,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use playlike_coach::Estimate;
 use playlike_core::progress::Progress;
 use playlike_regan::{CAUTION, Calibration, Performance};
+use playlike_train::{models, strength};
 use serde_json::json;
 
 use super::turns::TurnOptions;
@@ -38,6 +40,8 @@ impl Ipr {
         let whole = Performance::of(&turns, &calibration);
         let players = whole.player.is_none().then(|| Performance::of_players(&turns, self.min_turns, &calibration));
         let (players, too_few) = (players.unwrap_or_default(), whole.too_few_games());
+        let reference = whole.player.as_ref().map(|_| models::reference()).transpose()?;
+        let estimate = reference.and_then(|reference| strength::estimate(&*reference, &turns));
 
         let all = || [&whole].into_iter().chain(&players);
         let header = ["player", "IPR", "range", "adjusted range", "to move 60", "rating", "games", "turns"];
@@ -46,12 +50,17 @@ impl Ipr {
             Some(table(header, all().map(line)) + "\n"),
             all().any(|each| each.extrapolated).then(|| BEYOND.into()),
             all().any(|each| each.whole.c_was_held).then(|| HELD.into()),
+            estimate.map(in_words),
             (!whole.notes.is_empty()).then(|| whole.notes.join("\n")),
             Some(format!("{RANGES}\n\n{CAUTION}")),
         ];
         let output = Output::new(&whole, Vec::from_iter(text.into_iter().flatten()).join("\n"))?;
-        Ok(output.with(json!({ "players": players, "notes": Vec::from_iter(too_few.iter().chain(&whole.notes)), "caution": CAUTION })))
+        Ok(output.with(json!({ "estimate": estimate, "players": players, "notes": Vec::from_iter(too_few.iter().chain(&whole.notes)), "caution": CAUTION })))
     }
+}
+
+fn in_words(Estimate { rating, low, high }: Estimate) -> String {
+    format!("By a network's estimate, these moves resemble those of people rated {rating:.0} ({low:.0} to {high:.0}).")
 }
 
 fn line(Performance { player, rating, whole, extrapolated, to_move_60, .. }: &Performance) -> Vec<String> {

@@ -1,34 +1,42 @@
-//! The page about one player.
+//! What a personal model has learned of a player, and how well it predicts them.
 
 use maud::{Markup, html};
-use playlike_chess::shakmaty::Position;
-use playlike_chess::shakmaty::san::SanPlus;
+use playlike_coach::{fen, numbered};
 use playlike_eval::{Contrast, PhaseGain, Profile};
 
 use crate::board::board;
 use crate::metric::{Metric, counted, fixed, grouped};
-use crate::page::{Section, page};
+use crate::page::absent;
 use crate::run::{CELLS, INTERVALS, map};
 use crate::table::{Table, difference_cell, line, metrics_cell, name, text};
 
 const PROTOTYPES_SHOWN: usize = 5;
 const AGREED: &str = "The personal model and the population's expect the same move in each of these positions.";
 
-pub fn profile_report(profile: &Profile) -> String {
+pub fn habits(profile: &Profile) -> Markup {
+    html! {
+        p {
+            "Where a model of this player and one of their rating differ most, in games that neither learned from. "
+            span.own { "Blue" } " is the move expected of this player, and " span.usual { "orange" } " that of their rating."
+        }
+        @for (heading, all) in [("In the first moves", &profile.in_openings), ("Later in the game", &profile.later)] {
+            h3 { (heading) }
+            @if all.is_empty() { (absent(AGREED)) } @else { div.columns.cards { @for each in all { (contrast(each)) } } }
+        }
+    }
+}
+
+pub fn statistics(profile: &Profile) -> Markup {
     let tested = profile.gains.first().map_or(0, |all| all.personal.positions);
-    let facts = [
-        format!("rated {}", profile.rating.0),
-        format!("learned from {}", counted(profile.positions, "position")),
-        format!("tested on {} later ones", grouped(tested)),
-    ];
-    let sections = [
-        Section::new("gain", "Gain over the population", gains(&profile.gains)),
-        Section::or_absent("openings", "In the first moves", contrasts(&profile.in_openings), AGREED),
-        Section::or_absent("later", "Later in the game", contrasts(&profile.later), AGREED),
-        Section::or_absent("prototypes", "Nearest prototypes", prototypes(profile), "This model has no matcher."),
-        Section::or_absent("map", "Among the prototypes", map::figure(&profile.embeddings), "This model has none."),
-    ];
-    page("player profile", &profile.name, &facts, false, &sections)
+    html! {
+        p { "The model learned from " (counted(profile.positions, "position")) ", and is tested on " (grouped(tested)) " later ones." }
+        h3 { "Gain over the population" }
+        (gains(&profile.gains))
+        h3 { "Nearest prototypes" }
+        (prototypes(profile).unwrap_or_else(|| absent("This model has no matcher.")))
+        h3 { "Among the prototypes" }
+        (map::figure(&profile.embeddings).unwrap_or_else(|| absent("This model has none.")))
+    }
 }
 
 fn gains(gains: &[PhaseGain]) -> Markup {
@@ -50,22 +58,9 @@ fn gains(gains: &[PhaseGain]) -> Markup {
     }
 }
 
-fn contrasts(contrasts: &[Contrast]) -> Option<Markup> {
-    (!contrasts.is_empty()).then(|| html! {
-        p {
-            "Where the models differ most, in games that neither learned from. "
-            span.own { "Blue" } " is the move expected of this player, and " span.usual { "orange" } " that of their rating."
-        }
-        div.columns.narrow { @for each in contrasts { (contrast(each)) } }
-    })
-}
-
 fn contrast(contrast: &Contrast) -> Markup {
     let (position, [own, usual]) = (&contrast.decision.situation.position, contrast.favourites());
-    let san = |legal| {
-        let dots = position.turn().fold_wb(". ", "… ");
-        format!("{}{dots}{}", position.fullmoves(), SanPlus::from_move(position.clone(), legal))
-    };
+    let san = |legal| numbered(position, legal);
     let row = |(legal, class)| {
         let shares = contrast.predictions.iter().map(|each| text(fixed(100.0 * each.probability_of(legal), 0) + "%"));
         line(html! { span class=(class) { (san(legal)) } }, shares)
@@ -76,6 +71,7 @@ fn contrast(contrast: &Contrast) -> Markup {
             (board(position, &arrows))
             (Table { header, lines: arrows.map(row).into(), ..Table::default() }.html())
             p.note { "Played: " (san(contrast.decision.played)) }
+            code.fen { (fen(position)) }
         }
     }
 }

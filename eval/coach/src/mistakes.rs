@@ -1,0 +1,100 @@
+//! The kinds of mistake that cost a player most.
+
+use std::collections::{BTreeSet, HashSet};
+
+use playlike_chess::shakmaty::{Chess, Move};
+use serde::Serialize;
+
+use crate::notation::{evaluation, fen, numbered};
+use crate::reviewed::{Reviewed, Slip};
+use crate::{Kind, Rate};
+
+const KINDS_SHOWN: usize = 5;
+const EXAMPLES_SHOWN: usize = 3;
+
+/// Those that recur, and that stronger players would make less often. Each list has the costliest first.
+#[derive(Default)]
+pub struct Mistakes {
+    /// The player makes these more often than their peers too.
+    pub own: Vec<Mistake>,
+    /// Nothing shows that their peers do better.
+    pub usual: Vec<Mistake>,
+}
+
+#[derive(Serialize)]
+pub struct Mistake {
+    pub kind: Kind,
+    pub name: &'static str,
+    #[serde(flatten)]
+    pub rate: Rate,
+    /// The points that they give away in a hundred games, beyond what the stronger players would.
+    pub cost: f64,
+    pub examples: Vec<Example>,
+}
+
+#[derive(Serialize)]
+pub struct Example {
+    pub fen: String,
+    pub played: String,
+    pub best: String,
+    /// From White's side, after each of the two.
+    pub played_evaluation: String,
+    pub best_evaluation: String,
+    pub opponent: String,
+    pub link: Option<String>,
+    /// The position, the move played and the best one.
+    #[serde(skip)]
+    pub board: (Chess, Move, Move),
+}
+
+impl Mistakes {
+    /// A game's moves must be together.
+    pub fn of(moves: &[&Reviewed]) -> Self {
+        let kinds = BTreeSet::from_iter(moves.iter().filter_map(|each| Some(each.made()?.kind)));
+        let all = kinds.into_iter().map(|kind| Mistake::of(kind, moves));
+        let mut all = Vec::from_iter(all.filter(|each| each.rate.above_stronger && each.cost > 0.0));
+        all.sort_by(|a, b| b.rate.above_peers.cmp(&a.rate.above_peers).then(b.cost.total_cmp(&a.cost)));
+        let (own, usual) = all.into_iter().take(KINDS_SHOWN).partition(|each| each.rate.above_peers);
+        Self { own, usual }
+    }
+}
+
+impl Mistake {
+    fn of(kind: Kind, moves: &[&Reviewed]) -> Self {
+        let cost = |slip: &Slip| if slip.kind == kind { slip.cost } else { 0.0 };
+        let excess: f64 = moves.iter().map(|each| each.made().map_or(0.0, cost) - each.expected(cost).stronger).sum();
+        let games = moves.chunk_by(|a, b| a.game.id == b.game.id).count();
+
+        // The plainest lessons: costly, and a stronger player would hardly have erred there.
+        let lesson = |each: &Reviewed| each.made().map_or(0.0, cost) * (1.0 - each.expected(|_| 1.0).much_stronger);
+        let mut made = Vec::from_iter(moves.iter().filter(|each| each.made().is_some_and(|slip| slip.kind == kind)));
+        made.sort_by(|a, b| lesson(b).total_cmp(&lesson(a)));
+        let mut seen = HashSet::new();
+        made.retain(|each| seen.insert(each.game.id));
+        Self {
+            kind,
+            name: kind.title(),
+            rate: Rate::of(moves, |slip| slip.kind == kind),
+            cost: 100.0 * excess / games as f64,
+            examples: made.into_iter().take(EXAMPLES_SHOWN).map(|each| Example::of(each)).collect(),
+        }
+    }
+}
+
+impl Example {
+    fn of(reviewed: &Reviewed) -> Self {
+        let (position, moves) = (reviewed.position(), [reviewed.decision.played, reviewed.best()]);
+        let [played, best] = moves.map(|legal| numbered(position, legal));
+        let [played_evaluation, best_evaluation] = moves.map(|it| evaluation(reviewed.value_of(it), reviewed.side()));
+        Self {
+            fen: fen(position),
+            played,
+            best,
+            played_evaluation,
+            best_evaluation,
+            opponent: reviewed.game.players[!reviewed.side()].clone(),
+            link: reviewed.game.link_at(reviewed.decision.ply),
+            board: (position.clone(), moves[0], moves[1]),
+        }
+    }
+}

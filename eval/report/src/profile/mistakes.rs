@@ -1,0 +1,58 @@
+//! The costliest kinds of mistake, each with boards.
+
+use maud::{Markup, html};
+use playlike_coach::{Example, MISTAKE, Mistake, Review, STRONGER};
+
+use super::percent;
+use crate::board::board;
+use crate::metric::{counted, fixed};
+use crate::page::absent;
+use crate::table::name;
+
+pub fn body(Review { mistakes, rating, .. }: &Review) -> Markup {
+    html! {
+        p {
+            "A mistake gives away " (percent(MISTAKE)) " of a point or more: about a pawn, in a level position. Each rate is set beside "
+            "what a model expects, in the same positions, of peers rated " (rating.0) " and of players rated " (rating.0 + STRONGER) ". "
+            "A kind is shown only if these games support a rate above the stronger players'."
+        }
+        @for (mistake, number) in mistakes.own.iter().chain(&mistakes.usual).zip(1..) { (kind(mistake, number)) }
+        @if mistakes.own.is_empty() && mistakes.usual.is_empty() { (absent("These games support no such kind.")) }
+    }
+}
+
+fn kind(Mistake { kind, name, rate, cost, examples }: &Mistake, number: usize) -> Markup {
+    let rates = [("this player", rate.rate), ("peers", rate.peers_rate), ("stronger", rate.stronger_rate)];
+    let highest = rates.iter().map(|&(_, rate)| rate).fold(0.0, f64::max);
+    html! {
+        h3 { (number) ". " (name) }
+        p {
+            (kind.meaning()) " It happened " (counted(rate.count, "time")) ", "
+            @if rate.above_peers { strong { "more than is usual at this rating" } } @else { "which may be usual at this rating" }
+            ". At the stronger players' rate, they would give away " (fixed(*cost, 1)) " fewer points in 100 games."
+        }
+        div.bars {
+            span.label { "Times in 100 moves" }
+            @for (who, rate) in rates {
+                span { (who) } span.bar style={ "width:" (percent(rate / highest)) } {} span { (fixed(rate, 2)) }
+            }
+        }
+        div.columns.cards { @for each in examples { (example(each)) } }
+    }
+}
+
+fn example(example: &Example) -> Markup {
+    let Example { board: (position, played, best), .. } = example;
+    html! {
+        div.card {
+            (board(position, &[(*best, "best"), (*played, "played")]))
+            p { "Played: " span.played { (example.played) "?" } " (" (example.played_evaluation) ")" }
+            p { "Better: " span.best { (example.best) } " (" (example.best_evaluation) ")" }
+            p.note {
+                "Against " (name(&example.opponent))
+                @if let Some(link) = &example.link { " · " a href=(link) rel="noreferrer" { "the game" } }
+            }
+            code.fen { (example.fen) }
+        }
+    }
+}
