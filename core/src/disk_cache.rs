@@ -11,6 +11,10 @@ use std::sync::{Mutex, MutexGuard};
 
 use xxhash_rust::xxh3::{xxh3_64_with_seed, xxh3_128};
 
+use crate::home;
+
+/// Each command that works something out adds a file, and all of them are held open.
+const FILES_AT_HOME: usize = 50;
 const ENDING: &str = ".floats";
 const HEADER_BYTES: usize = 16 + 4 + 8;
 
@@ -47,8 +51,16 @@ impl DiskCache {
         Ok(Self(Mutex::new(files)))
     }
 
+    /// One of the caches in `kind`, in playlike's home folder. `source` must name all that its numbers depend on beside
+    /// their keys. If it cannot be opened, that costs a warning.
+    pub fn at_home(kind: &str, source: &str) -> Option<Self> {
+        let name = format!("{:032x}", xxh3_128(source.as_bytes()));
+        let cache = home().and_then(|home| Self::open_latest(&home.join(kind).join(name), FILES_AT_HOME));
+        cache.inspect_err(|problem| tracing::warn!("{kind} are not cached ({problem})")).ok()
+    }
+
     /// As [`Self::open`], after removing all but the latest so many files, so that the folder stays bounded.
-    pub fn open_latest(folder: &Path, files: usize) -> io::Result<Self> {
+    fn open_latest(folder: &Path, files: usize) -> io::Result<Self> {
         let entries = fs_err::read_dir(folder).into_iter().flatten().flatten();
         let dated = entries.filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())));
         let mut own = Vec::from_iter(dated.filter(|(_, path)| path.to_string_lossy().ends_with(ENDING)));

@@ -10,9 +10,9 @@ use playlike_core::progress::Silent;
 use playlike_core::stored::Format;
 use playlike_data::{Games, Selection, Window};
 use playlike_nn::{Array, Weights, tensor_file};
-use playlike_regan::Exclusions;
-use playlike_regan::analysis::{Engine, LiveEngine};
-use playlike_regan::policy::{BuiltInSearch, Valuer, features};
+use playlike_regan::analysis::{BuiltInSearch, Engine, LiveEngine};
+use playlike_regan::policy::features;
+use playlike_regan::{Exclusions, Valuer};
 use playlike_train::models;
 use playlike_train::personalise::{AdaptOptions, Personaliser};
 use playlike_train::playing::predictor;
@@ -50,7 +50,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             [prediction.moves.len() as f64, rating, is_seen, is_counted, prediction.score, outcome]
         });
         let mut arrays = vec![("positions".to_owned(), matrix(about))];
-        for (name, valuer) in [("engine", &engine as &dyn Valuer), ("search", &BuiltInSearch)] {
+        for (name, valuer) in [("engine", &engine as &dyn Valuer), ("search", &BuiltInSearch::default())] {
             let values = valuer.value(&situations, &Silent)?;
             let rows =
                 situations.iter().zip(&own).zip(&values).flat_map(|((it, own), values)| features(it, own, values));

@@ -2,6 +2,7 @@
 //! and the run folder that holds their results.
 
 pub mod bench;
+pub mod cached_model;
 pub mod config;
 pub mod engine_choice;
 pub mod enrolment;

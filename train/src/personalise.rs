@@ -8,8 +8,8 @@ use playlike_chess::{Conditions, Decision};
 use playlike_core::progress::Progress;
 use playlike_data::{DataError, History, Window};
 use playlike_model::{EngineFit, FittedPlayer, MatcherKind, MoveModel, PlayerFile};
-use playlike_regan::analysis::{LiveEngine, Settings};
-use playlike_regan::policy::{BuiltInSearch, Valuer};
+use playlike_regan::Valuer;
+use playlike_regan::analysis::{BuiltInSearch, LiveEngine, Settings};
 
 use crate::TrainError;
 use crate::config::{Assignment, Config, MemoryKind};
@@ -143,7 +143,7 @@ impl<'a> Personaliser<'a> {
             let fitted = self.fitter.weigh(&player.embedding, self.memory(), &played, valuer, progress)?;
             Ok::<_, TrainError>(fitted.at(player.about.rating))
         };
-        let search = Some(weights(&BuiltInSearch)?);
+        let search = Some(weights(&BuiltInSearch::default())?);
         let fit = |engine: &LiveEngine| {
             let Settings { engine: name, depth, .. } = engine.settings().clone();
             let depth = NonZeroU8::new(depth as u8).expect("depths run from 1 to 64");

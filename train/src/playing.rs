@@ -6,7 +6,8 @@ use std::path::Path;
 use playlike_chess::shakmaty::Move;
 use playlike_chess::{Prediction, Predictor, Rating, Situation, ThinkTime};
 use playlike_model::{FittedPlayer, MoveModel, Personal, PlayerFile, PlayingAs};
-use playlike_regan::policy::{Reweighted, Reweighting, Source, Valuer};
+use playlike_regan::policy::{Reweighted, Reweighting};
+use playlike_regan::{Source, Valuer};
 
 use crate::TrainError;
 use crate::models::load_player;

@@ -14,6 +14,8 @@ use crate::personalise::{AdaptOptions, Personaliser};
 use crate::playing::{check, predictor};
 
 const MOST_HELD_OUT: usize = 2048;
+/// The model has a small part in the page, and more would take most of a second run's time.
+const MOST_LEARNED: usize = 4000;
 
 /// With the embedding that it describes.
 pub fn profile(
@@ -24,6 +26,7 @@ pub fn profile(
     let held_out = (history.positions() / 4).clamp(1, MOST_HELD_OUT);
     let latest = history.clone().split_off_last(held_out);
     Personaliser::hold_out(&mut history, held_out)?;
+    let positions = positions.or(NonZeroUsize::new(history.positions().min(MOST_LEARNED)));
     let personaliser = Personaliser::new(model, Path::new(""), &AdaptOptions { positions, ..AdaptOptions::default() })?;
     let player = personaliser.adapt(&[history])?.swap_remove(0);
 

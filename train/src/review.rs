@@ -11,9 +11,9 @@ use playlike_core::progress::{Progress, Unit};
 use playlike_data::{History, Window};
 use playlike_model::MoveModel;
 use playlike_nn::Embedding;
-use playlike_regan::analysis::LiveEngine;
-use playlike_regan::policy::{BuiltInSearch, MoveValues, Reweighting, Valuer};
-use playlike_regan::{Calibration, Exclusions, Performance, Scaling, Turn};
+use playlike_regan::analysis::{BuiltInSearch, LiveEngine};
+use playlike_regan::policy::Reweighting;
+use playlike_regan::{Calibration, Exclusions, MoveValues, Performance, Scaling, Turn, Valuer};
 use rayon::prelude::*;
 
 use crate::TrainError;
@@ -24,8 +24,9 @@ const POSITIONS_AT_ONCE: usize = 1024;
 pub struct Reviewer<'a> {
     /// Of other people. It must be [`crate::models::reference`], whose errors by rating were checked against people's.
     pub reference: &'a dyn MoveModel,
-    /// Without one, the built-in search values the moves.
     pub engine: Option<&'a LiveEngine>,
+    /// Values the moves if there is no engine.
+    pub search: &'a BuiltInSearch,
     pub most_games: NonZeroUsize,
     pub progress: &'a dyn Progress,
 }
@@ -45,7 +46,10 @@ impl Reviewer<'_> {
         if decisions.is_empty() {
             return Ok(None);
         }
-        let valuer: &dyn Valuer = self.engine.map_or(&BuiltInSearch, |engine| engine);
+        let valuer: &dyn Valuer = match self.engine {
+            Some(engine) => engine,
+            None => self.search,
+        };
         let (source, situations) = (valuer.source(), Vec::from_iter(decisions.iter().map(|each| &each.situation)));
         let values = valuer.value(&situations, self.progress)?;
         let strength = self.strength(&history, &decisions, &values);

@@ -10,7 +10,7 @@ use playlike_core::progress::Silent;
 use playlike_core::seed::Seed;
 use playlike_data::{Game, History, PlayedAt, Selection};
 use playlike_model::MoveModel;
-use playlike_regan::policy::BuiltInSearch;
+use playlike_regan::analysis::BuiltInSearch;
 use playlike_train::models;
 use playlike_train::playing::predictor_with;
 use playlike_train::review::Reviewer;
@@ -25,7 +25,8 @@ const RATING: Rating = Rating(1500);
 type Fault = fn(&Situation, Move) -> Option<Move>;
 
 fn simulate(model: &dyn MoveModel, fault: Fault, share: f64) -> History {
-    let (mut rng, policy) = (Seed(1).rng(), predictor_with(model, None, Some(&BuiltInSearch)));
+    let search = BuiltInSearch::default();
+    let (mut rng, policy) = (Seed(1).rng(), predictor_with(model, None, Some(&search)));
     let situation = |moves: &[Move]| Situation {
         conditions: Conditions { site: Some(Site::Lichess), ..Conditions::default() },
         ..Situation::after(Default::default(), moves, RATING, RATING)
@@ -66,7 +67,9 @@ fn quiet_move(situation: &Situation, is_safe: bool) -> Option<Move> {
 #[test]
 fn a_planted_mistake_is_named_first_and_a_player_without_one_gets_none() {
     let model = models::reference().unwrap();
-    let reviewer = Reviewer { reference: &*model, engine: None, most_games: NonZeroUsize::MAX, progress: &Silent };
+    let search = &BuiltInSearch::default();
+    let reviewer =
+        Reviewer { reference: &*model, engine: None, search, most_games: NonZeroUsize::MAX, progress: &Silent };
     let embedding = model.adaptable().unwrap().rating_embedding(RATING);
     let spurns: Fault = |situation, drawn| quiet_move(situation, true).filter(|_| booty(drawn) >= 3);
     let hangs: Fault = |situation, _| quiet_move(situation, false);

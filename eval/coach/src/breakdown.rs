@@ -1,10 +1,12 @@
 //! When a player errs: by phase, by the time that is left, and by the time that the move took.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use playlike_chess::Clock;
 use playlike_eval::Phase;
 use serde::Serialize;
 
-use crate::{Rate, Reviewed};
+use crate::{Kind, Rate, Reviewed};
 
 /// Each with the seconds that it lies under.
 type Bands = [(&'static str, f64)];
@@ -30,6 +32,7 @@ pub struct Errors {
 #[derive(Serialize)]
 pub struct Breakdown {
     pub all: Rate,
+    pub by_kind: BTreeMap<Kind, Rate>,
     pub by_phase: Vec<Errors>,
     pub by_time_left: Vec<Errors>,
     pub by_time_taken: Vec<Errors>,
@@ -59,8 +62,10 @@ impl Breakdown {
             };
             bands.iter().filter_map(|&(when, _)| errors(when, &band)).collect()
         };
+        let kinds = BTreeSet::from_iter(moves.iter().flat_map(|each| &each.slips).map(|slip| slip.kind));
         Self {
             all: Rate::of(moves, |_| true),
+            by_kind: kinds.into_iter().map(|kind| (kind, Rate::of(moves, |slip| slip.kind == kind))).collect(),
             by_phase: PHASES.into_iter().filter_map(|when| errors(when, &|each| Some(phase(each)))).collect(),
             by_time_left: by_time(TIME_LEFT, |each| each.decision.situation.clock),
             by_time_taken: by_time(TIME_TAKEN, |each| each.decision.think_time),

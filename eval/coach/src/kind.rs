@@ -42,7 +42,9 @@ impl Kind {
         match target {
             _ if is_short_mate(best_value) => Self::MissedMate,
             _ if is_short_mate(-value) => Self::AllowedMate,
-            _ if best.is_capture() && missed > 0 && missed >= lost => Self::MissedCapture,
+            _ if best.is_capture() && booty(best) > booty(played) && missed > 0 && missed >= lost => {
+                Self::MissedCapture
+            }
             Some(square) if lost > 0 && square == played.to() && played.is_capture() => Self::BadCapture,
             Some(square) if lost >= A_PIECE && square == played.to() => Self::HangingMove,
             Some(square) if lost >= A_PIECE && next.board().role_at(square) != Some(Role::Pawn) => {

@@ -1,6 +1,6 @@
 //! The kinds of mistake that cost a player most.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use playlike_chess::shakmaty::{Chess, Move};
 use serde::Serialize;
@@ -49,10 +49,10 @@ pub struct Example {
 
 impl Mistakes {
     /// A game's moves must be together.
-    pub fn of(moves: &[&Reviewed]) -> Self {
-        let kinds = BTreeSet::from_iter(moves.iter().filter_map(|each| Some(each.made()?.kind)));
-        let all = kinds.into_iter().map(|kind| Mistake::of(kind, moves));
-        let mut all = Vec::from_iter(all.filter(|each| each.rate.above_stronger && each.cost > 0.0));
+    pub fn of(moves: &[&Reviewed], by_kind: &BTreeMap<Kind, Rate>) -> Self {
+        let all =
+            by_kind.iter().filter(|(_, rate)| rate.above_stronger).map(|(&kind, &rate)| Mistake::of(kind, rate, moves));
+        let mut all = Vec::from_iter(all.filter(|each| each.cost > 0.0));
         all.sort_by(|a, b| b.rate.above_peers.cmp(&a.rate.above_peers).then(b.cost.total_cmp(&a.cost)));
         let (own, usual) = all.into_iter().take(KINDS_SHOWN).partition(|each| each.rate.above_peers);
         Self { own, usual }
@@ -60,7 +60,7 @@ impl Mistakes {
 }
 
 impl Mistake {
-    fn of(kind: Kind, moves: &[&Reviewed]) -> Self {
+    fn of(kind: Kind, rate: Rate, moves: &[&Reviewed]) -> Self {
         let cost = |slip: &Slip| if slip.kind == kind { slip.cost } else { 0.0 };
         let excess: f64 = moves.iter().map(|each| each.made().map_or(0.0, cost) - each.expected(cost).stronger).sum();
         let games = moves.chunk_by(|a, b| a.game.id == b.game.id).count();
@@ -74,7 +74,7 @@ impl Mistake {
         Self {
             kind,
             name: kind.title(),
-            rate: Rate::of(moves, |slip| slip.kind == kind),
+            rate,
             cost: 100.0 * excess / games as f64,
             examples: made.into_iter().take(EXAMPLES_SHOWN).map(|each| Example::of(each)).collect(),
         }

@@ -44,13 +44,14 @@ impl Review {
         let games = Vec::from_iter(moves.chunk_by(|a, b| a.game.id == b.game.id).map(|moves| moves[0].game));
         let ratings =
             moves.iter().map(|Reviewed { decision: Decision { situation, .. }, .. }| u64::from(situation.rating.0));
+        let errors = Breakdown::of(&moves);
         Self {
             games: games.len(),
             rating: Rating::mean(ratings.sum(), moves.len() as u64),
             engine,
             repertoire: Repertoire::of(player, &games),
-            mistakes: Mistakes::of(&moves),
-            errors: Breakdown::of(&moves),
+            mistakes: Mistakes::of(&moves, &errors.by_kind),
+            errors,
             time: TimeUse::of(&moves),
             strength,
             drills: Drills::of(&moves),

@@ -3,7 +3,8 @@
 use playlike_chess::shakmaty::{Chess, Color, Move, Position};
 use playlike_chess::{Decision, Prediction};
 use playlike_data::Game;
-use playlike_regan::policy::{MoveValues, Source, expected_score};
+use playlike_regan::policy::expected_score;
+use playlike_regan::{MoveValues, Source};
 
 use crate::Kind;
 

@@ -12,8 +12,7 @@ use rayon::prelude::*;
 
 use crate::analysis::{Analysis, Settings};
 use crate::fit::Targets;
-use crate::policy::{MoveValues, Source, Valuer};
-use crate::{Calibration, Exclusions, ReganError, Sums, Turn};
+use crate::{Calibration, Exclusions, MoveValues, ReganError, Source, Sums, Turn, Valuer};
 
 /// An analysis, with the calibration that goes with it.
 pub struct Judge<'a> {

@@ -21,6 +21,7 @@ mod screening;
 mod selection;
 mod spread;
 mod turn;
+mod valuer;
 mod values;
 mod z_test;
 
@@ -37,5 +38,6 @@ pub use screening::{Outlier, screen};
 pub use selection::{Counts, Sample, Selection};
 pub use spread::Spread;
 pub use turn::Turn;
+pub use valuer::{MoveValues, Source, Valuer};
 pub use values::{Scaling, Values};
 pub use z_test::{CAUTION, ZTest};

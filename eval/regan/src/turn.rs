@@ -9,8 +9,7 @@ use playlike_chess::{Decision, GameId, Rating};
 use playlike_data::{Game, name_key};
 use playlike_eval::Statistic;
 
-use crate::Values;
-use crate::policy::MoveValues;
+use crate::{MoveValues, Values};
 
 #[derive(Clone, Debug)]
 pub struct Turn {

@@ -7,9 +7,8 @@ use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
 use playlike_core::progress::Progress;
 use playlike_model::PlayerFile;
-use playlike_regan::analysis::{Analysis, DEEPEST, Engine, LiveEngine, Wishes};
-use playlike_regan::policy::{BuiltInSearch, Valuer};
-use playlike_regan::{Judge, ReganError};
+use playlike_regan::analysis::{Analysis, BuiltInSearch, DEEPEST, Engine, LiveEngine, Wishes};
+use playlike_regan::{Judge, ReganError, Valuer};
 use playlike_train::config::Assignment;
 use playlike_train::engine_choice::{engine_for, suits};
 
@@ -70,7 +69,7 @@ impl ValueOptions {
         engine: impl FnOnce() -> Result<Option<Box<dyn Valuer + 'a>>>,
     ) -> Result<Option<Box<dyn Valuer + 'a>>> {
         let engine = if self.no_engine { None } else { engine()? };
-        Ok(engine.or(self.drawn.then(|| Box::new(BuiltInSearch) as _)))
+        Ok(engine.or(self.drawn.then(|| Box::new(BuiltInSearch::default()) as _)))
     }
 }
 

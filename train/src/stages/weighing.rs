@@ -3,7 +3,8 @@
 use playlike_chess::{Decision, Prediction};
 use playlike_core::progress::Progress;
 use playlike_nn::Embedding;
-use playlike_regan::policy::{Reweighting, Source, Valuer};
+use playlike_regan::policy::Reweighting;
+use playlike_regan::{Source, Valuer};
 
 use super::adapt::PlayerFitter;
 use crate::TrainError;
@@ -13,7 +14,7 @@ use crate::config::MemoryKind;
 fn most_positions(source: Source) -> usize {
     match source {
         Source::Engine => 4000,
-        Source::Search => 1500,
+        Source::Search => 1000,
     }
 }
 

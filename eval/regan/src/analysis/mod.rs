@@ -7,7 +7,9 @@ mod live;
 mod record;
 mod request;
 mod seal;
+mod search;
 mod settings;
+mod value_cache;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -25,7 +27,9 @@ use self::cache::Cache;
 use self::engines::{Job, Pool};
 pub use self::live::LiveEngine;
 use self::request::Request;
+pub use self::search::BuiltInSearch;
 pub use self::settings::{DEEPEST, Engine, Mode, Settings, Wishes};
+use self::value_cache::ValueCache;
 use crate::{ReganError, Scaling, Turn, Values};
 
 pub struct Analysis {

@@ -4,8 +4,7 @@ use nalgebra::SVector;
 use playlike_chess::shakmaty::{Move, Position};
 use playlike_chess::{Clock, Decision, Prediction, Situation, ValueWeights};
 
-use super::valuer::MoveValues;
-use crate::{Exclusions, Values};
+use crate::{Exclusions, MoveValues, Values};
 
 pub type Features = SVector<f64, { ValueWeights::COUNT }>;
 

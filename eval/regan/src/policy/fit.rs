@@ -5,7 +5,7 @@ use playlike_chess::{Decision, Prediction, ValueWeights};
 use playlike_core::softmax;
 
 use super::features::{Features, features};
-use super::valuer::MoveValues;
+use crate::MoveValues;
 
 pub type Precision = SMatrix<f64, { ValueWeights::COUNT }, { ValueWeights::COUNT }>;
 

@@ -8,7 +8,6 @@ mod features;
 mod fit;
 mod prior;
 mod reweighted;
-mod valuer;
 
 use playlike_chess::shakmaty::Position;
 use playlike_chess::{Decision, Prediction, Rating, Situation, ValueWeights};
@@ -19,8 +18,7 @@ pub use self::features::{Features, expected_score, features};
 use self::fit::Choice;
 use self::prior::Prior;
 pub use self::reweighted::Reweighted;
-pub use self::valuer::{BuiltInSearch, MoveValues, Source, Valuer};
-use crate::ReganError;
+use crate::{MoveValues, ReganError, Source, Valuer};
 
 /// Someone's weights, at the rating that they had. At another rating the weights move as the population's do.
 #[derive(Clone, Copy, Debug)]

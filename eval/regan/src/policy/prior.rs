@@ -4,8 +4,7 @@ use playlike_chess::{Rating, ValueWeights};
 
 use super::features::Features;
 use super::fit::Precision;
-use super::valuer::Source;
-use crate::Scaling;
+use crate::{Scaling, Source};
 
 /// The mean runs straight between these ratings, and is level beyond them.
 const KNOTS: [f64; 3] = [1000.0, 1900.0, 2800.0];

@@ -6,8 +6,8 @@ use playlike_chess::shakmaty::Move;
 use playlike_chess::{Prediction, Predictor, Situation, ThinkTime};
 use playlike_core::progress::Silent;
 
-use super::{Reweighting, Valuer};
-use crate::ReganError;
+use super::Reweighting;
+use crate::{ReganError, Valuer};
 
 pub struct Reweighted<P, V> {
     base: P,

@@ -55,6 +55,9 @@ pub struct Adapt {
     /// Keep no memory of the player's own moves, only an embedding
     #[arg(long)]
     no_memory: bool,
+    /// Skip fitting how often they err by the built-in search, which only `uci` uses. It then goes by their rating
+    #[arg(long, conflicts_with = "engine")]
+    no_search: bool,
     /// Change a setting that the model came with, as in --set adapt.top_k=4
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<Assignment>,
@@ -103,7 +106,9 @@ impl Adapt {
         let (mut entries, mut text) = (Vec::new(), String::new());
         for group in histories.chunks(personaliser.group_size()) {
             for (mut learned, history) in personaliser.adapt(group)?.into_iter().zip(group) {
-                personaliser.weigh(&mut learned, history, engine.as_ref(), progress)?;
+                if !self.no_search {
+                    personaliser.weigh(&mut learned, history, engine.as_ref(), progress)?;
+                }
                 let (player, path) = (&learned.about, self.path_for(&learned.about.name));
                 learned.save(&path)?;
                 text += &describe(player, &path);

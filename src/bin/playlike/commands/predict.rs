@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use playlike_chess::shakmaty::Position;
 use playlike_chess::{Forecast, Line, Predictor, Situation};
-use playlike_regan::policy::Valuer;
+use playlike_regan::Valuer;
 use playlike_train::playing::{PlayerPolicy, check, predictor_with};
 use serde::Serialize;
 

@@ -3,13 +3,15 @@ use std::path::{Path, PathBuf, absolute};
 
 use anyhow::{Result, ensure};
 use clap::Args;
+use playlike_chess::Timing;
 use playlike_coach::Review;
 use playlike_core::output::write_output;
 use playlike_core::progress::Progress;
 use playlike_model::PlayerFile;
 use playlike_regan::ReganError;
-use playlike_regan::analysis::LiveEngine;
+use playlike_regan::analysis::{BuiltInSearch, LiveEngine};
 use playlike_report::profile_report;
+use playlike_train::cached_model::cached;
 use playlike_train::models;
 use playlike_train::outputs::FileKind;
 use playlike_train::profile::profile;
@@ -30,7 +32,7 @@ pub struct Profile {
     player: PlayerOption,
     #[command(flatten)]
     model: ModelOptions,
-    /// How many positions to learn from [default: all but the latest quarter, up to 20000]
+    /// How many positions to learn from [default: all but the latest quarter, up to 4000]
     #[arg(long, value_name = "M")]
     positions: Option<NonZeroUsize>,
     /// The page to write [default: NAME.html]
@@ -56,8 +58,7 @@ impl Profile {
         let check = |out: &Path, kind| self.force.check(out, kind, &self.model.model);
         self.out.iter().try_for_each(|out| check(out, FileKind::Page))?;
         self.drills.iter().try_for_each(|out| check(out, FileKind::Drills))?;
-        let model = self.model.load_for(None)?;
-        model.adaptable()?;
+        let model = cached(self.model.load_for(None)?, self.model.timing())?;
         let engine = self.start_engine()?;
         let games = self.games.open(progress)?;
         let history = self.player.history(&self.games, &games, progress)?;
@@ -70,8 +71,15 @@ impl Profile {
         ensure!(drills_at != Some(absolute(&out)?), "--drills and --out name the same file; give each its own");
 
         let (found, embedding) = profile(&*model, history.clone(), self.positions)?;
-        let reference = models::reference()?;
-        let reviewer = Reviewer { reference: &*reference, engine: engine.as_ref(), most_games: self.review, progress };
+        let reference = cached(models::reference()?, Timing::default())?;
+        let search = if engine.is_some() { BuiltInSearch::default() } else { BuiltInSearch::cached() };
+        let reviewer = Reviewer {
+            reference: &*reference,
+            engine: engine.as_ref(),
+            search: &search,
+            most_games: self.review,
+            progress,
+        };
         let review = reviewer.review(history, (&*model, &embedding))?;
         write_output(&out, profile_report(&found, review.as_ref()).as_bytes())?;
         let report = out.to_string_lossy();

@@ -5,7 +5,9 @@ use anyhow::Result;
 use clap::Args;
 use playlike_chess::{Line, Predictor};
 use playlike_core::progress::Silent;
-use playlike_regan::policy::{BuiltInSearch, Reweighting, Valuer};
+use playlike_regan::Valuer;
+use playlike_regan::analysis::BuiltInSearch;
+use playlike_regan::policy::Reweighting;
 use playlike_train::models::{self, DEFAULT};
 use playlike_train::playing::{PlayerPolicy, reweighting};
 use playlike_uci::{Files, Lookahead, Persona, serve};
@@ -39,7 +41,7 @@ impl Uci {
             let wishes = self.engine.naming(engine.as_deref().map(Into::into));
             let engine = if self.no_engine { None } else { wishes.start_for(policy.about())? };
             let has_engine = engine.is_some();
-            let valuer: Box<dyn Valuer> = engine.map_or(Box::new(BuiltInSearch), |engine| Box::new(engine));
+            let valuer: Box<dyn Valuer> = engine.map_or(Box::new(BuiltInSearch::default()), |engine| Box::new(engine));
             let lookahead = lookahead(reweighting(policy.about(), valuer.source()), valuer);
             // The first prediction packs weights or compiles kernels, which must not be on the clock.
             let start = Line::default().situation(rating, rating);

@@ -8,7 +8,9 @@ use playlike_data::History;
 use playlike_eval::{Book, Method, Scores};
 use playlike_model::{Frozen, MatcherKind, Personal, PlayingAs};
 use playlike_nn::Embedding;
-use playlike_regan::policy::{BuiltInSearch, Reweighted, Reweighting, Valuer};
+use playlike_regan::Valuer;
+use playlike_regan::analysis::BuiltInSearch;
+use playlike_regan::policy::{Reweighted, Reweighting};
 
 use super::test_set::WithoutClocks;
 use super::{PlayerResult, Sweep, TestSet};
@@ -63,7 +65,9 @@ impl Sweep<'_> {
                     test_set.score_filtered(&judge().fitted_to(&support.decisions, config.regan.fit)?)?
                 }
                 _ if let Some(model) = self.baselines.get(&method) => test_set.score(&PlayingAs(&**model, None))?,
-                (Method::Search, _) => self.score_with_values(method, &BuiltInSearch, &mut support, test_set)?,
+                (Method::Search, _) => {
+                    self.score_with_values(method, &BuiltInSearch::default(), &mut support, test_set)?
+                }
                 (Method::EngineRating | Method::Engine, _) => {
                     self.score_with_values(method, judge(), &mut support, test_set)?
                 }

@@ -3,11 +3,10 @@
 use std::ops::Deref;
 
 use playlike_chess::Situation;
-use playlike_chess::shakmaty::{Move, Position};
-use playlike_core::progress::{Progress, Unit};
-use rayon::prelude::*;
+use playlike_chess::shakmaty::Move;
+use playlike_core::progress::Progress;
 
-use crate::{ReganError, Scaling, Values};
+use crate::{ReganError, Values};
 
 /// Each has weights of its own, since people's choices follow an engine far more closely.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,28 +47,5 @@ impl<V: Deref<Target: Valuer>> Valuer for V {
 
     fn value(&self, situations: &[&Situation], progress: &dyn Progress) -> Result<Vec<MoveValues>, ReganError> {
         (**self).value(situations, progress)
-    }
-}
-
-pub struct BuiltInSearch;
-
-impl BuiltInSearch {
-    fn values(situation: &Situation) -> MoveValues {
-        let values = playlike_search::value_moves(situation).into_iter().map(Values::mapped);
-        let mut ranked = Vec::from_iter(situation.position.legal_moves().into_iter().zip(values));
-        ranked.sort_by_key(|&(_, value)| -value);
-        let (moves, centipawns): (Vec<_>, _) = ranked.into_iter().unzip();
-        MoveValues { values: Values::new(centipawns, moves.len(), Scaling::default()), moves }
-    }
-}
-
-impl Valuer for BuiltInSearch {
-    fn source(&self) -> Source {
-        Source::Search
-    }
-
-    fn value(&self, situations: &[&Situation], progress: &dyn Progress) -> Result<Vec<MoveValues>, ReganError> {
-        let task = progress.start("searching", Unit::Items("positions"), 0, Some(situations.len() as u64));
-        Ok(situations.par_iter().map(|situation| Self::values(situation)).inspect(|_| task.advance(1)).collect())
     }
 }

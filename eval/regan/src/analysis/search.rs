@@ -1,0 +1,41 @@
+//! The built-in search, as a source of values.
+
+use playlike_chess::Situation;
+use playlike_chess::shakmaty::Position;
+use playlike_core::progress::{Progress, Unit};
+use rayon::prelude::*;
+
+use super::ValueCache;
+use crate::{MoveValues, ReganError, Scaling, Source, Valuer, Values};
+
+#[derive(Default)]
+pub struct BuiltInSearch(ValueCache);
+
+impl BuiltInSearch {
+    /// Keeps its values for later commands.
+    pub fn cached() -> Self {
+        Self(ValueCache::open("the built-in search"))
+    }
+}
+
+fn search(situation: &Situation) -> MoveValues {
+    let values = playlike_search::value_moves(situation).into_iter().map(Values::mapped);
+    let mut ranked = Vec::from_iter(situation.position.legal_moves().into_iter().zip(values));
+    ranked.sort_by_key(|&(_, value)| -value);
+    let (moves, centipawns): (Vec<_>, _) = ranked.into_iter().unzip();
+    MoveValues { values: Values::new(centipawns, moves.len(), Scaling::default()), moves }
+}
+
+impl Valuer for BuiltInSearch {
+    fn source(&self) -> Source {
+        Source::Search
+    }
+
+    fn value(&self, situations: &[&Situation], progress: &dyn Progress) -> Result<Vec<MoveValues>, ReganError> {
+        let task = progress.start("searching", Unit::Items("positions"), 0, Some(situations.len() as u64));
+        situations
+            .par_iter()
+            .map(|each| self.0.get_or(each, || Ok(search(each))).inspect(|_| task.advance(1)))
+            .collect()
+    }
+}
