@@ -54,26 +54,36 @@ fn a_profile_shows_a_planted_habit_and_keeps_a_name_as_text() {
 }
 
 #[test]
-fn a_profile_has_the_repertoire_and_the_mistake_that_recurs_with_or_without_an_engine() {
+fn a_profile_has_the_repertoire_and_the_mistake_that_recurs() {
+    assert_reviews_a_spurned_queen("--no-engine");
+}
+
+#[test]
+#[ignore = "needs Stockfish"]
+fn a_profile_finds_stockfish_by_itself() {
+    assert_reviews_a_spurned_queen("");
+}
+
+fn assert_reviews_a_spurned_queen(options: &str) {
     let workspace = Workspace::new();
     let spurned = "1. e4 e5 2. Nf3 Nc6 3. Bc4 Bc5 4. d3 d6 5. Nc3 Qh4 6. a3 Qe7 7. h3 Nf6 0-1";
     let linked = games("Ann", spurned, 2024).replace("[White ", "[Site \"https://lichess.org/abcd1234\"]\n[White ");
     let hostile = games("Ann", BIRD, 2023).replace("[White ", "[Site \"https://lichess.org/x\\\"onclick=1\"]\n[White ");
     workspace.write("mine.pgn", &(hostile + &linked));
-    for options in ["--no-engine", "--engine stockfish"] {
-        let found = workspace.json(&format!("profile mine.pgn --player ann --out page --drills drills {options}"));
-        let (first, lines) = (&found["mistakes"][0], &found["repertoire"]["white"]["variations"]);
-        assert!(first["kind"] == "missed-capture" && first["count"] == 12, "{}", found["mistakes"]);
-        let example = &first["examples"][0];
-        assert!(example["best"] == "6. Nxh4" && example["link"] == "https://lichess.org/abcd1234#10", "{example}");
-        assert!(lines[1]["moves"] == spurned[..spurned.len() - 4] && lines[1]["score"] == 0.0, "{lines}");
-        assert!(lines[0]["games"] == 12 && lines[0]["left_at_move"] == 9 && lines[2].is_null(), "{lines}");
+    let command = format!("profile mine.pgn --player ann --out page --drills drills {options}");
+    let found = workspace.json(&command);
+    assert!(found == workspace.json(&command) && found["engine"].is_null() != options.is_empty());
+    let (first, lines) = (&found["mistakes"][0], &found["repertoire"]["white"]["variations"]);
+    assert!(first["kind"] == "missed-capture" && first["count"] == 12, "{}", found["mistakes"]);
+    let example = &first["examples"][0];
+    assert!(example["best"] == "6. Nxh4" && example["link"] == "https://lichess.org/abcd1234#10", "{example}");
+    assert!(lines[1]["moves"] == spurned[..spurned.len() - 4] && lines[1]["score"] == 0.0, "{lines}");
+    assert!(lines[0]["games"] == 12 && lines[0]["left_at_move"] == 9 && lines[2].is_null(), "{lines}");
 
-        let [page, drills] = ["page", "drills"].map(|name| String::from_utf8(workspace.read(name)).unwrap());
-        assert_eq!(page.contains("Made without an engine"), found["engine"].is_null());
-        assert!(page.contains("Too few games") && !page.contains("onclick"));
-        assert!(drills.contains(&format!("[FEN {}]", example["fen"])) && drills.contains("\n6. Nxh4 {"), "{drills}");
-    }
+    let [page, drills] = ["page", "drills"].map(|name| String::from_utf8(workspace.read(name)).unwrap());
+    assert_eq!(page.contains("Made without an engine"), found["engine"].is_null());
+    assert!(page.contains("Too few games") && !page.contains("onclick"));
+    assert!(drills.contains(&format!("[FEN {}]", example["fen"])) && drills.contains("\n6. Nxh4 {"), "{drills}");
     workspace.assert_fails("profile mine.pgn --player ann --engine ./none", "apt install stockfish");
 }
 

@@ -26,12 +26,16 @@ fn with_the_match() -> Workspace {
 pub fn write_engine(workspace: &Workspace, before_search: &str) {
     workspace.write("searches", "0");
     let script = format!(
-        "#!/bin/sh\nPATH=$PATH:/usr/games\nwhile read -r line; do\n\
+        "PATH=$PATH:/usr/games\nwhile read -r line; do\n\
          case $line in go*) n=$(($(cat searches) + 1)); echo $n > searches; {before_search};; esac\n\
          echo \"$line\"\ndone | stockfish\n"
     );
+    write_script(workspace, &script);
+}
+
+fn write_script(workspace: &Workspace, script: &str) {
     // Through another process: a file that this one had open for writing could not be run by a parallel test's fork.
-    workspace.write("engine.txt", &script);
+    workspace.write("engine.txt", &format!("#!/bin/sh\n{script}\n"));
     assert!(
         std::process::Command::new("cp")
             .args(["engine.txt", "engine"])
@@ -174,4 +178,26 @@ fn a_calibration_for_another_depth_rates_and_an_event_is_screened() {
     let indices = Vec::from_iter(screened["players"].as_array().unwrap().iter().map(|player| number(&player["roi"])));
     let moment = |power| indices.iter().map(|index| (index - 50.0).powi(power)).sum::<f64>() / indices.len() as f64;
     assert!(indices.is_sorted_by(|a, b| a >= b) && moment(1).abs() < 1.0 && (moment(2).sqrt() - 5.0).abs() < 1.0);
+}
+
+#[test]
+#[ignore = "needs Stockfish"]
+fn another_stockfish_gets_the_nearest_calibration_for_an_ipr_and_no_z_score() {
+    let workspace = with_games();
+    let options = "games.pgn --player white1 --analysis values";
+    let exact = workspace.json(&format!("regan ipr {options}"));
+    assert!(workspace.expect(0, &format!("regan ipr {options}")).0.starts_with("Too few games"));
+    assert!(number(&exact["estimate"]["low"]) < number(&exact["estimate"]["high"]));
+
+    let renamed = |name: &str, command: &str| {
+        write_script(&workspace, &format!("PATH=$PATH:/usr/games\nstockfish | sed -u 's/^id name .*/id name {name}/'"));
+        format!("regan {command} {options}{} --engine ./engine", name.replace(' ', ""))
+    };
+    let near = workspace.json(&renamed("Stockfish 16", "ipr"));
+    assert!(near["ipr"] == exact["ipr"] && number(&near["high"]) > number(&exact["high"]) + 100.0, "{near}");
+    assert!(near["notes"][1].as_str().unwrap().contains("that of Stockfish 15.1 is used"));
+    workspace.assert_fails(&renamed("Stockfish 16", "test"), "Constants do not carry over");
+    workspace.assert_fails(&renamed("Komodo 14", "ipr"), "Constants do not carry over");
+    assert_ne!(workspace.json(&renamed("Stockfish 17.1", "ipr"))["ipr"], exact["ipr"]);
+    workspace.json(&renamed("Stockfish 17.1", "test"));
 }

@@ -25,6 +25,7 @@ fn uci(workspace: &Workspace, options: &str, input: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs Stockfish"]
 fn a_player_fitted_with_an_engine_has_it_in_predict_uci_and_the_library() {
     let workspace = with_player();
     let predict = |options: &str| {
@@ -48,6 +49,7 @@ fn a_player_fitted_with_an_engine_has_it_in_predict_uci_and_the_library() {
 }
 
 #[test]
+#[ignore = "needs Stockfish"]
 fn eval_scores_alike_from_an_analysis_a_live_engine_and_its_cache() {
     let workspace = with_player();
     let perplexity = |options: &str| {
@@ -58,6 +60,7 @@ fn eval_scores_alike_from_an_analysis_a_live_engine_and_its_cache() {
 }
 
 #[test]
+#[ignore = "needs Stockfish"]
 fn a_missing_or_failing_engine_is_an_error_and_never_a_plain_prediction() {
     let workspace = with_player();
     for command in ["predict --fen startpos", "eval clean.pgn", "uci"] {
@@ -70,6 +73,7 @@ fn a_missing_or_failing_engine_is_an_error_and_never_a_plain_prediction() {
 }
 
 #[test]
+#[ignore = "needs Stockfish"]
 fn a_sweep_with_an_engine_sets_its_row_beside_the_same_model_without() {
     let results = Workspace::new().json("run tiny.toml --engine stockfish --depth 1 --set sweep.methods=[\"search\"]");
     for method in ["engine", "search"] {
@@ -79,6 +83,7 @@ fn a_sweep_with_an_engine_sets_its_row_beside_the_same_model_without() {
 }
 
 #[test]
+#[ignore = "needs Stockfish"]
 fn a_bare_king_is_worth_resigning_and_the_start_against_a_master_is_not() {
     let score = |options, commands: &str| -> i32 {
         let replies = uci(&Workspace::new(), options, &format!("{commands}\ngo\n"));

@@ -80,11 +80,7 @@ impl Search {
         }
         let mut best = if may_stand { standing } else { -MATE };
         moves.retain(|&mut each| !may_stand || gain(each) > 0 && !loses_the_exchange(position, each));
-        let killer = self.killers[ply];
-        moves.sort_unstable_by_key(|&each| match gain(each) {
-            0 => -i32::from(Some(each) == killer),
-            gain => worth(each.role()) / 10 - gain - 100,
-        });
+        order(&mut moves, self.killers[ply]);
         for each in moves {
             alpha = alpha.max(best);
             if alpha >= beta {
@@ -103,6 +99,18 @@ impl Search {
         }
         best
     }
+}
+
+/// The captures first, the best for the least leading, and then the killer. Sorting the rest would take a third of the time.
+fn order(moves: &mut [Move], killer: Option<Move>) {
+    let mut promising = 0;
+    for place in 0..moves.len() {
+        if moves[place].is_capture() || moves[place].is_promotion() || Some(moves[place]) == killer {
+            moves.swap(promising, place);
+            promising += 1;
+        }
+    }
+    moves[..promising].sort_unstable_by_key(|&each| (-gain(each), worth(each.role())));
 }
 
 /// Whether a capture gives a piece for a smaller one that is defended.
