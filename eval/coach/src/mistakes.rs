@@ -6,18 +6,19 @@ use playlike_chess::shakmaty::{Chess, Move};
 use serde::Serialize;
 
 use crate::notation::{evaluation, fen, numbered};
+use crate::rate::FEWEST_GAMES;
 use crate::reviewed::{Reviewed, Slip};
 use crate::{Kind, Rate};
 
 const KINDS_SHOWN: usize = 5;
 const EXAMPLES_SHOWN: usize = 3;
 
-/// Those that recur, and that stronger players would make less often. Each list has the costliest first.
+/// The costliest of those that recur.
 #[derive(Default)]
 pub struct Mistakes {
-    /// The player makes these more often than their peers too.
+    /// The player makes these more often than their peers. The greatest `excess_cost` comes first.
     pub own: Vec<Mistake>,
-    /// Nothing shows that their peers do better.
+    /// Nothing shows that their peers do better. Those that stronger players make less often come first.
     pub usual: Vec<Mistake>,
 }
 
@@ -27,8 +28,10 @@ pub struct Mistake {
     pub name: &'static str,
     #[serde(flatten)]
     pub rate: Rate,
-    /// The points that they give away in a hundred games, beyond what the stronger players would.
+    /// The points that it gives away in a hundred games.
     pub cost: f64,
+    /// The part of that which the stronger players would not give away.
+    pub excess_cost: f64,
     pub examples: Vec<Example>,
 }
 
@@ -50,10 +53,14 @@ pub struct Example {
 impl Mistakes {
     /// A game's moves must be together.
     pub fn of(moves: &[&Reviewed], by_kind: &BTreeMap<Kind, Rate>) -> Self {
-        let all =
-            by_kind.iter().filter(|(_, rate)| rate.above_stronger).map(|(&kind, &rate)| Mistake::of(kind, rate, moves));
-        let mut all = Vec::from_iter(all.filter(|each| each.cost > 0.0));
-        all.sort_by(|a, b| b.rate.above_peers.cmp(&a.rate.above_peers).then(b.cost.total_cmp(&a.cost)));
+        let recurring = by_kind.iter().filter(|(_, rate)| rate.games >= FEWEST_GAMES);
+        let mut all = Vec::from_iter(recurring.map(|(&kind, &rate)| Mistake::of(kind, rate, moves)));
+        // By cost alone, everyone's list would begin with misplaced pieces, from which there is least to learn.
+        let rank = |&Mistake { kind, rate, cost, excess_cost, .. }: &Mistake| match rate.above_peers || rate.above_stronger {
+            true => (2 + u8::from(rate.above_peers), excess_cost),
+            false => (kind.is_tactical().into(), cost),
+        };
+        all.sort_by(|a, b| rank(b).partial_cmp(&rank(a)).expect("costs are finite"));
         let (own, usual) = all.into_iter().take(KINDS_SHOWN).partition(|each| each.rate.above_peers);
         Self { own, usual }
     }
@@ -62,7 +69,8 @@ impl Mistakes {
 impl Mistake {
     fn of(kind: Kind, rate: Rate, moves: &[&Reviewed]) -> Self {
         let cost = |slip: &Slip| if slip.kind == kind { slip.cost } else { 0.0 };
-        let excess: f64 = moves.iter().map(|each| each.made().map_or(0.0, cost) - each.expected(cost).stronger).sum();
+        let total: f64 = moves.iter().map(|each| each.made().map_or(0.0, cost)).sum();
+        let of_stronger: f64 = moves.iter().map(|each| each.expected(cost).stronger).sum();
         let games = moves.chunk_by(|a, b| a.game.id == b.game.id).count();
 
         // The plainest lessons: costly, and a stronger player would hardly have erred there.
@@ -75,7 +83,8 @@ impl Mistake {
             kind,
             name: kind.title(),
             rate,
-            cost: 100.0 * excess / games as f64,
+            cost: 100.0 * total / games as f64,
+            excess_cost: 100.0 * (total - of_stronger) / games as f64,
             examples: made.into_iter().take(EXAMPLES_SHOWN).map(|each| Example::of(each)).collect(),
         }
     }

@@ -6,15 +6,20 @@ use crate::reviewed::{Chances, Reviewed, Slip};
 
 /// About twenty rates are tested in a profile, and chance takes one of them this far in one profile of twenty.
 const SURPRISING_Z: f64 = 2.8;
+/// That stronger players err less is no surprise, and takes less proof.
+const EXPECTED_Z: f64 = 2.0;
 /// How far the model's expectation for one kind may be off for everyone, as a factor. More games do not shrink it.
 const MODEL_ERROR: f64 = 1.15;
-const FEWEST_GAMES: usize = 4;
+/// In fewer, a mistake does not recur.
+pub(crate) const FEWEST_GAMES: usize = 4;
 
-/// The rates are in a hundred moves.
+/// The rates are fractions of the moves.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Rate {
     pub moves: usize,
     pub count: usize,
+    /// How many games have one.
+    pub games: usize,
     pub rate: f64,
     pub peers_rate: f64,
     pub stronger_rate: f64,
@@ -33,17 +38,17 @@ impl Rate {
         };
         let games = Vec::from_iter(moves.chunk_by(|a, b| a.game.id == b.game.id).map(of_game));
         let count = games.iter().map(|(made, _)| made).sum();
-        let recurs = games.iter().filter(|(made, _)| *made > 0).count() >= FEWEST_GAMES;
-        let against = |whose: fn(&Chances) -> f64, allowance: f64| {
+        let with_one = games.iter().filter(|(made, _)| *made > 0).count();
+        let against = |whose: fn(&Chances) -> f64, allowance: f64, least_z: f64| {
             let by_game = games.iter().map(|(made, chances)| [*made as f64, chances.iter().map(whose).sum()]);
             let expected: f64 = by_game.clone().map(|[_, expected]| expected).sum();
             let z = excess(count as f64, allowance * expected) / dispersion(by_game, count as f64 / expected).sqrt();
-            (100.0 * expected / moves.len() as f64, recurs && z >= SURPRISING_Z)
+            (expected / moves.len() as f64, with_one >= FEWEST_GAMES && z >= least_z)
         };
-        let (peers_rate, above_peers) = against(|it| it.peers, MODEL_ERROR);
-        let (stronger_rate, above_stronger) = against(|it| it.stronger, 1.0);
-        let rate = 100.0 * count as f64 / moves.len() as f64;
-        Self { moves: moves.len(), count, rate, peers_rate, stronger_rate, above_peers, above_stronger }
+        let (peers_rate, above_peers) = against(|it| it.peers, MODEL_ERROR, SURPRISING_Z);
+        let (stronger_rate, above_stronger) = against(|it| it.stronger, 1.0, EXPECTED_Z);
+        let rate = count as f64 / moves.len() as f64;
+        Self { moves: moves.len(), count, games: with_one, rate, peers_rate, stronger_rate, above_peers, above_stronger }
     }
 }
 

@@ -19,8 +19,8 @@ pub fn by_situation(errors: &Breakdown) -> Markup {
 
 fn rates(heading: &str, groups: &[Errors], all: Option<&Rate>) -> Markup {
     let row = |when: &str, rate: &Rate| {
-        let own = html! { @if rate.above_peers { strong { (fixed(rate.rate, 1)) } } @else { (fixed(rate.rate, 1)) } };
-        let [peers, stronger] = [rate.peers_rate, rate.stronger_rate].map(|rate| text(fixed(rate, 1)));
+        let own = html! { @if rate.above_peers { strong { (fixed(100.0 * rate.rate, 1)) } } @else { (fixed(100.0 * rate.rate, 1)) } };
+        let [peers, stronger] = [rate.peers_rate, rate.stronger_rate].map(|rate| text(fixed(100.0 * rate, 1)));
         line(text(when), [text(grouped(rate.moves)), own, peers, stronger])
     };
     let table = Table {

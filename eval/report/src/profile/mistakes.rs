@@ -14,27 +14,33 @@ pub fn body(Review { mistakes, rating, .. }: &Review) -> Markup {
         p {
             "A mistake gives away " (percent(MISTAKE)) " of a point or more: about a pawn, in a level position. Each rate is set beside "
             "what a model expects, in the same positions, of peers rated " (rating.0) " and of players rated " (rating.0 + STRONGER) ". "
-            "A kind is shown only if these games support a rate above the stronger players'."
+            "Evaluations are from White's side."
+        }
+        @if mistakes.own.is_empty() && !mistakes.usual.is_empty() {
+            p { strong { "None of these is shown to be more common than at this rating. " } "They are where the points go." }
         }
         @for (mistake, number) in mistakes.own.iter().chain(&mistakes.usual).zip(1..) { (kind(mistake, number)) }
-        @if mistakes.own.is_empty() && mistakes.usual.is_empty() { (absent("These games support no such kind.")) }
+        @if mistakes.own.is_empty() && mistakes.usual.is_empty() { (absent("No kind of mistake recurs in these games.")) }
     }
 }
 
-fn kind(Mistake { kind, name, rate, cost, examples }: &Mistake, number: usize) -> Markup {
+fn kind(Mistake { kind, name, rate, cost, excess_cost, examples }: &Mistake, number: usize) -> Markup {
     let rates = [("this player", rate.rate), ("peers", rate.peers_rate), ("stronger", rate.stronger_rate)];
     let highest = rates.iter().map(|&(_, rate)| rate).fold(0.0, f64::max);
     html! {
         h3 { (number) ". " (name) }
         p {
-            (kind.meaning()) " It happened " (counted(rate.count, "time")) ", "
-            @if rate.above_peers { strong { "more than is usual at this rating" } } @else { "which may be usual at this rating" }
-            ". At the stronger players' rate, they would give away " (fixed(*cost, 1)) " fewer points in 100 games."
+            (kind.meaning()) " It happened " (counted(rate.count, "time")) ", and costs " (fixed(*cost, 1)) " points in 100 games. "
+            @if rate.above_peers { strong { "That is more often than is usual at this rating. " } }
+            @if rate.above_stronger {
+                "Stronger players do it less often"
+                @if *excess_cost >= 0.05 { ", and would save " (fixed(*excess_cost, 1)) " of those points" } "."
+            } @else { "These games do not show that stronger players do it less." }
         }
         div.bars {
             span.label { "Times in 100 moves" }
             @for (who, rate) in rates {
-                span { (who) } span.bar style={ "width:" (percent(rate / highest)) } {} span { (fixed(rate, 2)) }
+                span { (who) } span.bar style={ "width:" (percent(rate / highest)) } {} span { (fixed(100.0 * rate, 2)) }
             }
         }
         div.columns.cards { @for each in examples { (example(each)) } }

@@ -28,7 +28,7 @@ pub fn body(review: &Review) -> Markup {
         }
         ul {
             li {
-                @match (mistakes.own.first(), mistakes.usual.first()) {
+                @match (mistakes.own.first(), mistakes.usual.first().filter(|first| first.rate.above_stronger)) {
                     (Some(first), _) => {
                         "To work on first: " a href="#mistakes" { (first.name.to_lowercase()) } ". It happens "
                         (fixed(first.rate.rate / first.rate.peers_rate, 1)) " times as often as is usual at this rating."
@@ -37,7 +37,7 @@ pub fn body(review: &Review) -> Markup {
                         "No kind of mistake stands out for this rating. The one that most separates them from stronger players is "
                         a href="#mistakes" { (first.name.to_lowercase()) } "."
                     }
-                    (None, None) => "No kind of mistake stands out in these games.",
+                    (None, None) => "No kind of mistake stands out for this rating.",
                 }
             }
             @for (groups, before, after) in [(&standing_out[0], "in the ", ""), (&standing_out[1], "with ", " left")] {
