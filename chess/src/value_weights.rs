@@ -8,4 +8,9 @@ pub struct ValueWeights(pub [f64; Self::COUNT]);
 
 impl ValueWeights {
     pub const COUNT: usize = 11;
+
+    /// A fitted weight is a few at most, and a huge one would overflow a logit.
+    pub fn is_sane(&self) -> bool {
+        self.0.iter().all(|weight| weight.abs() <= 100.0)
+    }
 }

@@ -85,6 +85,9 @@ fn a_player_opens_with_their_own_model_only() {
     assert!(FittedPlayer::load(&path, &Frozen::new(model(2), 0)).unwrap_err().to_string().contains("another model"));
 
     let whole = fs::read(&path).unwrap();
+    let search = Some(playlike_chess::ValueWeights([1e300; 11]));
+    FittedPlayer { about: PlayerFile { search, ..player.about.clone() }, ..player }.save(&path).unwrap();
+    assert!(FittedPlayer::load(&path, &Frozen::new(model(1), 0)).unwrap_err().to_string().contains("out of range"));
     model(1).save(folder.path()).unwrap();
     let weights = fs::read(folder.path().join("model.safetensors")).unwrap();
     let cases = [

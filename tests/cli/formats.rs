@@ -26,12 +26,18 @@ const VERSION_1: [Use; 7] = [
 
 const AS_PLAYER: &str = "eval PLAYER --last 10 --model model --as player.safetensors";
 
-const VERSION_2: [Use; 6] = [
+const VERSION_2: [Use; 7] = [
     ("dataset/manifest.json", "inspect dataset", "/with_clocks", 32.0),
     ("model/config.json", AS_PLAYER, "/result_cross_entropy", 0.76144),
     ("model/model.safetensors", AS_PLAYER, "/think_time/cross_entropy", 3.266847),
     ("player.safetensors", AS_PLAYER, "/perplexity", 25.1277),
     ("player.safetensors", AS_PLAYER, "/think_time/correlation", 0.872984),
+    (
+        "weighed.safetensors",
+        "eval PLAYER --last 10 --model model --as weighed.safetensors --drawn --no-engine",
+        "/perplexity",
+        25.0215,
+    ),
     (
         "gallery.safetensors",
         "identify PLAYER --last 20 --among gallery.safetensors",

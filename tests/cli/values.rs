@@ -61,7 +61,7 @@ fn eval_scores_alike_from_an_analysis_a_live_engine_and_its_cache() {
 
 #[test]
 #[ignore = "needs Stockfish"]
-fn a_missing_or_failing_engine_is_an_error_and_never_a_plain_prediction() {
+fn a_missing_or_failing_engine_is_always_reported() {
     let workspace = with_player();
     for command in ["predict --fen startpos", "eval clean.pgn", "uci"] {
         workspace.assert_fails(&format!("{command} --as me --engine ./none"), "apt install stockfish");
@@ -69,6 +69,10 @@ fn a_missing_or_failing_engine_is_an_error_and_never_a_plain_prediction() {
         write_engine(&workspace, "exit");
         workspace.assert_fails(&format!("{command} --as me --engine ./engine --depth 3"), "the engine failed");
     }
+    write_engine(&workspace, "[ $n = 1 ] || exit");
+    let replies = uci(&workspace, "--as me --engine ./engine", "go\n");
+    assert!(replies.starts_with("info string error: the engine failed") && !replies.contains("(none)"), "{replies}");
+    workspace.assert_fails("eval clean.pgn --no-engine --engine stockfish", "drop one");
     workspace.assert_fails("predict --fen startpos --depth 3", "add `--engine stockfish`");
 }
 
@@ -90,7 +94,9 @@ fn a_bare_king_is_worth_resigning_and_the_start_against_a_master_is_not() {
         replies.split(" score cp ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap()
     };
     for options in ["", "--engine stockfish"] {
-        assert!(score(options, "position fen 8/8/8/4k3/8/8/8/QR2K3 b - - 0 60") <= -1000);
+        for first_rank in ["QR2K3", "Q3K3", "R3K3"] {
+            assert!(score(options, &format!("position fen 8/8/4k3/8/8/8/8/{first_rank} b - - 0 60")) <= -1000);
+        }
         let outrated = "setoption name UCI_Elo value 900\nsetoption name UCI_Opponent value GM 2900 human A";
         assert!((-350..0).contains(&score(options, outrated)));
     }

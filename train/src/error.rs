@@ -58,6 +58,8 @@ pub enum TrainError {
     Pretrained(PathBuf),
     #[error("{player:?} was fitted with the values of {engine}: {problem}. `--no-engine` goes without")]
     NeedsEngine { player: String, engine: String, problem: Box<ReganError> },
+    #[error("{0:?} has only one game, and a profile learns from some and tests on others; bring 50 or more")]
+    OneGame(String),
     /// What a predictor lacks or what failed it, and the remedy.
     #[error("{0}")]
     Prediction(String),

@@ -23,6 +23,9 @@ pub fn profile(
     mut history: History,
     positions: Option<NonZeroUsize>,
 ) -> Result<(Profile, Embedding), TrainError> {
+    if history.games().count() == 1 {
+        return Err(TrainError::OneGame(history.name().into()));
+    }
     let held_out = (history.positions() / 4).clamp(1, MOST_HELD_OUT);
     let latest = history.clone().split_off_last(held_out);
     Personaliser::hold_out(&mut history, held_out)?;

@@ -13,6 +13,8 @@ const SLOPES: [(Rating, f64); 3] = [(Rating(1000), -3080.0), (Rating(1800), -461
 const INTERCEPT: f64 = 345.0;
 /// How far the line missed people that it was not fitted to.
 const PEOPLES_DEVIATION: f64 = 167.0;
+/// Nobody is rated higher.
+const HIGHEST: f64 = 3500.0;
 /// Beyond this, more turns narrow the range by nothing.
 const MOST_TURNS: usize = 5000;
 
@@ -34,5 +36,6 @@ pub fn estimate(reference: &dyn MoveModel, turns: &[&Turn]) -> Option<Estimate> 
     let rating = worths.iter().sum::<f64>() / count;
     let variance = worths.iter().map(|worth| (worth - rating).powi(2)).sum::<f64>() / (count - 1.0);
     let reach = 2.0 * PEOPLES_DEVIATION.hypot((variance / count).sqrt());
-    Some(Estimate { rating, low: rating - reach, high: rating + reach })
+    let [rating, low, high] = [rating, rating - reach, rating + reach].map(|it| it.clamp(0.0, HIGHEST));
+    Some(Estimate { rating, low, high })
 }

@@ -160,10 +160,12 @@ impl<'a> Engine<'a> {
         let situation = clocks.fill_in(situation, limits, *time_control);
         predictor.check(&situation)?;
         let plain = predictor.predict(&[&situation]).swap_remove(0);
-        let valued = (*has_engine || options.search).then(|| lookahead(&situation, &plain)).transpose()?;
+        let valued = (*has_engine || options.search).then(|| lookahead(&situation, &plain)).transpose();
+        // The network's own move is better than a forfeit.
+        let (failure, valued) = (valued.as_ref().err().map(|problem| error(problem)), valued.unwrap_or_default());
         let corrected = valued.as_ref().map_or(&plain, |(corrected, _)| corrected);
         let prediction = if *has_engine { corrected } else { &plain };
-        let score = score(corrected, valued.as_ref().map(|&(_, value)| value), options.show_wdl);
+        let score = score(line.end(), corrected, valued.as_ref().map(|&(_, value)| value), options.show_wdl);
 
         let allowed = Vec::from_iter(limits.after("searchmoves").filter_map(|word| line.legal_move(word)));
         let is_allowed = |(legal, _): &(_, f64)| allowed.is_empty() || allowed.contains(legal);
@@ -174,7 +176,8 @@ impl<'a> Engine<'a> {
         let others = prediction.moves.iter().copied().filter(is_allowed).filter(|&(legal, _)| legal != chosen);
         let shown = [(chosen, prediction.probability_of(chosen))].into_iter().chain(others);
         let lines = (1..=options.lines).zip(shown).map(|(place, each)| info(place, each, &score));
-        let replies = lines.chain([format!("bestmove {}", UciMove::from_standard(chosen))]).collect();
+        let replies =
+            failure.into_iter().chain(lines).chain([format!("bestmove {}", UciMove::from_standard(chosen))]).collect();
 
         let times =
             options.human_time.then(|| predictor.think_times(&clocks.with_earlier(&situation), &plain, &[chosen]));

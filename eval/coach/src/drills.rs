@@ -27,8 +27,10 @@ impl Drills {
     /// The first line of each chapter.
     pub const EVENT: &str = "[Event \"playlike drills\"]";
 
-    pub(crate) fn of(moves: &[&Reviewed]) -> Self {
-        let chapters = Vec::from_iter(choose(moves).iter().zip(1..).map(|(drill, number)| drill.chapter(number)));
+    pub(crate) fn of(moves: &[&Reviewed], has_engine: bool) -> Self {
+        let caveat = if has_engine { "" } else { " No engine has checked this solution." };
+        let chapters =
+            Vec::from_iter(choose(moves).iter().zip(1..).map(|(drill, number)| drill.chapter(number, caveat)));
         Self { count: chapters.len(), pgn: chapters.concat() }
     }
 }
@@ -71,7 +73,7 @@ impl Drill<'_> {
         reviewed.values.moves.iter().copied().filter(move |&legal| expected_score(reviewed.value_of(legal)) >= floor)
     }
 
-    fn chapter(&self, number: usize) -> String {
+    fn chapter(&self, number: usize, caveat: &str) -> String {
         let Self { reviewed, slip, stronger_risk, .. } = self;
         let (position, side) = (reviewed.position(), reviewed.side().fold_wb("White", "Black"));
         let written = |legal, mark: &str, comment: &str| {
@@ -85,7 +87,7 @@ impl Drill<'_> {
             "{}\n[Site \"{site}\"]\n[Date \"????.??.??\"]\n[Round \"-\"]\n[White \"?\"]\n[Black \"?\"]\n\
              [Result \"*\"]\n[ChapterName \"Drill {number}: {side} to move\"]\n[Orientation \"{}\"]\n\
              [SetUp \"1\"]\n[FEN \"{}\"]\n\n\
-             {{ {side} to move. Players {MUCH_STRONGER} points stronger avoid a mistake {:.0}% of the time. }}\n\
+             {{ {side} to move. Players {MUCH_STRONGER} points stronger avoid a mistake {:.0}% of the time.{caveat} }}\n\
              {}\n{}({})\n*\n\n",
             Drills::EVENT,
             reviewed.side(),

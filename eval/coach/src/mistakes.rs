@@ -56,10 +56,11 @@ impl Mistakes {
         let recurring = by_kind.iter().filter(|(_, rate)| rate.games >= FEWEST_GAMES);
         let mut all = Vec::from_iter(recurring.map(|(&kind, &rate)| Mistake::of(kind, rate, moves)));
         // By cost alone, everyone's list would begin with misplaced pieces, from which there is least to learn.
-        let rank = |&Mistake { kind, rate, cost, excess_cost, .. }: &Mistake| match rate.above_peers || rate.above_stronger {
-            true => (2 + u8::from(rate.above_peers), excess_cost),
-            false => (kind.is_tactical().into(), cost),
-        };
+        let rank =
+            |&Mistake { kind, rate, cost, excess_cost, .. }: &Mistake| match rate.above_peers || rate.above_stronger {
+                true => (2 + u8::from(rate.above_peers), excess_cost),
+                false => (kind.is_tactical().into(), cost),
+            };
         all.sort_by(|a, b| rank(b).partial_cmp(&rank(a)).expect("costs are finite"));
         let (own, usual) = all.into_iter().take(KINDS_SHOWN).partition(|each| each.rate.above_peers);
         Self { own, usual }

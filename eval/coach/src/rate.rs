@@ -48,7 +48,16 @@ impl Rate {
         let (peers_rate, above_peers) = against(|it| it.peers, MODEL_ERROR, SURPRISING_Z);
         let (stronger_rate, above_stronger) = against(|it| it.stronger, 1.0, EXPECTED_Z);
         let rate = count as f64 / moves.len() as f64;
-        Self { moves: moves.len(), count, games: with_one, rate, peers_rate, stronger_rate, above_peers, above_stronger }
+        Self {
+            moves: moves.len(),
+            count,
+            games: with_one,
+            rate,
+            peers_rate,
+            stronger_rate,
+            above_peers,
+            above_stronger,
+        }
     }
 }
 

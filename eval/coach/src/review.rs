@@ -48,13 +48,13 @@ impl Review {
         Self {
             games: games.len(),
             rating: Rating::mean(ratings.sum(), moves.len() as u64),
+            drills: Drills::of(&moves, engine.is_some()),
             engine,
             repertoire: Repertoire::of(player, &games),
             mistakes: Mistakes::of(&moves, &errors.by_kind),
             errors,
             time: TimeUse::of(&moves),
             strength,
-            drills: Drills::of(&moves),
         }
     }
 }

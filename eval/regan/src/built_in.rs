@@ -12,7 +12,7 @@ const BUILT_IN: [BuiltIn; 2] = [
 
 /// How far an IPR moves, in rating points, when the calibration is another version's. `docs/regan-results.md` has
 /// the measurements. Before 15.1, Stockfish's centipawns were on another scale.
-const OTHER_VERSION: f64 = 300.0;
+const OTHER_VERSION: f64 = 200.0;
 const OTHER_SCALE: f64 = 600.0;
 
 /// From an `id name`. A development build has a date in place of a number, and counts as the latest.

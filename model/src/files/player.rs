@@ -16,6 +16,8 @@ const FORMAT: Format = Format { name: "playlike-player", version: 2 };
 const EMBEDDING: &str = "embedding";
 const MEMORY: &str = "memory";
 const HISTORY: &str = "history";
+/// The most that `--depth` takes.
+const DEEPEST: u8 = 64;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct FittedPlayer {
@@ -115,6 +117,10 @@ impl FittedPlayer {
         if about.model != given {
             let needed = about.model_path.map_or(String::new(), |path| format!("{path}, with "));
             return Err(ModelError::OtherModel { path: path.into(), needed, fitted_to: about.model, given });
+        }
+        let is_sane = |fit: &EngineFit| fit.weights.is_sane() && fit.depth.get() <= DEEPEST;
+        if !about.search.iter().all(ValueWeights::is_sane) || !about.engine.iter().all(is_sane) {
+            return Err(FORMAT.unreadable(path, "its weights of values, or their depth, are out of range").into());
         }
         let embedding =
             tensors.remove(EMBEDDING).filter(|array| array.shape == [model.rating_embedding(about.rating).0.len()]);

@@ -12,6 +12,7 @@ use playlike_regan::{Judge, ReganError, Valuer};
 use playlike_train::config::Assignment;
 use playlike_train::engine_choice::{engine_for, suits};
 
+const TIMEOUT_IN_PLAY: u32 = 5;
 const LIMITS_ALONE: &str = "--depth and --timeout are an engine's, and none is in use; add `--engine stockfish`";
 
 #[derive(Args)]
@@ -23,9 +24,11 @@ pub struct EngineOptions {
     /// How deep to search [default: the analysis's or the player file's own, or 6]
     #[arg(long, value_name = "D", value_parser = value_parser!(u8).range(1..=DEEPEST as i64))]
     depth: Option<u8>,
-    /// Seconds for one position, after which the engine counts as hung [default: 600]
+    /// Seconds for one position, after which the engine counts as hung [default: 600, or 5 in `uci`]
     #[arg(long, value_name = "S", value_parser = value_parser!(u32).range(1..))]
     timeout: Option<u32>,
+    #[arg(skip)]
+    is_in_play: bool,
 }
 
 impl EngineOptions {
@@ -36,8 +39,17 @@ impl EngineOptions {
         Ok(engine)
     }
 
-    pub fn naming(&self, engine: Option<PathBuf>) -> Self {
-        Self { engine, ..*self }
+    /// For a game, in which a clock runs.
+    pub fn in_play(&self, engine: Option<PathBuf>) -> Self {
+        Self { engine, is_in_play: true, ..*self }
+    }
+
+    pub fn require_unused(&self) -> Result<()> {
+        ensure!(
+            self.engine.is_none() && !self.has_limits(),
+            "--no-engine leaves --engine, --depth and --timeout no use; drop one"
+        );
+        Ok(())
     }
 
     fn has_limits(&self) -> bool {
@@ -45,7 +57,8 @@ impl EngineOptions {
     }
 
     pub fn wishes(&self) -> Wishes {
-        let timeout = Duration::from_secs(self.timeout.unwrap_or(Engine::TIMEOUT_SECONDS).into());
+        let usual = if self.is_in_play { TIMEOUT_IN_PLAY } else { Engine::TIMEOUT_SECONDS };
+        let timeout = Duration::from_secs(self.timeout.unwrap_or(usual).into());
         let engine = Engine { program: self.engine.clone(), timeout };
         Wishes { engine, depth: self.depth.map(usize::from), ..Wishes::default() }
     }
@@ -98,6 +111,11 @@ impl JudgeOptions {
             .map(Some)
     }
 
+    /// Fails if an engine is described although nothing is judged.
+    pub fn require_engine_unused(&self) -> Result<()> {
+        if self.analysis.is_some() { Ok(()) } else { self.engine.require_unused() }
+    }
+
     /// The engine for `player`'s predictions. Beside `--analysis`, `--engine` alone names only the judge's.
     pub fn engine_for<'a>(
         &self,
@@ -105,7 +123,14 @@ impl JudgeOptions {
         judge: Option<&'a Judge>,
     ) -> Result<Option<Box<dyn Valuer + 'a>>> {
         Ok(match (player.and_then(|player| player.engine.as_ref()), judge) {
-            (None, Some(_)) => None,
+            (None, Some(_)) => {
+                if self.engine.engine.is_some() {
+                    tracing::info!(
+                        "note: beside --analysis, --engine only judges; `adapt --engine` makes a player predict with it"
+                    );
+                }
+                None
+            }
             (Some(fit), Some(judge)) if suits(fit, &judge.analysis_settings()) => Some(Box::new(judge)),
             _ => self.engine.start_for(player)?.map(|engine| Box::new(engine.cached()) as _),
         })
@@ -113,7 +138,7 @@ impl JudgeOptions {
 
     /// As the keys of a config.
     pub fn assignments(&self) -> Vec<Assignment> {
-        let Self { analysis, calibration, engine: EngineOptions { engine, depth, timeout } } = self;
+        let Self { analysis, calibration, engine: EngineOptions { engine, depth, timeout, .. } } = self;
         let path = |key, path: &Option<PathBuf>| Some(Assignment::new(key, &*path.as_ref()?.to_string_lossy()));
         let paths =
             [path("regan.analysis", analysis), path("regan.calibration", calibration), path("regan.engine", engine)];

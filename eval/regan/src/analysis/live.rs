@@ -30,7 +30,14 @@ impl LiveEngine {
 
     /// Keeps its values for later commands.
     pub fn cached(self) -> Self {
-        Self { cache: ValueCache::open(&self.settings.to_string()), ..self }
+        // A script may set options, and keep its engine's name.
+        let file = self
+            .engine
+            .program
+            .as_ref()
+            .and_then(|path| Some((path.canonicalize().ok()?, path.metadata().ok()?.modified().ok())));
+        let file = file.map(|file| format!("{file:?}")).unwrap_or_default();
+        Self { cache: ValueCache::open(&format!("{}{file}", self.settings)), ..self }
     }
 
     pub fn settings(&self) -> &Settings {

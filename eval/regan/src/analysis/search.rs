@@ -14,7 +14,7 @@ pub struct BuiltInSearch(ValueCache);
 impl BuiltInSearch {
     /// Keeps its values for later commands.
     pub fn cached() -> Self {
-        Self(ValueCache::open("the built-in search"))
+        Self(ValueCache::open(concat!("the built-in search of ", env!("CARGO_PKG_VERSION"))))
     }
 }
 

@@ -1,5 +1,7 @@
 //! The costliest kinds of mistake, each with boards.
 
+use std::ops::RangeInclusive;
+
 use maud::{Markup, html};
 use playlike_coach::{Example, MISTAKE, Mistake, Review, STRONGER};
 
@@ -9,12 +11,17 @@ use crate::metric::{counted, fixed};
 use crate::page::absent;
 use crate::table::name;
 
+const RATINGS_TOLD_APART: RangeInclusive<u16> = 800..=2600;
+
 pub fn body(Review { mistakes, rating, .. }: &Review) -> Markup {
     html! {
         p {
             "A mistake gives away " (percent(MISTAKE)) " of a point or more: about a pawn, in a level position. Each rate is set beside "
             "what a model expects, in the same positions, of peers rated " (rating.0) " and of players rated " (rating.0 + STRONGER) ". "
             "Evaluations are from White's side."
+        }
+        @if !RATINGS_TOLD_APART.contains(&rating.0) {
+            p.warning { "The model hardly tells players of this rating from stronger ones, so their rates say little here, and so do the drills' odds." }
         }
         @if mistakes.own.is_empty() && !mistakes.usual.is_empty() {
             p { strong { "None of these is shown to be more common than at this rating. " } "They are where the points go." }

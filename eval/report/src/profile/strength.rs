@@ -7,9 +7,14 @@ use playlike_regan::Performance;
 use crate::metric::{counted, fixed};
 use crate::page::absent;
 
-pub fn in_a_sentence(Performance { whole, .. }: &Performance) -> String {
+pub fn in_a_sentence(Performance { whole, extrapolated, .. }: &Performance) -> String {
     let [ipr, low, high] = [whole.ipr, whole.low_adjusted, whole.high_adjusted].map(|rating| fixed(rating, 0));
-    format!("Their moves have an Intrinsic Performance Rating of {ipr}, with a range from {low} to {high}.")
+    let caveat = if *extrapolated {
+        " That is beyond the ratings that it was calibrated on, and so only a rough guide."
+    } else {
+        ""
+    };
+    format!("Their moves have an Intrinsic Performance Rating of {ipr}, with a range from {low} to {high}.{caveat}")
 }
 
 pub fn body(strength: &Result<Strength, String>) -> Markup {
@@ -18,7 +23,7 @@ pub fn body(strength: &Result<Strength, String>) -> Markup {
         Ok(Strength { performance, estimate }) => html! {
             @if let Some(warning) = performance.too_few_games() { p.warning { (warning) } }
             p {
-                strong { (in_a_sentence(performance)) } " That is the Lichess blitz rating of people whose moves lose as much, "
+                strong { (in_a_sentence(performance)) } " It is the Lichess blitz rating of people whose moves lose as much, "
                 "by Kenneth Regan's method. It counts " (counted(performance.whole.turns, "move")) " after the opening, in undecided "
                 "positions, and ignores results. It is no evidence of anyone's honesty."
             }

@@ -41,13 +41,13 @@ pub fn body(review: &Review) -> Markup {
                 }
             }
             @for (groups, before, after) in [(&standing_out[0], "in the ", ""), (&standing_out[1], "with ", " left")] {
-                @if !groups.is_empty() { li { "They err more than their peers " (before) (groups.join(", and ")) (after) "." } }
+                @if !groups.is_empty() { li { "They err more than their peers " (before) (groups.join(&format!("{after} and {before}"))) (after) "." } }
             }
             (opening("White", &repertoire.white)) (opening("Black", &repertoire.black))
             @if let Some(time) = time {
                 li { "They get into time trouble in " (percent(time.games_in_time_trouble as f64 / time.games as f64)) " of their games." }
             }
-            @if let Ok(strength) = strength {
+            @if let Some(strength) = strength.as_ref().ok().filter(|it| it.performance.too_few_games().is_none()) {
                 li { (super::strength::in_a_sentence(&strength.performance)) }
             }
         }

@@ -1,7 +1,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
 use indicatif::HumanCount;
 use playlike_chess::Predictor;
@@ -52,6 +52,8 @@ impl Eval {
         }
         let is_regan =
             self.playing.model.model.as_ref().is_some_and(|name| name.as_os_str().eq_ignore_ascii_case("regan"));
+        ensure!(!is_regan || !self.values.drawn, "--drawn is for the networks that `uci` plays with; drop it");
+        self.values.no_engine.then(|| self.judge.require_engine_unused()).transpose()?;
         let policy = (!is_regan).then(|| self.playing.load()).transpose()?;
         let judge = self.judge.open(is_regan, progress)?;
         let player = policy.as_ref().and_then(PlayerPolicy::about);

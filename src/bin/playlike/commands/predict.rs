@@ -87,6 +87,7 @@ impl Predict {
     }
 
     fn load(&self) -> Result<Loaded> {
+        self.values.no_engine.then(|| self.engine.require_unused()).transpose()?;
         let policy = self.playing.load()?;
         let valuer = self.values.valuer(|| Ok(self.engine.start_for(policy.about())?.map(|it| Box::new(it) as _)))?;
         Ok((policy, valuer))

@@ -16,6 +16,9 @@ use super::Output;
 use crate::analysis::EngineOptions;
 use crate::playing::PlayingOptions;
 
+/// As the value of the option `Engine`.
+const NO_ENGINE: &str = "none";
+
 #[derive(Args)]
 pub struct Uci {
     #[command(flatten)]
@@ -23,7 +26,7 @@ pub struct Uci {
     #[command(flatten)]
     engine: EngineOptions,
     /// Play without an engine, although the player file was fitted with one
-    #[arg(long, conflicts_with = "engine", help_heading = "Analysis")]
+    #[arg(long, conflicts_with_all = ["engine", "depth", "timeout"], help_heading = "Analysis")]
     no_engine: bool,
 }
 
@@ -38,8 +41,8 @@ impl Uci {
             let policy =
                 PlayerPolicy::new(models::load(&models::name_for(given, player)?, options.timing(), &device)?, player)?;
             let (name, rating) = (policy.player.as_ref().map(|player| player.about.name.clone()), policy.rating());
-            let wishes = self.engine.naming(engine.as_deref().map(Into::into));
-            let engine = if self.no_engine { None } else { wishes.start_for(policy.about())? };
+            let wishes = self.engine.in_play(engine.as_deref().map(Into::into));
+            let engine = if engine.as_deref() == Some(NO_ENGINE) { None } else { wishes.start_for(policy.about())? };
             let has_engine = engine.is_some();
             let valuer: Box<dyn Valuer> = engine.map_or(Box::new(BuiltInSearch::default()), |engine| Box::new(engine));
             let lookahead = lookahead(reweighting(policy.about(), valuer.source()), valuer);
@@ -52,6 +55,7 @@ impl Uci {
         let text = |path: &Path| path.to_string_lossy().into_owned();
         let (player, engine) =
             (player_file.as_deref().map(text), self.engine.wishes().engine.program.as_deref().map(text));
+        let engine = engine.or(self.no_engine.then(|| NO_ENGINE.into()));
         let files = Files { model: text(&options.name_for(None)?), player, engine };
         let persona = load(&files)?;
         let reload = |files: &Files| load(files).map_err(|error| format!("{error:#}"));
