@@ -63,7 +63,9 @@ def start(given: argparse.Namespace, clone: Clone | None, seed: int) -> chess.en
     """With no clone, the population."""
     command = [given.playlike, "uci", "--threads=1", "--device=cpu", f"--model={given.model}"]
     command += [f"--as={clone.path}"] if clone else []
-    engine = chess.engine.SimpleEngine.popen_uci(command + engine_options(given), timeout=120, stderr=subprocess.DEVNULL)
+    engine = chess.engine.SimpleEngine.popen_uci(
+        command + engine_options(given), timeout=120, stderr=subprocess.DEVNULL
+    )
     engine.configure({"Seed": seed, "Search": not given.no_search})
     return engine
 

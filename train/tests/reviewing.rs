@@ -4,15 +4,16 @@ use std::num::NonZeroUsize;
 
 use playlike_chess::shakmaty::{ByColor, Move, Position};
 use playlike_chess::tactics::{after, booty, exchange};
-use playlike_chess::{Conditions, GameId, Predictor, Rating, Site, Situation};
+use playlike_chess::{Conditions, GameId, Rating, Site, Situation};
 use playlike_coach::Kind;
 use playlike_core::progress::Silent;
 use playlike_core::seed::Seed;
 use playlike_data::{Game, History, PlayedAt, Selection};
 use playlike_model::MoveModel;
 use playlike_regan::analysis::BuiltInSearch;
+use playlike_regan::policy::Reweighting;
+use playlike_regan::{Source, Valuer};
 use playlike_train::models;
-use playlike_train::playing::predictor_with;
 use playlike_train::review::Reviewer;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
@@ -25,18 +26,21 @@ const RATING: Rating = Rating(1500);
 type Fault = fn(&Situation, Move) -> Option<Move>;
 
 fn simulate(model: &dyn MoveModel, fault: Fault, share: f64) -> History {
-    let search = BuiltInSearch::default();
-    let (mut rng, policy) = (Seed(1).rng(), predictor_with(model, None, Some(&search)));
+    let (mut rng, anyone) = (Seed(1).rng(), Reweighting::by_rating(Source::Search));
     let situation = |moves: &[Move]| Situation {
         conditions: Conditions { site: Some(Site::Lichess), ..Conditions::default() },
         ..Situation::after(Default::default(), moves, RATING, RATING)
     };
     let mut lines = vec![Vec::new(); GAMES];
     for ply in 0..PLIES {
-        let situations = Vec::from_iter(lines.iter().map(|moves| situation(moves)));
-        let predictions = policy.predict(&Vec::from_iter(&situations));
-        for ((moves, situation), prediction) in lines.iter_mut().zip(&situations).zip(predictions) {
-            let Ok(&(drawn, _)) = prediction.moves.choose_weighted(&mut rng, |&(_, share)| share) else { continue };
+        let playing = lines.iter_mut().map(|moves| (situation(moves), moves));
+        let (situations, playing): (Vec<_>, Vec<_>) = playing.filter(|(each, _)| !each.position.is_game_over()).unzip();
+        let situations = Vec::from_iter(&situations);
+        let values = BuiltInSearch::default().value(&situations, &Silent).unwrap();
+        let predictions = model.predict_as(None, &situations).into_iter().zip(values);
+        for ((moves, situation), (plain, values)) in playing.into_iter().zip(situations).zip(predictions) {
+            let prediction = anyone.apply_as_fitted(situation, &plain, &values);
+            let &(drawn, _) = prediction.moves.choose_weighted(&mut rng, |&(_, share)| share).unwrap();
             let instead = fault(situation, drawn).filter(|_| ply % 2 == 0 && rng.random_bool(share));
             moves.push(instead.unwrap_or(drawn));
         }

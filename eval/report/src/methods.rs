@@ -115,7 +115,7 @@ fn meaning(method: Method) -> &'static str {
         PrototypeUnfrozen => "As prototype, with the shared weights fitted too.",
         OtherPlayer => "The fitted embedding of the nearest-rated other test player. What it gains is not personal.",
         OtherPlayerMemory => "That player's embedding, memory and pace. What they gain is not personal.",
-        Search => "As prototype-prior-memory, with the built-in search's values, weighted as suits the player.",
+        Search => "As prototype-prior-memory, with the built-in search's values, and sharpened for play.",
         EngineRating => "As prototype-prior-memory, with an engine's values, weighted as suits the rating.",
         Engine => "As prototype-prior-memory, with an engine's values, weighted as suits the player.",
     }

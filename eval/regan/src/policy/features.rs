@@ -16,10 +16,13 @@ pub fn expected_score(centipawns: i16) -> f64 {
     1.0 / (1.0 + (-0.003_682 * f64::from(centipawns)).exp())
 }
 
+pub(super) fn is_opening(situation: &Situation) -> bool {
+    situation.past.is_whole_game() && situation.ply() < Decision::FIRST_PLIES
+}
+
 /// For each of `values`' moves. The first feature is the move's log-probability.
 pub fn features(situation: &Situation, prediction: &Prediction, values: &MoveValues) -> Vec<Features> {
     let (best, decided) = (values.best(), Exclusions::default().decided as i16);
-    let is_opening = situation.past.is_whole_game() && situation.ply() < Decision::FIRST_PLIES;
     let is_hurried = situation.clock.is_some_and(|clock| clock <= Clock::TIME_TROUBLE);
     let moves_to_mate =
         |value| f64::from(Values::mate(value).filter(|&it| it > 0).unwrap_or(SLOWEST_MATE).min(SLOWEST_MATE));
@@ -41,7 +44,7 @@ pub fn features(situation: &Situation, prediction: &Prediction, values: &MoveVal
             (moves_to_mate(value) / moves_to_mate(best)).ln(),
             // A network sees too few past moves to know of a repetition, which the side that leads avoids.
             only_if(repeats, 2.0 * expected_score(best) - 1.0),
-            only_if(is_opening, delta.sqrt()),
+            only_if(is_opening(situation), delta.sqrt()),
             only_if(is_hurried, delta.sqrt()),
         ])
     };

@@ -14,9 +14,10 @@ use playlike_chess::{Decision, Prediction, Rating, Situation, ValueWeights};
 use playlike_core::progress::Progress;
 use rayon::prelude::*;
 
+use self::features::is_opening;
 pub use self::features::{Features, expected_score, features};
 use self::fit::Choice;
-use self::prior::Prior;
+use self::prior::{Prior, sharpness};
 pub use self::reweighted::Reweighted;
 use crate::{MoveValues, ReganError, Source, Valuer};
 
@@ -85,10 +86,22 @@ impl Reweighting {
         Ok(())
     }
 
+    /// What a move is drawn by. The first plies are not sharpened, so that openings keep their proportions.
     pub fn apply(&self, situation: &Situation, prediction: &Prediction, values: &MoveValues) -> Prediction {
+        let is_sharpened = self.source == Source::Search && !is_opening(situation);
+        self.raised_to(if is_sharpened { sharpness(situation.rating) } else { 1.0 }, situation, prediction, values)
+    }
+
+    /// The likeliest probabilities, which match people's errors as this source sees them.
+    pub fn apply_as_fitted(&self, situation: &Situation, prediction: &Prediction, values: &MoveValues) -> Prediction {
+        self.raised_to(1.0, situation, prediction, values)
+    }
+
+    fn raised_to(&self, power: f64, situation: &Situation, prediction: &Prediction, values: &MoveValues) -> Prediction {
         let prior = Prior::of(self.source);
         let weights = Features::from(self.at(situation.rating).0);
-        let logits = features(situation, prediction, values).into_iter().map(|own| own[0] + own.dot(&weights));
+        let logits =
+            features(situation, prediction, values).into_iter().map(|own| power * (own[0] + own.dot(&weights)));
         let score = prior.score(prediction.score, values.best());
         // A draw gets rarer as the game is decided.
         let openness = |score: f64| (score * (1.0 - score)).max(1e-6);
