@@ -11,6 +11,8 @@ import chess.engine
 
 HELD_OUT = 4096
 LONGEST_GAME = 400
+# lichess-bot's default.
+RESIGN_SCORE, RESIGN_MOVES = chess.engine.Cp(-1000), 3
 # No clocks, as in most of the people's games. playlike ignores the rest.
 UNTIMED = chess.engine.Limit(nodes=1)
 
@@ -78,8 +80,16 @@ def white_score(board: chess.Board) -> float | None:
     return 0.5 if is_claimed or board.is_game_over() or board.ply() >= LONGEST_GAME else None
 
 
-def play_out(board: chess.Board, engines: dict[chess.Color, chess.engine.SimpleEngine]) -> float:
-    game = object()
+def play_out(
+    board: chess.Board, engines: dict[chess.Color, chess.engine.SimpleEngine]
+) -> tuple[float, float]:
+    """White's score, and what it would have been if both sides resigned as lichess-bot can."""
+    game, lost_for, by_resigning = object(), dict.fromkeys(chess.COLORS, 0), None
     while (score := white_score(board)) is None:
-        board.push(engines[board.turn].play(board, UNTIMED, game=game).move)
-    return score
+        mover = board.turn
+        reply = engines[mover].play(board, UNTIMED, game=game, info=chess.engine.INFO_SCORE)
+        lost_for[mover] = lost_for[mover] + 1 if reply.info["score"].relative <= RESIGN_SCORE else 0
+        if by_resigning is None and lost_for[mover] >= RESIGN_MOVES:
+            by_resigning = float(mover == chess.BLACK)
+        board.push(reply.move)
+    return score, score if by_resigning is None else by_resigning

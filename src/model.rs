@@ -142,7 +142,7 @@ impl Model {
         let rating = player.map_or(Rating::TYPICAL, |player| player.about.rating);
         let situations = Vec::from_iter(positions.iter().map(|position| position.situation(rating)));
         let engine = self.engine_for(player.map(|player| &player.about)).map_err(Error::new)?;
-        let predictor = predictor_with(&*model, player, engine.as_ref().map(|engine| engine as _));
+        let predictor = predictor_with(&*model, player, engine.as_ref().map(|engine| engine as _), false);
         check(&predictor, situations.iter()).map_err(Error::new)?;
         let predictions = predictor.predict(&Vec::from_iter(&situations));
         predictor.verify().map_err(Error::new)?;

@@ -101,3 +101,13 @@ fn a_bare_king_is_worth_resigning_and_the_start_against_a_master_is_not() {
         assert!((-350..0).contains(&score(options, outrated)));
     }
 }
+
+#[test]
+fn in_play_a_won_game_is_seldom_thrown_away_by_a_stalemate() {
+    let chance = |options: &str| {
+        let found =
+            Workspace::new().json(&format!("predict --rating 900 --fen 7k/8/5K2/8/8/8/8/6Q1~w~-~-~0~60 {options}"));
+        number(&found["moves"].as_array().unwrap().iter().find(|each| each["san"] == "Qg6").unwrap()["probability"])
+    };
+    assert!(chance("--drawn") < chance("") / 20.0);
+}

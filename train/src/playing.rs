@@ -27,9 +27,13 @@ pub fn predictor_with<'a>(
     model: &'a dyn MoveModel,
     player: Option<&'a FittedPlayer>,
     valuer: Option<&'a dyn Valuer>,
+    is_in_play: bool,
 ) -> impl Predictor + 'a {
-    let about = player.map(|player| &player.about);
-    Reweighted::new(predictor(model, player), valuer.map(|valuer| (valuer, reweighting(about, valuer.source()))))
+    let with_weights = |valuer: &'a dyn Valuer| {
+        let fitted = reweighting(player.map(|player| &player.about), valuer.source());
+        (valuer, if is_in_play { fitted.in_play() } else { fitted })
+    };
+    Reweighted::new(predictor(model, player), valuer.map(with_weights))
 }
 
 /// The player's own if their file has one for this source, and else that of anyone with their rating.
@@ -39,7 +43,7 @@ pub fn reweighting(player: Option<&PlayerFile>, source: Source) -> Reweighting {
             Source::Engine => player.engine.as_ref()?.weights,
             Source::Search => player.search?,
         };
-        Some(Reweighting { source, weights, rating: player.rating })
+        Some(Reweighting::new(source, weights, player.rating))
     };
     player.and_then(own).unwrap_or_else(|| Reweighting::by_rating(source))
 }

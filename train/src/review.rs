@@ -62,7 +62,7 @@ impl Reviewer<'_> {
         let corrected = |by: Reweighting, situations: &[&Situation], plain: Vec<Prediction>| -> Vec<Prediction> {
             (situations, plain, &values)
                 .into_par_iter()
-                .map(|(each, plain, values)| by.apply_as_fitted(each, &plain, values))
+                .map(|(each, plain, values)| by.apply(each, &plain, values))
                 .collect()
         };
         let [peers, stronger, much_stronger] = [0, STRONGER, MUCH_STRONGER].map(|points| {

@@ -39,7 +39,7 @@ fn simulate(model: &dyn MoveModel, fault: Fault, share: f64) -> History {
         let values = BuiltInSearch::default().value(&situations, &Silent).unwrap();
         let predictions = model.predict_as(None, &situations).into_iter().zip(values);
         for ((moves, situation), (plain, values)) in playing.into_iter().zip(situations).zip(predictions) {
-            let prediction = anyone.apply_as_fitted(situation, &plain, &values);
+            let prediction = anyone.apply(situation, &plain, &values);
             let &(drawn, _) = prediction.moves.choose_weighted(&mut rng, |&(_, share)| share).unwrap();
             let instead = fault(situation, drawn).filter(|_| ply % 2 == 0 && rng.random_bool(share));
             moves.push(instead.unwrap_or(drawn));

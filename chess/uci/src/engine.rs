@@ -163,13 +163,13 @@ impl<'a> Engine<'a> {
         let valued = (*has_engine || options.search).then(|| lookahead(&situation, &plain)).transpose();
         // The network's own move is better than a forfeit.
         let (failure, valued) = (valued.as_ref().err().map(|problem| error(problem)), valued.unwrap_or_default());
-        let corrected = valued.as_ref().map_or(&plain, |(corrected, _)| corrected);
+        let corrected = valued.as_ref().map_or(&plain, |valued| &valued.corrected);
         let prediction = if *has_engine { corrected } else { &plain };
-        let score = score(line.end(), corrected, valued.as_ref().map(|&(_, value)| value), options.show_wdl);
+        let score = score(line.end(), corrected, valued.as_ref().map(|valued| valued.best), options.show_wdl);
 
         let allowed = Vec::from_iter(limits.after("searchmoves").filter_map(|word| line.legal_move(word)));
         let is_allowed = |(legal, _): &(_, f64)| allowed.is_empty() || allowed.contains(legal);
-        let drawn_from = if options.temperature == 0.0 { prediction } else { corrected };
+        let drawn_from = valued.as_ref().filter(|_| options.temperature > 0.0).map_or(prediction, |it| &it.in_play);
         let candidates = Vec::from_iter(drawn_from.moves.iter().copied().filter(is_allowed));
         let chosen = choose(&candidates, options.temperature, &mut options.rng);
         // Some programs play the first line, whatever `bestmove` says.

@@ -32,8 +32,16 @@ pub struct Files {
     pub engine: Option<String>,
 }
 
-/// A prediction that the values of the moves have corrected, and the best value in centipawns.
-pub type Valued = (Prediction, i16);
+/// What the values of the moves make of a prediction.
+pub struct Valued {
+    /// The likeliest probabilities.
+    pub corrected: Prediction,
+    /// Those that a move is drawn by.
+    pub in_play: Prediction,
+    /// In centipawns.
+    pub best: i16,
+}
+
 pub type Lookahead = Box<dyn Fn(&Situation, &Prediction) -> Result<Valued, String>>;
 
 pub struct Persona {

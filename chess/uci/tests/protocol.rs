@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use playlike_chess::shakmaty::uci::UciMove;
 use playlike_chess::shakmaty::{Move, Position};
 use playlike_chess::{Prediction, Predictor, Rating, Situation, ThinkTime};
-use playlike_uci::{Files, Lookahead, Persona, serve};
+use playlike_uci::{Files, Lookahead, Persona, Valued, serve};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
@@ -41,7 +41,8 @@ fn lookahead(engine: Option<i16>) -> Lookahead {
     Box::new(move |_, plain| {
         let is_refuted = |legal| engine.is_some() && UciMove::from_standard(legal).to_string() == "e2e4";
         let logits = plain.moves.iter().map(|&(legal, p)| (legal, if is_refuted(legal) { -50.0 } else { p.ln() }));
-        Ok((Prediction::from_logits(logits.collect(), plain.score), engine.unwrap_or(0)))
+        let in_play = Prediction::from_logits(logits.collect(), plain.score);
+        Ok(Valued { corrected: plain.clone(), in_play, best: engine.unwrap_or(0) })
     })
 }
 

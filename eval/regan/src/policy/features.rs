@@ -8,6 +8,9 @@ use crate::{Exclusions, MoveValues, Values};
 
 pub type Features = SVector<f64, { ValueWeights::COUNT }>;
 
+/// The place of one of them.
+pub(super) const POINTS_LOST: usize = 5;
+
 /// A move that does not mate counts as a mate in so many.
 const SLOWEST_MATE: i16 = 10;
 

@@ -14,12 +14,16 @@ use playlike_chess::{Decision, Prediction, Rating, Situation, ValueWeights};
 use playlike_core::progress::Progress;
 use rayon::prelude::*;
 
-use self::features::is_opening;
 pub use self::features::{Features, expected_score, features};
+use self::features::{POINTS_LOST, is_opening};
 use self::fit::Choice;
 use self::prior::{Prior, sharpness};
 pub use self::reweighted::Reweighted;
-use crate::{MoveValues, ReganError, Source, Valuer};
+use crate::{Exclusions, MoveValues, ReganError, Source, Valuer};
+
+/// The extra weight in play, in a won position, on the points that a move gives away. A clone that only matches
+/// its person's errors there wins less often than they do. `benchmarks/conversion` measures it.
+const CARE_WHEN_WON: f64 = 3.0;
 
 /// Someone's weights, at the rating that they had. At another rating the weights move as the population's do.
 #[derive(Clone, Copy, Debug)]
@@ -27,12 +31,22 @@ pub struct Reweighting {
     pub source: Source,
     pub weights: ValueWeights,
     pub rating: Rating,
+    /// Whether it gives what a clone draws its moves by, and not the likeliest probabilities.
+    is_in_play: bool,
 }
 
 impl Reweighting {
+    pub fn new(source: Source, weights: ValueWeights, rating: Rating) -> Self {
+        Self { source, weights, rating, is_in_play: false }
+    }
+
     /// That of anyone with each situation's rating.
     pub fn by_rating(source: Source) -> Self {
-        Self { source, weights: ValueWeights(Prior::of(source).at(Rating::TYPICAL).into()), rating: Rating::TYPICAL }
+        Self::new(source, ValueWeights(Prior::of(source).at(Rating::TYPICAL).into()), Rating::TYPICAL)
+    }
+
+    pub fn in_play(self) -> Self {
+        Self { is_in_play: true, ..self }
     }
 
     /// `predictions` must come from a model that has not memorised `decisions`, or it would seem never to err.
@@ -60,7 +74,7 @@ impl Reweighting {
         };
         let choices: Vec<_> = decisions.par_iter().zip(predictions).zip(values).map(choice).collect();
         let weights = prior.at(rating) + fit::offset(&choices, &prior.precision());
-        Self { source, weights: ValueWeights(weights.into()), rating }
+        Self::new(source, ValueWeights(weights.into()), rating)
     }
 
     pub fn at(&self, rating: Rating) -> ValueWeights {
@@ -86,22 +100,15 @@ impl Reweighting {
         Ok(())
     }
 
-    /// What a move is drawn by. The first plies are not sharpened, so that openings keep their proportions.
     pub fn apply(&self, situation: &Situation, prediction: &Prediction, values: &MoveValues) -> Prediction {
-        let is_sharpened = self.source == Source::Search && !is_opening(situation);
-        self.raised_to(if is_sharpened { sharpness(situation.rating) } else { 1.0 }, situation, prediction, values)
-    }
-
-    /// The likeliest probabilities, which match people's errors as this source sees them.
-    pub fn apply_as_fitted(&self, situation: &Situation, prediction: &Prediction, values: &MoveValues) -> Prediction {
-        self.raised_to(1.0, situation, prediction, values)
-    }
-
-    fn raised_to(&self, power: f64, situation: &Situation, prediction: &Prediction, values: &MoveValues) -> Prediction {
-        let prior = Prior::of(self.source);
-        let weights = Features::from(self.at(situation.rating).0);
-        let logits =
-            features(situation, prediction, values).into_iter().map(|own| power * (own[0] + own.dot(&weights)));
+        let (prior, weights) = (Prior::of(self.source), Features::from(self.at(situation.rating).0));
+        // The first plies are left alone, so that openings keep their proportions.
+        let is_sharpened = self.is_in_play && self.source == Source::Search && !is_opening(situation);
+        let power = if is_sharpened { sharpness(situation.rating) } else { 1.0 };
+        let is_won = self.is_in_play && i32::from(values.best()) > Exclusions::default().decided.into();
+        let care = if is_won { CARE_WHEN_WON } else { 0.0 };
+        let logit = |own: Features| power * (own[0] + own.dot(&weights)) - care * own[POINTS_LOST];
+        let logits = features(situation, prediction, values).into_iter().map(logit);
         let score = prior.score(prediction.score, values.best());
         // A draw gets rarer as the game is decided.
         let openness = |score: f64| (score * (1.0 - score)).max(1e-6);

@@ -59,7 +59,9 @@ impl Eval {
         let player = policy.as_ref().and_then(PlayerPolicy::about);
         let valuer = self.values.valuer(|| self.judge.engine_for(player, judge.as_ref()))?;
         let predictor: &dyn Predictor = match (&policy, &judge) {
-            (Some(policy), _) => &predictor_with(&*policy.model, policy.player.as_ref(), valuer.as_deref()),
+            (Some(policy), _) => {
+                &predictor_with(&*policy.model, policy.player.as_ref(), valuer.as_deref(), self.values.drawn)
+            }
             (None, Some(judge)) if self.playing.player_file.is_none() => &judge.at_rating(),
             (None, _) => bail!("Regan's model needs `--analysis FILE`, and plays by rating alone, without `--as`"),
         };

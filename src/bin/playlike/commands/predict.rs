@@ -103,7 +103,7 @@ impl Predict {
         let completed = Vec::from_iter(situations.iter().map(|each| each.completed(usual, None)));
         let situations = Vec::from_iter(completed.iter().map(|each| &**each));
         let forecasts = |player| {
-            let predictor = predictor_with(&*policy.model, player, valuer.as_deref());
+            let predictor = predictor_with(&*policy.model, player, valuer.as_deref(), self.values.drawn);
             let predictions = predictor.predict(&situations).into_iter().zip(&situations);
             predictor.verify().map_err(anyhow::Error::msg)?;
             anyhow::Ok(predictions.map(move |(prediction, situation)| prediction.spelt_out(&predictor, situation)))

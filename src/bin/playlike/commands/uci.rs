@@ -10,7 +10,7 @@ use playlike_regan::analysis::BuiltInSearch;
 use playlike_regan::policy::Reweighting;
 use playlike_train::models::{self, DEFAULT};
 use playlike_train::playing::{PlayerPolicy, reweighting};
-use playlike_uci::{Files, Lookahead, Persona, serve};
+use playlike_uci::{Files, Lookahead, Persona, Valued, serve};
 
 use super::Output;
 use crate::analysis::EngineOptions;
@@ -69,6 +69,7 @@ impl Uci {
 fn lookahead(reweighting: Reweighting, valuer: Box<dyn Valuer>) -> Lookahead {
     Box::new(move |situation, plain| {
         let values = valuer.value(&[situation], &Silent).map_err(|error| error.to_string())?.swap_remove(0);
-        Ok((reweighting.apply(situation, plain, &values), values.best()))
+        let [corrected, in_play] = [reweighting, reweighting.in_play()].map(|by| by.apply(situation, plain, &values));
+        Ok(Valued { corrected, in_play, best: values.best() })
     })
 }

@@ -97,6 +97,7 @@ impl Sweep<'_> {
             Method::EngineRating => Reweighting::by_rating(valuer.source()),
             _ => fitter.weigh(&embedding, kind, &played, valuer, self.run.progress)?,
         };
+        let reweighting = if method == Method::Search { reweighting.in_play() } else { reweighting };
         let (memory, pace) = fitter.remember(&embedding, kind, &played);
         let base = PlayingAs(fitter.model, Some(&embedding));
         let personal = Personal { base, memory: memory.as_ref(), pace: pace.as_ref(), usual: Conditions::default() };
