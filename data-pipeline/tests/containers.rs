@@ -170,6 +170,8 @@ fn each_sample_gives_the_games_of_its_twin() {
         let mut twin = Reading::of(&[twin], &Selection::default()).unwrap();
         let mut reading = Reading::of(&[reported(name)], &encoded_as(label)).unwrap();
         [&mut twin, &mut reading].into_iter().for_each(|each| each.games.sort_by_key(|game| game.id.0));
+        // The twins' addresses are made up.
+        twin.games.iter_mut().chain(&mut reading.games).for_each(|game| game.link = None);
         assert_eq!((reading.games, reading.summary.positions), (twin.games, positions), "{name}");
     }
 }

@@ -87,7 +87,9 @@ fn awkward_files_give_the_expected_games_and_causes() {
         let stored = read(dataset.folder(), Filter::Default).unwrap();
         let others = stored.iter().filter(|game| game.moves != clean_moves).count();
         assert_eq!(others, usize::from(file == "german-piece-letters.pgn"), "{file}");
-        assert_eq!(stored, read(&awkward(file), Filter::Default).unwrap(), "{file}");
+        let mut as_read = read(&awkward(file), Filter::Default).unwrap();
+        as_read.iter_mut().for_each(|game| game.link = None);
+        assert_eq!(stored, as_read, "{file}");
     }
 }
 

@@ -66,7 +66,7 @@ fn a_profile_finds_stockfish_by_itself() {
 
 fn assert_reviews_a_spurned_queen(options: &str) {
     let workspace = Workspace::new();
-    let spurned = "1. e4 e5 2. Nf3 Nc6 3. Bc4 Bc5 4. d3 d6 5. Nc3 Qh4 6. a3 Qe7 7. h3 Nf6 0-1";
+    let spurned = "1. e4 e5 2. Nf3 Nc6 3. Bc4 Bc5 4. d3 d6 5. O-O Qh4 6. a3 Qe7 7. h3 Nf6 0-1";
     let linked = games("Ann", spurned, 2024).replace("[White ", "[Site \"https://lichess.org/abcd1234\"]\n[White ");
     let hostile = games("Ann", BIRD, 2023).replace("[White ", "[Site \"https://lichess.org/x\\\"onclick=1\"]\n[White ");
     workspace.write("mine.pgn", &(hostile + &linked));

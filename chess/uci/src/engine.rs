@@ -11,7 +11,7 @@ use crate::choice::choose;
 use crate::clocks::Clocks;
 use crate::limits::Limits;
 use crate::options::Options;
-use crate::report::{info, score};
+use crate::report::{info, score, wdl};
 use crate::{Files, Loader, Persona};
 
 const NO_MOVE: &str = "bestmove (none)";
@@ -165,7 +165,8 @@ impl<'a> Engine<'a> {
         let (failure, valued) = (valued.as_ref().err().map(|problem| error(problem)), valued.unwrap_or_default());
         let corrected = valued.as_ref().map_or(&plain, |valued| &valued.corrected);
         let prediction = if *has_engine { corrected } else { &plain };
-        let score = score(line.end(), corrected, valued.as_ref().map(|valued| valued.best), options.show_wdl);
+        let mut score = score(line.end(), corrected.score, valued.as_ref().map(|valued| valued.best));
+        score.extend(options.show_wdl.then(|| wdl(prediction)));
 
         let allowed = Vec::from_iter(limits.after("searchmoves").filter_map(|word| line.legal_move(word)));
         let is_allowed = |(legal, _): &(_, f64)| allowed.is_empty() || allowed.contains(legal);

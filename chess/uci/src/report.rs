@@ -27,13 +27,16 @@ fn centipawns(expected_score: f64, value: Option<f64>) -> i32 {
 }
 
 /// It is the position's, and so the same for every move.
-pub fn score(position: &Chess, prediction: &Prediction, value: Option<i16>, show_wdl: bool) -> String {
+pub fn score(position: &Chess, expected_score: f64, value: Option<i16>) -> String {
     let is_hopeless = |value| position.us().count() == 1 && value <= BARE_KING_IS_LOST;
     let value = value.map(f64::from).map(|value| if is_hopeless(value) { value.min(-DECISIVE) } else { value });
+    format!("score cp {}", centipawns(expected_score, value))
+}
+
+pub fn wdl(prediction: &Prediction) -> String {
     let per_mille = |wdl: Wdl| [wdl.win, wdl.win + wdl.draw].map(|chance| (1000.0 * chance).round());
     let [win, no_loss] = prediction.wdl().map_or([(1000.0 * prediction.score).round(); 2], per_mille);
-    let wdl = if show_wdl { format!(" wdl {win} {} {}", no_loss - win, 1000.0 - no_loss) } else { String::new() };
-    format!("score cp {}{wdl}", centipawns(prediction.score, value))
+    format!(" wdl {win} {} {}", no_loss - win, 1000.0 - no_loss)
 }
 
 pub fn info(place: usize, (legal, probability): (Move, f64), score: &str) -> String {
