@@ -32,6 +32,7 @@ def parser_of(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("--model", default="starter")
     parser.add_argument("--engine", help="adapt and play with this engine's values")
     parser.add_argument("--no-search", action="store_true", help="draw from the network alone")
+    parser.add_argument("--as-fitted", action="store_true", help="switch MatchStrength off")
     parser.add_argument("--positions", type=int, default=2000, help="to adapt on")
     parser.add_argument("--hold-out", type=int, default=HELD_OUT)
     return parser
@@ -68,7 +69,9 @@ def start(given: argparse.Namespace, clone: Clone | None, seed: int) -> chess.en
     engine = chess.engine.SimpleEngine.popen_uci(
         command + engine_options(given), timeout=120, stderr=subprocess.DEVNULL
     )
-    engine.configure({"Seed": seed, "Search": not given.no_search})
+    engine.configure(
+        {"Seed": seed, "Search": not given.no_search, "MatchStrength": not given.as_fitted}
+    )
     return engine
 
 

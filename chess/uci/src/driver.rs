@@ -8,6 +8,8 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::thread;
 use std::time::Duration;
 
+use playlike_chess::shakmaty::uci::UciMove;
+
 use crate::info::{Ranking, rankings};
 
 /// A search of all 218 moves to depth 40 prints a tenth of this.
@@ -89,6 +91,12 @@ impl Driver {
     pub fn search(&mut self, position: &str, depth: usize, only: Option<&str>) -> Result<Vec<Ranking>, DriverError> {
         let only = only.map(|only| format!(" searchmoves {only}")).unwrap_or_default();
         Ok(rankings(&self.ask(&format!("position {position}\ngo depth {depth}{only}"), "bestmove")?, depth))
+    }
+
+    /// After a search of so many positions. `None` if the engine names no move.
+    pub fn best_move(&mut self, position: &str, nodes: u32) -> Result<Option<UciMove>, DriverError> {
+        let reply = self.ask(&format!("position {position}\ngo nodes {nodes}"), "bestmove")?;
+        Ok(reply.lines().last().and_then(|line| line.split_ascii_whitespace().nth(1)?.parse().ok()))
     }
 
     fn send(&mut self, lines: &str) -> Result<(), DriverError> {

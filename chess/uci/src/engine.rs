@@ -170,7 +170,11 @@ impl<'a> Engine<'a> {
 
         let allowed = Vec::from_iter(limits.after("searchmoves").filter_map(|word| line.legal_move(word)));
         let is_allowed = |(legal, _): &(_, f64)| allowed.is_empty() || allowed.contains(legal);
-        let drawn_from = valued.as_ref().filter(|_| options.temperature > 0.0).map_or(prediction, |it| &it.in_play);
+        let drawn_from = match &valued {
+            _ if options.temperature == 0.0 => prediction,
+            Some(valued) if options.match_strength => &valued.in_play,
+            _ => corrected,
+        };
         let candidates = Vec::from_iter(drawn_from.moves.iter().copied().filter(is_allowed));
         let chosen = choose(&candidates, options.temperature, &mut options.rng);
         // Some programs play the first line, whatever `bestmove` says.

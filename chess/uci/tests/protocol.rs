@@ -81,6 +81,7 @@ fn moves_are_drawn_by_their_probability_and_a_seed_repeats_them() {
     let seeded = draw("setoption name Seed value 7");
     assert!((share(&seeded) - 3.0 / 4.54).abs() < 0.03 && BTreeSet::from_iter(&seeded).len() == 20);
     assert_eq!(share(&draw("setoption name Engine value 0")), 0.0);
+    assert!(share(&draw("setoption name Engine value 0\nsetoption name MatchStrength value false")) > 0.5);
     assert!(seeded == draw("setoption name Seed value 7") && draw("") != draw(""));
     assert!((share(&draw("setoption name Seed value 7\nsetoption name Temperature value 0.5")) - 0.9).abs() < 0.03);
     assert_eq!(share(&draw(GREEDY)), 1.0);

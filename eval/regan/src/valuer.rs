@@ -38,6 +38,11 @@ pub trait Valuer {
 
     /// Each situation must have a legal move.
     fn value(&self, situations: &[&Situation], progress: &dyn Progress) -> Result<Vec<MoveValues>, ReganError>;
+
+    /// The best move by a search that is far deeper than that of the values, if this can make one.
+    fn second_opinion(&self, _situation: &Situation) -> Result<Option<Move>, ReganError> {
+        Ok(None)
+    }
 }
 
 impl<V: Deref<Target: Valuer>> Valuer for V {
@@ -47,5 +52,9 @@ impl<V: Deref<Target: Valuer>> Valuer for V {
 
     fn value(&self, situations: &[&Situation], progress: &dyn Progress) -> Result<Vec<MoveValues>, ReganError> {
         (**self).value(situations, progress)
+    }
+
+    fn second_opinion(&self, situation: &Situation) -> Result<Option<Move>, ReganError> {
+        (**self).second_opinion(situation)
     }
 }

@@ -121,6 +121,7 @@ impl JudgeOptions {
         &self,
         player: Option<&PlayerFile>,
         judge: Option<&'a Judge>,
+        is_in_play: bool,
     ) -> Result<Option<Box<dyn Valuer + 'a>>> {
         Ok(match (player.and_then(|player| player.engine.as_ref()), judge) {
             (None, Some(_)) => {
@@ -131,7 +132,8 @@ impl JudgeOptions {
                 }
                 None
             }
-            (Some(fit), Some(judge)) if suits(fit, &judge.analysis_settings()) => Some(Box::new(judge)),
+            // An analysis holds no second opinions.
+            (Some(fit), Some(judge)) if !is_in_play && suits(fit, &judge.analysis_settings()) => Some(Box::new(judge)),
             _ => self.engine.start_for(player)?.map(|engine| Box::new(engine.cached()) as _),
         })
     }

@@ -3,6 +3,7 @@
 use std::sync::{Mutex, MutexGuard};
 
 use playlike_chess::Situation;
+use playlike_chess::shakmaty::Move;
 use playlike_core::progress::{Progress, Unit};
 use playlike_uci::Driver;
 use rayon::prelude::*;
@@ -11,6 +12,9 @@ use super::engines::{lines_for, search};
 use super::request::Request;
 use super::{Engine, Settings, ValueCache, Wishes};
 use crate::{MoveValues, ReganError, Scaling, Source, Valuer};
+
+/// Stockfish gets to about depth 11 with these, in about as long as it takes to value every move at depth 6.
+const NODES_OF_A_SECOND_OPINION: u32 = 10_000;
 
 pub struct LiveEngine {
     engine: Engine,
@@ -80,5 +84,20 @@ impl Valuer for LiveEngine {
             .par_iter()
             .map(|each| self.cache.get_or(each, || self.value_one(each)).inspect(|_| task.advance(1)))
             .collect()
+    }
+
+    fn second_opinion(&self, situation: &Situation) -> Result<Option<Move>, ReganError> {
+        let waiting = self.idle().pop();
+        let is_new = waiting.is_none();
+        let mut driver = waiting.map_or_else(|| self.engine.start(), Ok)?;
+        let mut search = || {
+            is_new.then(|| self.settings.configure(&mut driver)).transpose()?;
+            driver.set("MultiPV", 1)?;
+            driver.new_game()?;
+            driver.best_move(&Request::whole(situation).position(), NODES_OF_A_SECOND_OPINION)
+        };
+        let found = search().map_err(|problem| ReganError::EngineStopped(problem.to_string()))?;
+        self.idle().push(driver);
+        Ok(found.and_then(|best| best.to_move(&situation.position).ok()))
     }
 }

@@ -6,24 +6,21 @@
 
 mod features;
 mod fit;
+mod play;
 mod prior;
 mod reweighted;
 
-use playlike_chess::shakmaty::Position;
+use playlike_chess::shakmaty::{Move, Position};
 use playlike_chess::{Decision, Prediction, Rating, Situation, ValueWeights};
 use playlike_core::progress::Progress;
 use rayon::prelude::*;
 
 pub use self::features::{Features, expected_score, features};
-use self::features::{POINTS_LOST, is_opening};
 use self::fit::Choice;
-use self::prior::{Prior, sharpness};
+pub use self::play::Adjustment;
+use self::prior::Prior;
 pub use self::reweighted::Reweighted;
-use crate::{Exclusions, MoveValues, ReganError, Source, Valuer};
-
-/// The extra weight in play, in a won position, on the points that a move gives away. A clone that only matches
-/// its person's errors there wins less often than they do. `benchmarks/conversion` measures it.
-const CARE_WHEN_WON: f64 = 3.0;
+use crate::{MoveValues, ReganError, Source, Valuer};
 
 /// Someone's weights, at the rating that they had. At another rating the weights move as the population's do.
 #[derive(Clone, Copy, Debug)]
@@ -31,7 +28,7 @@ pub struct Reweighting {
     pub source: Source,
     pub weights: ValueWeights,
     pub rating: Rating,
-    /// Whether it gives what a clone draws its moves by, and not the likeliest probabilities.
+    /// Whether [`Self::apply_all`] gives what a clone draws its moves by, and not the likeliest probabilities.
     is_in_play: bool,
 }
 
@@ -94,25 +91,34 @@ impl Reweighting {
         let (situations, predictions): (Vec<_>, Vec<_>) =
             all.filter(|(each, _)| !each.position.legal_moves().is_empty()).unzip();
         let values = valuer.value(&situations, progress)?;
-        (situations, predictions, values)
-            .into_par_iter()
-            .for_each(|(situation, prediction, values)| *prediction = self.apply(situation, prediction, &values));
+        for ((situation, prediction), values) in situations.into_iter().zip(predictions).zip(values) {
+            let adjustment =
+                if self.is_in_play { Adjustment::in_play(valuer, situation, &values)? } else { Adjustment::NONE };
+            *prediction = self.apply_with(&adjustment, situation, prediction, &values);
+        }
         Ok(())
     }
 
+    /// The likeliest probabilities.
     pub fn apply(&self, situation: &Situation, prediction: &Prediction, values: &MoveValues) -> Prediction {
+        self.apply_with(&Adjustment::NONE, situation, prediction, values)
+    }
+
+    pub fn apply_with(
+        &self,
+        adjustment: &Adjustment,
+        situation: &Situation,
+        prediction: &Prediction,
+        values: &MoveValues,
+    ) -> Prediction {
         let (prior, weights) = (Prior::of(self.source), Features::from(self.at(situation.rating).0));
-        // The first plies are left alone, so that openings keep their proportions.
-        let is_sharpened = self.is_in_play && self.source == Source::Search && !is_opening(situation);
-        let power = if is_sharpened { sharpness(situation.rating) } else { 1.0 };
-        let is_won = self.is_in_play && i32::from(values.best()) > Exclusions::default().decided.into();
-        let care = if is_won { CARE_WHEN_WON } else { 0.0 };
-        let logit = |own: Features| power * (own[0] + own.dot(&weights)) - care * own[POINTS_LOST];
-        let logits = features(situation, prediction, values).into_iter().map(logit);
+        let logit =
+            |(&legal, own): (&Move, Features)| (legal, adjustment.of_logit(own[0] + own.dot(&weights), legal, &own));
+        let logits = values.moves.iter().zip(features(situation, prediction, values)).map(logit);
         let score = prior.score(prediction.score, values.best());
         // A draw gets rarer as the game is decided.
         let openness = |score: f64| (score * (1.0 - score)).max(1e-6);
         let draw = prediction.draw.map(|draw| draw * (openness(score) / openness(prediction.score)).min(1.0));
-        Prediction::from_logits(values.moves.iter().copied().zip(logits).collect(), score).with_draw(draw)
+        Prediction::from_logits(logits.collect(), score).with_draw(draw)
     }
 }

@@ -36,21 +36,6 @@ const SEARCH: Prior = Prior {
     result: [1.062, 0.101],
 };
 
-/// The built-in search misses most of a network's errors. Raised to these powers, its policy loses as much as people do
-/// by an engine's values, up to a rating of about 2000. No power does that for a master.
-const SHARPNESS: [f64; KNOTS.len()] = [0.97, 1.63, 2.5];
-
-/// The lower of the two knots around a rating, and how far it is towards the higher.
-fn between_knots(Rating(rating): Rating) -> (usize, f64) {
-    let low = usize::from(f64::from(rating) > KNOTS[1]);
-    (low, ((f64::from(rating) - KNOTS[low]) / (KNOTS[low + 1] - KNOTS[low])).clamp(0.0, 1.0))
-}
-
-pub fn sharpness(rating: Rating) -> f64 {
-    let (low, share) = between_knots(rating);
-    SHARPNESS[low] + share * (SHARPNESS[low + 1] - SHARPNESS[low])
-}
-
 impl Prior {
     pub fn of(source: Source) -> &'static Self {
         match source {
@@ -59,8 +44,9 @@ impl Prior {
         }
     }
 
-    pub fn at(&self, rating: Rating) -> Features {
-        let (low, share) = between_knots(rating);
+    pub fn at(&self, Rating(rating): Rating) -> Features {
+        let low = usize::from(f64::from(rating) > KNOTS[1]);
+        let share = ((f64::from(rating) - KNOTS[low]) / (KNOTS[low + 1] - KNOTS[low])).clamp(0.0, 1.0);
         Features::from(self.means[low]).lerp(&self.means[low + 1].into(), share)
     }
 

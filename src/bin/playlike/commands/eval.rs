@@ -57,7 +57,7 @@ impl Eval {
         let policy = (!is_regan).then(|| self.playing.load()).transpose()?;
         let judge = self.judge.open(is_regan, progress)?;
         let player = policy.as_ref().and_then(PlayerPolicy::about);
-        let valuer = self.values.valuer(|| self.judge.engine_for(player, judge.as_ref()))?;
+        let valuer = self.values.valuer(|| self.judge.engine_for(player, judge.as_ref(), self.values.drawn))?;
         let predictor: &dyn Predictor = match (&policy, &judge) {
             (Some(policy), _) => {
                 &predictor_with(&*policy.model, policy.player.as_ref(), valuer.as_deref(), self.values.drawn)

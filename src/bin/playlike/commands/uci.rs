@@ -7,7 +7,7 @@ use playlike_chess::{Line, Predictor};
 use playlike_core::progress::Silent;
 use playlike_regan::Valuer;
 use playlike_regan::analysis::BuiltInSearch;
-use playlike_regan::policy::Reweighting;
+use playlike_regan::policy::{Adjustment, Reweighting};
 use playlike_train::models::{self, DEFAULT};
 use playlike_train::playing::{PlayerPolicy, reweighting};
 use playlike_uci::{Files, Lookahead, Persona, Valued, serve};
@@ -69,7 +69,9 @@ impl Uci {
 fn lookahead(reweighting: Reweighting, valuer: Box<dyn Valuer>) -> Lookahead {
     Box::new(move |situation, plain| {
         let values = valuer.value(&[situation], &Silent).map_err(|error| error.to_string())?.swap_remove(0);
-        let [corrected, in_play] = [reweighting, reweighting.in_play()].map(|by| by.apply(situation, plain, &values));
+        let adjustment = Adjustment::in_play(&*valuer, situation, &values).map_err(|error| error.to_string())?;
+        let [corrected, in_play] =
+            [Adjustment::NONE, adjustment].map(|it| reweighting.apply_with(&it, situation, plain, &values));
         Ok(Valued { corrected, in_play, best: values.best() })
     })
 }
