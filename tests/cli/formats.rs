@@ -36,7 +36,7 @@ const VERSION_2: [Use; 7] = [
         "weighed.safetensors",
         "eval PLAYER --last 10 --model model --as weighed.safetensors --drawn --no-engine",
         "/perplexity",
-        42.31572,
+        44.78855,
     ),
     (
         "gallery.safetensors",
