@@ -77,6 +77,9 @@ impl Mistake {
         // The plainest lessons: costly, and a stronger player would hardly have erred there.
         let lesson = |each: &Reviewed| each.made().map_or(0.0, cost) * (1.0 - each.expected(|_| 1.0).much_stronger);
         let mut made = Vec::from_iter(moves.iter().filter(|each| each.made().is_some_and(|slip| slip.kind == kind)));
+        // The very costliest usually overlook something more than their name says.
+        made.sort_by(|a, b| a.made().map_or(0.0, cost).total_cmp(&b.made().map_or(0.0, cost)));
+        made.truncate(made.len() - made.len() / 3);
         made.sort_by(|a, b| lesson(b).total_cmp(&lesson(a)));
         let mut seen = HashSet::new();
         made.retain(|each| seen.insert(each.game.id));

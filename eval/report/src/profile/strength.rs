@@ -30,7 +30,7 @@ pub fn body(strength: &Result<Strength, String>) -> Markup {
             @if let Some(Estimate { rating, low, high }) = *estimate {
                 p {
                     "The same moves most resemble those of people rated " strong { (fixed(rating, 0)) } ", with a range from "
-                    (fixed(low, 0)) " to " (fixed(high, 0)) ". This is a network's estimate, which also counts the choice among sound moves."
+                    (fixed(low, 0)) " to " (fixed(high, 0)) ". This is a network's estimate, which also counts the choice among sound moves. It does not tell tournament players apart."
                 }
             }
             @for note in &performance.notes { p.note { (note) } }

@@ -60,7 +60,10 @@ impl Ipr {
 }
 
 fn in_words(Estimate { rating, low, high }: Estimate) -> String {
-    format!("By a network's estimate, these moves resemble those of people rated {rating:.0} ({low:.0} to {high:.0}).")
+    format!(
+        "By a network's estimate, these moves resemble those of people rated {rating:.0} ({low:.0} to {high:.0}). \
+         It does not tell tournament players apart."
+    )
 }
 
 fn line(Performance { player, rating, whole, extrapolated, to_move_60, .. }: &Performance) -> Vec<String> {
