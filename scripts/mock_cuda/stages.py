@@ -97,6 +97,7 @@ def adapting_step(mock: Mock, optimiser: str, precision: str, disabled: str = ""
     adapt = ["adapt", str(games), "--player=simulated-player-01", "--model=channels"]
     # The prototypes have learned next to nothing, so their prior would allow no step.
     adapt += ["--init=strength", f"--positions={ADAPTED_POSITIONS}", "--no-prior", "--no-memory"]
+    adapt += ["--no-search"]
     adapt += settings(f"adapt.optimiser={optimiser}", f"precision={precision}")
     # A weak pull to the start keeps Newton's method from ending early.
     adapt += settings(f"adapt.batch_size={ADAPTED_POSITIONS}", "adapt.prior=0.001")
