@@ -4,9 +4,8 @@ use std::sync::{Mutex, MutexGuard};
 
 use playlike_chess::Situation;
 use playlike_chess::shakmaty::Move;
-use playlike_core::progress::{Progress, Unit};
+use playlike_core::progress::Progress;
 use playlike_uci::Driver;
-use rayon::prelude::*;
 
 use super::engines::{lines_for, search};
 use super::request::Request;
@@ -52,11 +51,16 @@ impl LiveEngine {
         self.idle.lock().expect("nothing panics while it is held")
     }
 
+    /// With whether it is new, and so has none of the settings yet.
+    fn take_driver(&self) -> Result<(Driver, bool), ReganError> {
+        // The lock is let go first, so that engines start side by side.
+        let waiting = self.idle().pop();
+        waiting.map_or_else(|| Ok((self.engine.start()?, true)), |driver| Ok((driver, false)))
+    }
+
     /// The inner error tells what the engine did wrong. It is then dropped, and the next search starts another.
     fn search(&self, request: &Request) -> Result<Result<MoveValues, String>, ReganError> {
-        let waiting = self.idle().pop();
-        let is_new = waiting.is_none();
-        let mut driver = waiting.map_or_else(|| self.engine.start(), Ok)?;
+        let (mut driver, is_new) = self.take_driver()?;
         let lines = lines_for(&driver, &self.settings, request)?;
         let record = search(&mut driver, &self.settings, request, lines, is_new, true).map_err(|it| it.to_string());
         let position = &request.situation.position;
@@ -79,17 +83,11 @@ impl Valuer for LiveEngine {
     }
 
     fn value(&self, situations: &[&Situation], progress: &dyn Progress) -> Result<Vec<MoveValues>, ReganError> {
-        let task = progress.start("analysing", Unit::Items("positions"), 0, Some(situations.len() as u64));
-        situations
-            .par_iter()
-            .map(|each| self.cache.get_or(each, || self.value_one(each)).inspect(|_| task.advance(1)))
-            .collect()
+        self.cache.value_all(situations, (progress, "analysing"), |each| self.value_one(each))
     }
 
     fn second_opinion(&self, situation: &Situation) -> Result<Option<Move>, ReganError> {
-        let waiting = self.idle().pop();
-        let is_new = waiting.is_none();
-        let mut driver = waiting.map_or_else(|| self.engine.start(), Ok)?;
+        let (mut driver, is_new) = self.take_driver()?;
         let mut search = || {
             is_new.then(|| self.settings.configure(&mut driver)).transpose()?;
             driver.set("MultiPV", 1)?;

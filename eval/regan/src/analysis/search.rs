@@ -2,8 +2,7 @@
 
 use playlike_chess::Situation;
 use playlike_chess::shakmaty::Position;
-use playlike_core::progress::{Progress, Unit};
-use rayon::prelude::*;
+use playlike_core::progress::Progress;
 
 use super::ValueCache;
 use crate::{MoveValues, ReganError, Scaling, Source, Valuer, Values};
@@ -32,10 +31,6 @@ impl Valuer for BuiltInSearch {
     }
 
     fn value(&self, situations: &[&Situation], progress: &dyn Progress) -> Result<Vec<MoveValues>, ReganError> {
-        let task = progress.start("searching", Unit::Items("positions"), 0, Some(situations.len() as u64));
-        situations
-            .par_iter()
-            .map(|each| self.0.get_or(each, || Ok(search(each))).inspect(|_| task.advance(1)))
-            .collect()
+        self.0.value_all(situations, (progress, "searching"), |each| Ok(search(each)))
     }
 }

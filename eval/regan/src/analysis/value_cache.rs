@@ -3,6 +3,8 @@
 use playlike_chess::Situation;
 use playlike_chess::shakmaty::Position;
 use playlike_core::disk_cache::DiskCache;
+use playlike_core::progress::{Progress, Unit};
+use rayon::prelude::*;
 
 use super::Mode;
 use super::request::Request;
@@ -18,7 +20,18 @@ impl ValueCache {
         Self(DiskCache::at_home("values", source))
     }
 
-    pub fn get_or(
+    /// On every core, with `search` for those that are not kept. `doing` names the work in the progress.
+    pub fn value_all(
+        &self,
+        situations: &[&Situation],
+        (progress, doing): (&dyn Progress, &'static str),
+        search: impl Fn(&Situation) -> Result<MoveValues, ReganError> + Sync,
+    ) -> Result<Vec<MoveValues>, ReganError> {
+        let task = progress.start(doing, Unit::Items("positions"), 0, Some(situations.len() as u64));
+        situations.par_iter().map(|each| self.get_or(each, || search(each)).inspect(|_| task.advance(1))).collect()
+    }
+
+    fn get_or(
         &self,
         situation: &Situation,
         search: impl FnOnce() -> Result<MoveValues, ReganError>,
