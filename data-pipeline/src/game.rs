@@ -85,6 +85,11 @@ impl Game {
         self.players.find(|name| name_key(name) == key)
     }
 
+    /// 0, a half or 1. `None` if the game was not finished.
+    pub fn score_of(&self, side: Color) -> Option<f64> {
+        Some(self.result?.winner().map_or(0.5, |winner| f64::from(winner == side)))
+    }
+
     /// Whether the game belongs to the `share` of all games that is kept for validation.
     pub fn is_validation(&self, share: f64) -> bool {
         (self.id.0 as f64) < share * u64::MAX as f64

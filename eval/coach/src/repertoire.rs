@@ -54,8 +54,7 @@ struct Played<'a> {
 }
 
 pub(crate) fn mean_score<'a>(games: impl Iterator<Item = (&'a Game, Color)>) -> Option<f64> {
-    let score = |(game, side): (&Game, _)| Some(game.result?.winner().map_or(0.5, |winner| f64::from(winner == side)));
-    let scores = Vec::from_iter(games.filter_map(score));
+    let scores = Vec::from_iter(games.filter_map(|(game, side)| game.score_of(side)));
     (!scores.is_empty()).then(|| scores.iter().sum::<f64>() / scores.len() as f64)
 }
 

@@ -54,8 +54,7 @@ impl Turn {
 
     /// How the game ended for the mover: 0, a half or 1.
     pub(crate) fn score(&self) -> Option<f64> {
-        let winner = self.source.as_ref()?.result?.winner();
-        Some(winner.map_or(0.5, |winner| f64::from(winner == self.mover())))
+        self.source.as_ref()?.score_of(self.mover())
     }
 
     /// What the position is worth to the mover, in centipawns.
