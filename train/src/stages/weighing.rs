@@ -36,7 +36,7 @@ impl PlayerFitter<'_> {
 
     /// `played` in another order, each predicted with a memory of the other half of the games. A memory knows the
     /// very moves that it holds, and would leave nothing for the values to explain.
-    pub fn predict_unremembered(
+    fn predict_unremembered(
         &self,
         embedding: &Embedding,
         memory: Option<MemoryKind>,

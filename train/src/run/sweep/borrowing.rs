@@ -34,7 +34,7 @@ impl Sweep<'_> {
                         earlier.split_off_last(positions);
                         let played = earlier.with_openings(&earlier.decisions(config.adapt.window, budget));
                         let fitter = PlayerFitter::new(frozen, config);
-                        score_with_memory(&fitter, &embedding, config.adapt.memory.kind(), &played, &test_set)?
+                        score_with_memory(&fitter, &embedding, config.adapt.memory.kind(), &played, None, &test_set)?
                     };
                     results[own].scores.scores.insert((budget, method), scores);
                 }

@@ -91,17 +91,14 @@ impl Sweep<'_> {
         test_set: &TestSet,
     ) -> Result<Scores, TrainError> {
         let fitter = PlayerFitter::new(self.frozen(method), &self.run.config);
-        let (embedding, kind) = (support.fit(&fitter, Prior::Learned)?, Some(fitter.config.memory.kind()));
+        let (embedding, kind) = (support.fit(&fitter, Prior::Learned)?, fitter.config.memory.kind());
         let played = support.history.with_openings(&support.decisions);
         let reweighting = match method {
             Method::EngineRating => Reweighting::by_rating(valuer.source()),
-            _ => fitter.weigh(&embedding, kind, &played, valuer, self.run.progress)?,
+            _ => fitter.weigh(&embedding, Some(kind), &played, valuer, self.run.progress)?,
         };
         let reweighting = if method == Method::Search { reweighting.in_play() } else { reweighting };
-        let (memory, pace) = fitter.remember(&embedding, kind, &played);
-        let base = PlayingAs(fitter.model, Some(&embedding));
-        let personal = Personal { base, memory: memory.as_ref(), pace: pace.as_ref(), usual: Conditions::default() };
-        test_set.score(&Reweighted::new(personal, Some((valuer, reweighting))))
+        score_with_memory(&fitter, &embedding, kind, &played, Some((valuer, reweighting)), test_set)
     }
 
     fn score_network(
@@ -142,19 +139,21 @@ impl Sweep<'_> {
             Method::PrototypeMemory | Method::PrototypePriorMemory => fitter.config.memory.kind(),
             _ => return test_set.score(&frozen.predictor(Some(&embedding))),
         };
-        score_with_memory(&fitter, &embedding, kind, &support.history.with_openings(&support.decisions), test_set)
+        score_with_memory(&fitter, &embedding, kind, &support.history.with_openings(&support.decisions), None, test_set)
     }
 }
 
-/// With a memory of `played`, and the pace of those moves.
+/// With a memory of `played`, and the pace of those moves. `values` then correct it, if given.
 pub(super) fn score_with_memory(
     fitter: &PlayerFitter,
     embedding: &Embedding,
     kind: MemoryKind,
     played: &[Decision],
+    values: Option<(&dyn Valuer, Reweighting)>,
     test_set: &TestSet,
 ) -> Result<Scores, TrainError> {
     let (memory, pace) = fitter.remember(embedding, Some(kind), played);
     let base = PlayingAs(fitter.model, Some(embedding));
-    test_set.score(&Personal { base, memory: memory.as_ref(), pace: pace.as_ref(), usual: Conditions::default() })
+    let personal = Personal { base, memory: memory.as_ref(), pace: pace.as_ref(), usual: Conditions::default() };
+    test_set.score(&Reweighted::new(personal, values))
 }
