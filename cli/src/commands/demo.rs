@@ -7,7 +7,7 @@ use playlike_train::config::Layers;
 use super::Output;
 use crate::options::RunOptions;
 
-const CONFIG: &str = include_str!("../../../../configs/demo.toml");
+const CONFIG: &str = include_str!("../../../configs/demo.toml");
 
 #[derive(Args)]
 pub struct Demo {

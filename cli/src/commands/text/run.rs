@@ -19,7 +19,7 @@ use super::tables;
 use crate::commands::Output;
 use crate::options::{ConfigOptions, RunOptions};
 
-const DEMO_CONFIG: &str = include_str!("../../../../../configs/authors-demo.toml");
+const DEMO_CONFIG: &str = include_str!("../../../../configs/authors-demo.toml");
 const WRITTEN: [(&str, FileKind); 6] = [
     (RECORD_FILE, FileKind::Labelled(RECORD_FORMAT.name)),
     (RESULTS_FILE, FileKind::Labelled(RESULTS_FORMAT.name)),
