@@ -6,6 +6,7 @@
 It needs the packages chess, numpy and onnxruntime. docs/exports.md has the other architectures.
 """
 
+import bisect
 import json
 import sys
 
@@ -28,7 +29,8 @@ def probabilities(path: str, fen: str, rating: int) -> dict[str, float]:
         planes[plane] = bool(board.clean_castling_rights() & rook)
     if board.has_legal_en_passant():
         planes[17, board.ep_square] = 1
-    embedding = json.loads(metadata["rating_embeddings"])[min(max(rating // 100 - 10, 0), 10)]
+    row = bisect.bisect(json.loads(metadata["rating_bins"]), rating)
+    embedding = json.loads(metadata["rating_embeddings"])[row]
     inputs = {"planes": planes.reshape(1, 18, 8, 8), "embedding": np.array([embedding * 2], "f")}
     policy = dict(
         zip(json.loads(metadata["moves"]), session.run(["policy"], inputs)[0][0], strict=True)

@@ -29,7 +29,7 @@ pub use moves::{MoveIndex, mirrored_squares};
 pub use notation::{Candidate, Forecast, Line, NotationError};
 pub use planes::Planes;
 pub use predictor::{Prediction, Predictor, Wdl};
-pub use rating::{Rating, RatingBin};
+pub use rating::{Rating, RatingBin, RatingBins};
 pub use shakmaty;
 pub use side_info::SideInfo;
 pub use situation::{Past, Situation};

@@ -1,4 +1,4 @@
-//! Ratings, and the bins that Maia-2 groups them into.
+//! Ratings, and the bins that they are grouped into.
 
 use std::fmt;
 
@@ -24,7 +24,48 @@ impl Rating {
     }
 }
 
-/// One of the population embeddings: below 1100, nine steps of 100, then 2000 and above.
+/// The bins of a network, each of which has an embedding. Each rating here begins a bin, and one more lies below them all.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "Vec<Rating>")]
+pub struct RatingBins(Vec<Rating>);
+
+impl RatingBins {
+    const MOST: usize = 1000;
+
+    pub fn count(&self) -> usize {
+        self.0.len() + 1
+    }
+
+    pub fn index_of(&self, rating: Rating) -> usize {
+        self.0.partition_point(|&lowest| lowest <= rating)
+    }
+
+    pub fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// Those of [`RatingBin`].
+impl Default for RatingBins {
+    fn default() -> Self {
+        Self((1100..=2000).step_by(100).map(Rating).collect())
+    }
+}
+
+impl TryFrom<Vec<Rating>> for RatingBins {
+    type Error = String;
+
+    fn try_from(lowest: Vec<Rating>) -> Result<Self, String> {
+        match lowest.len() <= Self::MOST && lowest.is_sorted_by(|a, b| a < b) {
+            true => Ok(Self(lowest)),
+            false => {
+                Err(format!("give up to {} rising ratings, each of which begins a bin, as in [1400, 1800]", Self::MOST))
+            }
+        }
+    }
+}
+
+/// One of Maia-2's bins, by which games and players are counted: below 1100, nine steps of 100, then 2000 and above.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RatingBin(u16);
 
@@ -47,5 +88,18 @@ impl fmt::Display for RatingBin {
             2000 => write!(f, "2000 and over"),
             lowest => write!(f, "{lowest} to {}", lowest + 99),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_default_bins_are_maia2s_and_others_must_rise() {
+        let bins = RatingBins::default();
+        assert_eq!(bins.count(), RatingBin::COUNT);
+        assert!((0..=Rating::MAX.0).map(Rating).all(|rating| bins.index_of(rating) == rating.bin().index()));
+        assert!(RatingBins::try_from(vec![Rating(1500); 2]).is_err());
     }
 }

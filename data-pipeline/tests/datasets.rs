@@ -53,6 +53,7 @@ fn all(games: &Games) -> Vec<Game> {
 
 fn stream(dataset: &Dataset, conditioning: Conditioning) -> Stream {
     let split_filter = SplitFilter {
+        rating_bins: Default::default(),
         conditioning,
         test_players: Roster::new([&TEST_PLAYER.to_uppercase()]),
         validation_share: 0.1,

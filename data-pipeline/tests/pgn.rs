@@ -303,6 +303,7 @@ fn the_maia2_filter_keeps_the_packages_positions_row_by_row() {
             part: Default::default(),
             dataset,
             split_filter: SplitFilter {
+                rating_bins: Default::default(),
                 conditioning: Conditioning::Population,
                 test_players: Default::default(),
                 validation_share: 0.0,

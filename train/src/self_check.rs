@@ -78,7 +78,8 @@ impl Figures {
     fn on(device: &Device, precision: Precision, config: &Config) -> Result<Self, TrainError> {
         let (architecture, settings) = (config.model.clone().unwrap_or_default(), config.population.optimisation());
         memory::guard("population", device, architecture.activations() * settings.examples_at_once(1) as u128, || {
-            let examples = random_games(settings.batch_size.get());
+            let examples =
+                random_games(settings.batch_size.get(), config.model.clone().unwrap_or_default().rating_bins.count());
             let in_memory = Examples::InMemory(examples.clone(), Seed(0));
             let objective = Imitation::new(in_memory, config.population.loss, Dropout::default());
             let network = Network::new(&architecture, 0, device)?;
@@ -122,7 +123,7 @@ fn convolution(operation: fn(Tensor<3>, Tensor<4>) -> Tensor<3>, device: &Device
     to_host(operation(floats(wave(64 * 20), [1, 64, 20], device), floats(wave(12 * 20 * 9), [12, 20, 3, 3], device)))
 }
 
-fn random_games(positions: usize) -> Vec<Example> {
+fn random_games(positions: usize, rating_bins: usize) -> Vec<Example> {
     let (mut position, mut rng) = (Chess::default(), Seed(0).rng());
     let example = |number: usize| {
         if position.is_game_over() {
@@ -139,7 +140,7 @@ fn random_games(positions: usize) -> Vec<Example> {
             game: GameId(0),
             ply: 0,
         };
-        Example::new(&decision, [number as u32 % 11, 5])
+        Example::new(&decision, [number % rating_bins, rating_bins / 2].map(|row| row as u32))
     };
     (0..positions).map(example).collect()
 }

@@ -45,7 +45,7 @@ fn golden_examples() -> Vec<Example> {
 
 /// Maia-2's losses on the golden rows, with batch norm's statistics fixed.
 fn imitation() -> Imitation {
-    let weights = LossWeights { side_info: 1.0, value: 1.0, mask_illegal: false };
+    let weights = LossWeights { side_info: 1.0, value: 1.0, mask_illegal: false, label_smoothing: None };
     Imitation::new(Examples::InMemory(golden_examples(), Seed(0)), weights, Dropout::default())
 }
 

@@ -1,7 +1,7 @@
 //! Whose moves a stage may learn from. Every training path asks here, which is what keeps test
 //! players out of all of them.
 
-use playlike_chess::RatingBin;
+use playlike_chess::RatingBins;
 use shakmaty::Color;
 
 use crate::players::Roster;
@@ -24,6 +24,8 @@ pub enum Conditioning {
 #[derive(Clone, Debug)]
 pub struct SplitFilter {
     pub conditioning: Conditioning,
+    /// Of the network that learns.
+    pub rating_bins: RatingBins,
     /// No game of theirs is used, not even for their opponent's moves.
     pub test_players: Roster,
     pub validation_share: f64,
@@ -39,10 +41,12 @@ impl SplitFilter {
     /// The embedding rows for the mover's and the opponent's slot, if `side`'s moves are wanted.
     pub(super) fn slots(&self, game: &Game, side: Color) -> Option<[u32; 2]> {
         match &self.conditioning {
-            Conditioning::Population => Some([side, !side].map(|side| game.ratings[side].bin().index() as u32)),
+            Conditioning::Population => {
+                Some([side, !side].map(|side| self.rating_bins.index_of(game.ratings[side]) as u32))
+            }
             Conditioning::Prototypes { roster, since } => {
                 let place = roster.place_of(&game.players[side])?;
-                (game.played_at >= since[place]).then_some([(RatingBin::COUNT + place) as u32; 2])
+                (game.played_at >= since[place]).then_some([(self.rating_bins.count() + place) as u32; 2])
             }
         }
     }

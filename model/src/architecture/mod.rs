@@ -3,7 +3,7 @@
 mod cost;
 
 use playlike_chess::shakmaty::{Chess, Position};
-use playlike_chess::{CONDITION_FEATURES, MoveIndex, PositionFeatures, Situation, condition_features};
+use playlike_chess::{CONDITION_FEATURES, MoveIndex, PositionFeatures, RatingBins, Situation, condition_features};
 use playlike_nn::ops::Target;
 use playlike_nn::{Initialiser, Size, TransformerSizes};
 use serde::{Deserialize, Serialize};
@@ -18,6 +18,8 @@ use crate::backbone::{BackboneConfig, BackboneSpec, Tower, TowerSizes};
 pub struct Architecture {
     /// Width of a rating's or a player's embedding: the paper's d.
     pub embedding: Size,
+    #[serde(skip_serializing_if = "RatingBins::is_default")]
+    pub rating_bins: RatingBins,
     pub tokens: Tokenisation,
     /// Width of the value head's hidden layer.
     pub value_hidden: Size,
@@ -50,6 +52,7 @@ impl Default for Architecture {
     fn default() -> Self {
         Self {
             embedding: Size::of(128),
+            rating_bins: RatingBins::default(),
             tokens: Tokenisation::Channels,
             value_hidden: Size::of(128),
             policy_hidden: Size::of(64),

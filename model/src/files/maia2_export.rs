@@ -40,6 +40,7 @@ fn misfit(ours: &Architecture) -> Option<&'static str> {
         (!ours.reads_only_the_board(), "its tokens are squares, and the package's are channels"),
         (heads(ours) != heads(&theirs), "the package's attention always has 16 heads of width 64"),
         (transformer.hidden_width() != transformer.width, "the package's feed-forward layers are as wide as a token"),
+        (!ours.rating_bins.is_default(), "the package has its own 11 rating bins"),
         (ours.value_hidden != theirs.value_hidden, "the package's `value_hidden` is always 128"),
     ];
     misfits.into_iter().find(|&(holds, _)| holds).map(|(_, reason)| reason)

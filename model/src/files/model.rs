@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use burn::module::{Module, Param};
 use burn::tensor::{Device, Tensor};
-use playlike_chess::{Conditions, RatingBin};
+use playlike_chess::{Conditions, Rating};
 use playlike_core::output::write_output;
 use playlike_core::stored::{Checksum, Format};
 use playlike_nn::tensors::{floats, to_host};
@@ -205,6 +205,10 @@ impl ChessModel {
         rows(self.network.ratings.val())
     }
 
+    pub fn rating_embedding(&self, rating: Rating) -> Embedding {
+        self.rating_embeddings().swap_remove(self.architecture().rating_bins.index_of(rating))
+    }
+
     /// One for each prototype.
     pub fn prototype_embeddings(&self) -> Vec<Embedding> {
         self.network.individuals.as_ref().map(|table| rows(table.val())).unwrap_or_default()
@@ -219,7 +223,8 @@ impl ChessModel {
     pub fn at_every_rating(self, Embedding(player): &Embedding, usual: Conditions) -> Self {
         let mut model = self.with_prototypes(Vec::new());
         model.provenance.insert(USUAL.into(), json!(usual));
-        let table = floats(player.repeat(RatingBin::COUNT), [RatingBin::COUNT, player.len()], &model.network.device());
+        let bins = model.architecture().rating_bins.count();
+        let table = floats(player.repeat(bins), [bins, player.len()], &model.network.device());
         model.network.ratings = Param::from_tensor(table);
         model
     }

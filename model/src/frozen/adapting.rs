@@ -67,7 +67,7 @@ impl Adaptable for Frozen {
     }
 
     fn rating_embedding(&self, rating: Rating) -> Embedding {
-        self.model.rating_embeddings().swap_remove(rating.bin().index())
+        self.model.rating_embedding(rating)
     }
 
     /// The softmax runs over legal moves, as it does in every prediction.

@@ -178,7 +178,8 @@ impl Frozen {
                 Network::skill_of_players(tensors::floats(values.clone(), [1, values.len()], &device))
             }
             None => {
-                let bins = situations.iter().map(|each| [each.rating, each.opponent_rating].map(|r| r.bin().index()));
+                let bin = |rating| network.architecture().rating_bins.index_of(rating);
+                let bins = situations.iter().map(|each| [each.rating, each.opponent_rating].map(bin));
                 network.skill_of_rows(tensors::indices(bins, &device))
             }
         }

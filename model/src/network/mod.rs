@@ -18,7 +18,7 @@ use burn::module::{Module, Param};
 use burn::nn::LayerNorm;
 use burn::tensor::activation::softmax;
 use burn::tensor::{Device, Int, Tensor};
-use playlike_chess::{RatingBin, Situation};
+use playlike_chess::Situation;
 use playlike_nn::{ForwardContext, Initialiser, Transformer, ops};
 
 pub use self::encoding::{EncodedBatch, Features};
@@ -66,7 +66,7 @@ impl Network {
         let init = &mut Initialiser::new(seed, device);
         let (width, embedding) = (architecture.transformer.width.get(), architecture.embedding.get());
         let by_squares = architecture.tokens == Tokenisation::Squares;
-        let ratings = [RatingBin::COUNT, embedding];
+        let ratings = [architecture.rating_bins.count(), embedding];
         Ok(Self {
             tower: architecture.open_backbone(init)?,
             tokens: Tokenizer::new(architecture, init),

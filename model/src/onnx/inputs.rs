@@ -15,7 +15,9 @@ impl ChessModel {
         let slots = feed.slots();
         feed.add("planes", &[backbone.plane_count(), 8, 8], 0.0, |each| backbone.planes(each));
         feed.add("embedding", &[2 * architecture.embedding.get()], 0.0, |each| {
-            [each.rating, each.opponent_rating].map(|rating| &by_rating[rating.bin().index()].0[..]).concat()
+            [each.rating, each.opponent_rating]
+                .map(|rating| &by_rating[architecture.rating_bins.index_of(rating)].0[..])
+                .concat()
         });
         feed.add("moves", &[slots], -1, |each| {
             each_move(each, |legal| MoveIndex::encode(legal, each.position.turn()).index() as i64)

@@ -39,6 +39,7 @@ impl ChessModel {
         let own = [
             ("moves", json!(Vec::from_iter(MoveIndex::all().map(|index| index.uci(Color::White).to_string())))),
             ("rating_embeddings", json!(Vec::from_iter(self.rating_embeddings().into_iter().map(|row| row.0)))),
+            ("rating_bins", json!(self.architecture().rating_bins)),
             ("architecture", json!(self.architecture())),
         ];
         let entry = |(key, value): (&str, Value)| proto::Entry {

@@ -29,7 +29,7 @@ impl Bench<'_> {
     /// From the dataset to what the network and its losses take. Every epoch reads the dataset again.
     pub(super) fn batches(&self, config: &Config) -> Result<Timing, TrainError> {
         let (size, architecture) = (config.population.batch_size, config.model.clone().unwrap_or_default());
-        let mut batches = self.workload.stream(config.data.shuffle_games)?.batches(size, Cursor::default());
+        let mut batches = self.workload.stream(config)?.batches(size, Cursor::default());
         let timing = self.measure(Step::Batches, "positions", || {
             let batch = batches.next().expect("batches are endless")?;
             black_box(Inputs::new(&batch.examples, &architecture, config.population.loss, &self.compute.device));

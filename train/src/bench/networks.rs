@@ -34,7 +34,7 @@ impl Bench<'_> {
     pub(super) fn train(&self, step: Step, config: &Config) -> Result<Timing, TrainError> {
         let (network, settings) = (self.untrained(config)?.network, &config.population);
         let architecture = network.architecture().clone();
-        let stream = self.workload.stream(config.data.shuffle_games)?;
+        let stream = self.workload.stream(config)?;
         let objective = Imitation::new(Examples::Streamed(stream.into()), settings.loss, settings.dropout);
         let parameters = ChessModel::parameters(&network);
         let mut trainer =

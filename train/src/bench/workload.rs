@@ -1,7 +1,6 @@
 //! The games that a benchmark works on.
 
 use std::cell::OnceCell;
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use playlike_chess::Decision;
@@ -18,6 +17,7 @@ use playlike_data::{Filter, Games, Selection, Window, simulate};
 use tempfile::TempDir;
 
 use crate::TrainError;
+use crate::config::Config;
 use crate::outputs::FileKind;
 
 const SIMULATED_GAMES: usize = 2000;
@@ -73,10 +73,11 @@ impl Workload {
         Ok(self.dataset.get_or_init(|| dataset))
     }
 
-    pub(super) fn stream(&self, shuffle_games: NonZeroUsize) -> Result<Stream, TrainError> {
+    pub(super) fn stream(&self, config: &Config) -> Result<Stream, TrainError> {
         let test_players = Roster::new(&Vec::<String>::new());
         let split_filter = SplitFilter {
             conditioning: Conditioning::Population,
+            rating_bins: config.model.clone().unwrap_or_default().rating_bins,
             test_players,
             validation_share: 0.0,
             openings: false,
@@ -85,7 +86,7 @@ impl Workload {
             dataset: self.dataset()?.clone(),
             split_filter,
             balance: None,
-            shuffle_games,
+            shuffle_games: config.data.shuffle_games,
             seed: Seed(0),
             part: Default::default(),
         })

@@ -69,6 +69,7 @@ pub fn values(config: &Config) -> Result<(), Problem> {
         share(&format!("{stage}.dropout.transformer"), dropout.transformer)?;
         not_negative(&format!("{stage}.loss.side_info"), loss.side_info)?;
         not_negative(&format!("{stage}.loss.value"), loss.value)?;
+        share(&format!("{stage}.loss.label_smoothing"), loss.label_smoothing.unwrap_or(0.0))?;
     }
     within("population.distil", population.distil.unwrap_or(0.0), 0.0..=1.0)?;
     within("enrich.distil", enrich.distil.unwrap_or(0.0), 0.0..=1.0)?;

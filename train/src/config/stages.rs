@@ -164,6 +164,8 @@ pub struct LossWeights {
     /// Whether the policy's softmax runs over legal moves only. Maia-2's does not, and so spends
     /// its first hours on learning the rules.
     pub mask_illegal: bool,
+    /// The share of each target that is spread evenly over the legal moves. Validation goes without.
+    pub label_smoothing: Option<f64>,
 }
 
 impl MatcherConfig {

@@ -143,6 +143,7 @@ impl Run<'_> {
     pub(super) fn split_filter(&self, conditioning: Conditioning) -> SplitFilter {
         SplitFilter {
             conditioning,
+            rating_bins: Default::default(),
             test_players: self.datasets.roster_of(&self.players.kept_out),
             validation_share: self.config.data.validation_share,
             openings: self.config.data.openings,

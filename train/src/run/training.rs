@@ -2,8 +2,7 @@
 
 use playlike_core::seed::Seed;
 use playlike_data::DataError;
-use playlike_data::batches::Example;
-use playlike_data::batches::{Conditioning, Stream};
+use playlike_data::batches::{Conditioning, Example, SplitFilter, Stream};
 use playlike_data::dataset::Dataset;
 use playlike_engine::config::require_unchanged;
 use playlike_engine::{Callbacks, Checkpoints, Objective, Trained, Trainer, memory};
@@ -23,7 +22,7 @@ impl Run<'_> {
         settings: &Value,
     ) -> Result<Trained<ChessModel>, TrainError> {
         let (stage, config) = (Stage::Population, &self.config.population);
-        let stream = self.population_stream();
+        let stream = self.population_stream(&start);
         let validation_set = stream.validation(config.validation.size)?;
         require_inputs(&start, &validation_set)?;
         let start = start.with_prototypes(Vec::new());
@@ -45,13 +44,14 @@ impl Run<'_> {
     ) -> Result<Trained<ChessModel>, TrainError> {
         self.require_prototypes()?;
         let (stage, config) = (Stage::Enrich, &self.config.enrich);
-        let stream = self.stream(stage, &self.players.prototype_games, self.players.prototypes_as_conditioning());
+        let stream =
+            self.stream(stage, &start, &self.players.prototype_games, self.players.prototypes_as_conditioning());
         let validation_set = stream.validation(config.validation.size)?;
         require_inputs(&start, &validation_set)?;
         let start = with_starting_embeddings(start, &self.players.prototypes);
         let examples = match config.population_share {
             0.0 => Examples::Streamed(stream.into()),
-            share => Examples::Mixed([stream, self.population_stream()].into(), share),
+            share => Examples::Mixed([stream, self.population_stream(&start)].into(), share),
         };
         let objective = Imitation {
             embedding_rate_factor: config.embedding_learning_rate.map_or(1.0, |rate| rate / config.learning_rate),
@@ -149,15 +149,16 @@ impl Run<'_> {
     }
 
     /// Enrichment mixes in the same positions again, for which Maia-1's outputs may still be cached.
-    fn population_stream(&self) -> Stream {
-        let stream = self.stream(Stage::Population, &self.datasets.population, Conditioning::Population);
+    fn population_stream(&self, model: &ChessModel) -> Stream {
+        let stream = self.stream(Stage::Population, model, &self.datasets.population, Conditioning::Population);
         Stream { balance: self.config.population.balance, ..stream }
     }
 
-    fn stream(&self, stage: Stage, dataset: &Dataset, conditioning: Conditioning) -> Stream {
+    fn stream(&self, stage: Stage, model: &ChessModel, dataset: &Dataset, conditioning: Conditioning) -> Stream {
+        let rating_bins = model.architecture().rating_bins.clone();
         Stream {
             dataset: dataset.clone(),
-            split_filter: self.split_filter(conditioning),
+            split_filter: SplitFilter { rating_bins, ..self.split_filter(conditioning) },
             balance: None,
             shuffle_games: self.config.data.shuffle_games,
             seed: self.seed_of(stage),
@@ -225,11 +226,11 @@ fn require_inputs(model: &ChessModel, examples: &[Example]) -> Result<(), ModelE
 
 /// Each prototype starts at their rating's embedding (equation 4), unless the model knows them.
 fn with_starting_embeddings(model: ChessModel, prototypes: &[Prototype]) -> ChessModel {
-    let (by_rating, known) = (model.rating_embeddings(), model.prototype_embeddings());
+    let known = model.prototype_embeddings();
     let with_embedding = |prototype: &Prototype| {
         let place = model.prototypes.iter().position(|earlier| earlier.name == prototype.name);
-        let embedding = place.map_or(&by_rating[prototype.rating.bin().index()], |place| &known[place]);
-        (prototype.clone(), embedding.clone())
+        let embedding = place.map_or_else(|| model.rating_embedding(prototype.rating), |place| known[place].clone());
+        (prototype.clone(), embedding)
     };
     let prototypes = prototypes.iter().map(with_embedding).collect();
     model.with_prototypes(prototypes)

@@ -5,7 +5,6 @@ use std::num::NonZeroUsize;
 
 use burn::module::Module;
 use burn::tensor::{Device, Int, Tensor};
-use playlike_chess::RatingBin;
 use playlike_core::batches::{Batch, Cursor, shuffled_batches};
 use playlike_core::seed::Seed;
 use playlike_data::batches::{Example, Stream};
@@ -16,7 +15,7 @@ use playlike_nn::ops::Target;
 use playlike_nn::{Dropout, ForwardContext, ops, tensors};
 
 use super::hiding::hide_some_conditions;
-use super::soft_targets;
+use super::soft_targets::{self, SoftTargets};
 use crate::config::{LossWeights, NetworkOptimiser};
 
 pub enum Examples {
@@ -25,6 +24,16 @@ pub enum Examples {
     Mixed(Box<[Stream; 2]>, f64),
     /// One player's. They are too few, and too alike, to move batch norm's statistics for.
     InMemory(Vec<Example>, Seed),
+}
+
+impl Examples {
+    fn stream(&self) -> Option<&Stream> {
+        match self {
+            Self::Streamed(stream) => Some(stream),
+            Self::Mixed(streams, _) => Some(&streams[0]),
+            Self::InMemory(..) => None,
+        }
+    }
 }
 
 pub struct Imitation {
@@ -59,9 +68,9 @@ impl Imitation {
     fn augment(&self, mut batch: Batch<Example>) -> Batch<Example> {
         let epoch = batch.next.epoch;
         let seed = |each: &Example| Seed(each.game.0).nth(each.ply.into()).nth(epoch);
-        if let Some((teacher, _)) = &self.teacher {
+        if let Some(((teacher, _), stream)) = self.teacher.as_ref().zip(self.examples.stream()) {
             // It knows nobody in particular, and would teach a prototype to be like everyone.
-            let is_of_population = |each: &Example| (each.slots[0] as usize) < RatingBin::COUNT;
+            let is_of_population = |each: &Example| (each.slots[0] as usize) < stream.split_filter.rating_bins.count();
             let mut known = Vec::from_iter(
                 batch.examples.iter_mut().filter(|each| is_of_population(each) && teacher.knows(&each.situation)),
             );
@@ -156,9 +165,16 @@ impl Objective for Imitation {
 
         let (policy, top1) = ops::cross_entropy(outputs.policy.clone(), &targets);
         let teacher_share = self.teacher.as_ref().map(|&(_, share)| share as f32);
-        let total = match teacher_share {
-            Some(share) => soft_targets::policy_loss(outputs.policy.clone(), examples, network.architecture(), share),
-            None => policy.clone(),
+        let smoothing = self.weights.label_smoothing.filter(|&share| share > 0.0 && ctx.batch_statistics);
+        let total = if teacher_share.is_some() || smoothing.is_some() {
+            let targets = SoftTargets {
+                teacher: teacher_share.unwrap_or(0.0),
+                smoothing: smoothing.unwrap_or(0.0) as f32,
+                masks_illegal: teacher_share.is_some() || self.weights.mask_illegal,
+            };
+            targets.policy_loss(outputs.policy.clone(), examples, network.architecture())
+        } else {
+            policy.clone()
         };
         let mut loss = Loss { total, parts: vec![("policy", policy), ("top1", top1)] };
         if let Some(labels) = side_info

@@ -1,6 +1,6 @@
 //! Fitting a copy of the whole network to one player: the paper's "Optimized".
 
-use playlike_chess::{Decision, RatingBin};
+use playlike_chess::Decision;
 use playlike_core::seed::Seed;
 use playlike_data::batches::Example;
 use playlike_engine::{Trainer, memory};
@@ -23,8 +23,9 @@ pub fn fit_unfrozen(
     let (player, seed) =
         (Prototype { name: "player".into(), rating: Decision::mean_rating(decisions) }, Seed(*seed).named("adapt"));
     let model = model.clone().with_prototypes(vec![(player, start.clone())]);
-    let examples = decisions.iter().map(|each| Example::new(each, [RatingBin::COUNT as u32; 2])).collect();
-    let weights = LossWeights { side_info: 0.0, value: 0.0, mask_illegal: true };
+    let row = model.architecture().rating_bins.count() as u32;
+    let examples = decisions.iter().map(|each| Example::new(each, [row; 2])).collect();
+    let weights = LossWeights { side_info: 0.0, value: 0.0, mask_illegal: true, label_smoothing: None };
     let objective = Imitation {
         embedding_rate_factor: config.embedding_learning_rate / config.learning_rate,
         ..Imitation::new(Examples::InMemory(examples, seed), weights, Dropout::default())
