@@ -102,7 +102,11 @@ fn network(given: &Path, device: &Device) -> Result<ChessModel, ModelError> {
         given = Path::new("maia1-plus-v1");
     }
     match built_in(given) {
-        Some(BuiltIn { config, weights, .. }) => ChessModel::from_bytes(given, config, weights, device),
+        Some(BuiltIn { config, weights, .. }) => {
+            let mut model = ChessModel::from_bytes(given, config, weights, device)?;
+            model.set_license(env!("CARGO_PKG_LICENSE"));
+            Ok(model)
+        }
         None => ChessModel::load(given, device),
     }
 }

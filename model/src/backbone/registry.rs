@@ -21,16 +21,19 @@ use crate::{ModelError, MoveModel};
 static REGISTERED: [Registration; 3] = [
     Registration {
         name: "resnet",
+        license: None,
         spec: |config| config.resnet().spec(),
         open: |config, init| Ok(Tower::Trained(ResNet::new(config.resnet(), init))),
     },
     Registration {
         name: "maia1",
+        license: Some("GPL-3.0"),
         spec: |config| config.maia1.spec(),
         open: |config, init| Ok(Tower::frozen(Ensemble::installed(config.maia1, init.device())?)),
     },
     Registration {
         name: "maia3",
+        license: Some("AGPL-3.0"),
         spec: |config| config.maia3.spec(),
         open: |config, init| Ok(Tower::frozen(Maia3::open(config.maia3, init.device())?)),
     },
@@ -53,6 +56,8 @@ pub fn open_pretrained(
 
 pub struct Registration {
     pub name: &'static str,
+    /// Of its pretrained weights.
+    pub license: Option<&'static str>,
     pub spec: fn(&BackboneConfig) -> BackboneSpec,
     pub open: fn(&BackboneConfig, &mut Initialiser) -> Result<Tower, ModelError>,
 }

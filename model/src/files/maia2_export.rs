@@ -28,7 +28,7 @@ impl ChessModel {
             ("elo_dim", embedding.get()),
         ];
         let weights = into_torch(Weights::of(&self.network.clone().with_individuals(None)));
-        Ok((checkpoint(&weights)?, sizes.map(|(key, size)| format!("{key}: {size}\n")).concat()))
+        Ok((checkpoint(&weights, &self.license())?, sizes.map(|(key, size)| format!("{key}: {size}\n")).concat()))
     }
 }
 
@@ -46,7 +46,7 @@ fn misfit(ours: &Architecture) -> Option<&'static str> {
     misfits.into_iter().find(|&(holds, _)| holds).map(|(_, reason)| reason)
 }
 
-fn checkpoint(weights: &Weights) -> io::Result<Vec<u8>> {
+fn checkpoint(weights: &Weights, license: &str) -> io::Result<Vec<u8>> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
     let options = SimpleFileOptions::default()
         .compression_method(CompressionMethod::Stored)
@@ -65,7 +65,7 @@ fn checkpoint(weights: &Weights) -> io::Result<Vec<u8>> {
             pickle.extend(entry(&counter, "LongStorage", &[]));
         }
     }
-    add("data.pkl", &[&*pickle, b"us."].concat())?;
+    add("data.pkl", &[&*pickle, b"us", &text("license"), &text(license), b"s."].concat())?;
     add("version", b"3\n")?;
     Ok(zip.finish()?.into_inner())
 }

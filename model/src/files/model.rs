@@ -22,8 +22,9 @@ const EXPORT: Format = Format { name: "playlike-export", version: 1 };
 const CONFIG: &str = "config.json";
 const WEIGHTS: &str = "model.safetensors";
 const MATCHER_PREFIX: &str = "matcher";
-/// A key of the provenance.
+/// Keys of the provenance.
 const USUAL: &str = "usual_conditions";
+const LICENSE: &str = "license";
 /// The model folders of a run, the most complete first.
 const STAGES: [&str; 4] = ["episodes", "matcher", "enrich", "population"];
 
@@ -189,6 +190,20 @@ impl ChessModel {
         let own = Weights::of(&self.network).checksum();
         let Some(backbone) = self.network.backbone().fingerprint() else { return own };
         Checksum::of_text(&format!("{own} {backbone}"))
+    }
+
+    /// An SPDX expression, which includes that of a frozen backbone. `NOASSERTION` if nobody has stated one.
+    pub fn license(&self) -> String {
+        match (self.provenance.get(LICENSE).and_then(Value::as_str), self.architecture().tower.kind.0.license) {
+            (Some(own), Some(backbone)) if !own.split([' ', '(']).any(|part| part.starts_with(backbone)) => {
+                format!("({own}) AND {backbone}")
+            }
+            (own, backbone) => own.or(backbone).unwrap_or("NOASSERTION").into(),
+        }
+    }
+
+    pub fn set_license(&mut self, license: &str) {
+        self.provenance.insert(LICENSE.into(), license.into());
     }
 
     /// How many numbers training can change; batch norm's running statistics are not among them.

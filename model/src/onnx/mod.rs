@@ -41,6 +41,7 @@ impl ChessModel {
             ("rating_embeddings", json!(Vec::from_iter(self.rating_embeddings().into_iter().map(|row| row.0)))),
             ("rating_bins", json!(self.architecture().rating_bins)),
             ("architecture", json!(self.architecture())),
+            ("model_license", json!(self.license())),
         ];
         let entry = |(key, value): (&str, Value)| proto::Entry {
             key: key.into(),

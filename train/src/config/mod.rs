@@ -35,6 +35,9 @@ pub struct Config {
     pub precision: Precision,
     /// The run folder, if not `runs/` and the config file's name.
     pub out: Option<PathBuf>,
+    /// Of the models that the run trains, as an SPDX expression. Exports carry it.
+    #[serde(alias = "licence")]
+    pub license: Option<String>,
     /// Memory for a frozen tower's outputs.
     pub cache_mib: usize,
     /// A folder in which the Maia-1 ensemble's outputs are kept from run to run.

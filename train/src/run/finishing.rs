@@ -43,7 +43,7 @@ impl Run<'_> {
             if may_train.contains(&stage) && !self.has_precision_of(&record) {
                 tracing::warn!("{stage}: the finished model is used, though it was trained in {}", record["precision"]);
             }
-            if may_train.contains(&stage) && self.note_adapt_settings(&mut model) && self.ranks.is_leader() {
+            if may_train.contains(&stage) && self.note_settings_for_use(&mut model) && self.ranks.is_leader() {
                 model.save(&folder)?;
             }
             let report = StageReport::deserialize(&record).map_err(std::io::Error::other)?;
@@ -53,7 +53,7 @@ impl Run<'_> {
         if self.config.model.as_ref().is_some_and(|sizes| sizes != start.architecture()) {
             tracing::warn!("{stage}: the sizes of the model in `init_from` are used, not those in `[model]`");
         }
-        self.note_adapt_settings(&mut start);
+        self.note_settings_for_use(&mut start);
         remember_prototypes(&mut start);
         let (Trained { module: mut model, steps, validated, rank_checksums }, warm) = match stage {
             Stage::Population => (self.train_population(start, &settings)?, None),
@@ -90,10 +90,12 @@ impl Run<'_> {
         self.ranks.ask_leader(|| Ok(ChessModel::is_at(&self.stage_folder(stage))))
     }
 
-    /// `adapt` finds its settings in the model, as the right ones depend on it. Tells whether they changed.
-    fn note_adapt_settings(&self, model: &mut ChessModel) -> bool {
-        let settings = json!(self.config.adapt);
-        model.provenance.insert("adapt".into(), settings.clone()) != Some(settings)
+    /// The licence, and the settings of `adapt`, as the right ones depend on the model. Tells whether they changed.
+    fn note_settings_for_use(&self, model: &mut ChessModel) -> bool {
+        let before = model.provenance.clone();
+        model.provenance.insert("adapt".into(), json!(self.config.adapt));
+        self.config.license.iter().for_each(|license| model.set_license(license));
+        model.provenance != before
     }
 
     fn has_precision_of(&self, record: &Value) -> bool {

@@ -12,9 +12,11 @@ pub fn load() -> Result<AuthorsModel, TextError> {
         include_bytes!("../../../checkpoints/smollm2-authors/adapter_model.safetensors"),
         DEFAULT_MODEL.as_ref(),
     )?;
-    AuthorsModel::parse(
+    let mut model = AuthorsModel::parse(
         adapter,
         include_bytes!("../../../checkpoints/smollm2-authors/authors.safetensors"),
         DEFAULT_MODEL.as_ref(),
-    )
+    )?;
+    model.about.license = Some(env!("CARGO_PKG_LICENSE").into());
+    Ok(model)
 }

@@ -26,6 +26,9 @@ pub struct Config {
     pub recompute: bool,
     pub steering: f64,
     pub out: Option<PathBuf>,
+    /// Of the model that the run trains, as an SPDX expression.
+    #[serde(alias = "licence")]
+    pub license: Option<String>,
     pub checkpoint_seconds: f64,
     pub checkpoint_steps: Option<NonZeroU64>,
     pub checkpoints_kept: NonZeroUsize,

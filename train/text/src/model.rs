@@ -26,6 +26,9 @@ pub struct About {
     pub base: String,
     pub base_fingerprint: String,
     pub prototypes: Vec<String>,
+    /// Of the adapter and the tokens, as an SPDX expression.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub license: Option<String>,
     /// The keys of a config that using the model depends on.
     pub settings: Value,
     /// For each stage, how it was trained.

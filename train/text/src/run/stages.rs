@@ -60,6 +60,7 @@ impl Run<'_> {
             base: self.base.name.clone(),
             base_fingerprint: llama.fingerprint.clone(),
             prototypes: self.corpus.prototypes.iter().map(|author| author.name.clone()).collect(),
+            license: self.config.license.clone(),
             settings: self.settings_for_use(),
             provenance: Map::new(),
         };
@@ -133,10 +134,11 @@ impl Run<'_> {
             let mut model = AuthorsModel::load(&folder)?;
             let record = model.about.provenance.get(stage.name).cloned().unwrap_or_default();
             require_unchanged(&folder, &record["settings"], &stage.settings)?;
-            if (&model.about.base, &model.about.settings) != (&self.base.name, &self.settings_for_use())
-                && self.ranks.is_leader()
-            {
-                (model.about.base, model.about.settings) = (self.base.name.clone(), self.settings_for_use());
+            let About { base, settings, license, .. } = &mut model.about;
+            let now =
+                (self.base.name.clone(), self.settings_for_use(), self.config.license.clone().or(license.clone()));
+            if (base.clone(), settings.clone(), license.clone()) != now && self.ranks.is_leader() {
+                (*base, *settings, *license) = now;
                 model.save(&folder)?;
             }
             Ok(Some(model))
