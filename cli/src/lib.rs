@@ -23,7 +23,7 @@ use clap::Parser;
 use playlike_core::progress::Silent;
 use playlike_data::DataError;
 use playlike_engine::ranks::Ranks;
-use playlike_engine::{EngineError, stop};
+use playlike_engine::{EngineError, memory, stop};
 use playlike_text::TextError;
 use playlike_train::TrainError;
 
@@ -97,6 +97,7 @@ fn run(Arguments { command, json, threads }: Arguments) -> anyhow::Result<u8> {
     if command.is_of_a_run() {
         stop::at_signals()?;
     }
+    memory::notice_gpu_panics();
     if !Ranks::current().is_leader() {
         return command.run(json, &Silent).map(|_| 0);
     }

@@ -3,6 +3,7 @@
 pub mod batches;
 pub mod disk_cache;
 mod home;
+pub mod interrupt;
 pub mod lock;
 pub mod output;
 pub mod progress;

@@ -124,11 +124,12 @@ impl Workspace {
         assert!(stdout.is_empty() && stderr.contains(message) && !stderr.contains("panicked"), "{stderr}");
     }
 
-    /// The whole lines of a run's `metrics.jsonl`, less the speeds.
+    /// The whole lines of a run's `metrics.jsonl`, less the speeds and times.
     pub fn metrics(&self, run: &str) -> Vec<Value> {
         let text = fs::read_to_string(self.path(run).join("metrics.jsonl")).unwrap_or_default();
         let mut lines: Vec<Value> = text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
-        lines.iter_mut().for_each(|line| drop(line.as_object_mut().unwrap().remove("examples_per_second")));
+        let is_timed = |key: &str| ["examples_per_second", "seconds", "time"].contains(&key);
+        lines.iter_mut().for_each(|line| line.as_object_mut().unwrap().retain(|key, _| !is_timed(key)));
         lines
     }
 

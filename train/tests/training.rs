@@ -1,5 +1,6 @@
 //! The training loop against PyTorch's, and its own properties.
 
+use std::ops::ControlFlow;
 use std::path::Path;
 
 use burn::tensor::Device;
@@ -185,7 +186,7 @@ fn a_network_learns_one_batch_by_heart() {
     };
     let mut trainer = Trainer::new(&objective, network, settings, Seed(0)).unwrap();
     let before = trainer.evaluate(&golden_examples());
-    trainer.run(|_, _| Ok(())).unwrap();
+    trainer.run(|_, _| Ok(ControlFlow::Continue(()))).unwrap();
     let after = trainer.evaluate(&golden_examples());
     assert!(reading(&before, "top1") < 0.1 && reading(&after, "top1") > 0.8, "{:?}", after.read());
 }

@@ -1,7 +1,8 @@
 //! What surrounds the loop in a long stage: progress, logging, validation, checkpoints, and
-//! stopping at a signal or when training diverges.
+//! stopping early, at a signal or when training diverges.
 
 use std::num::NonZeroU64;
+use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::Instant;
 use std::{io, mem};
@@ -12,7 +13,7 @@ use playlike_nn::Weights;
 use serde_json::Value;
 
 use crate::checkpoint::{Checkpoint, State, Validated};
-use crate::divergence::{HOPELESS, WORST_SPIKE, symptom};
+use crate::divergence::{HOPELESS, WORST_SPIKE, cross_entropy, symptom};
 use crate::metrics_log::{MetricsLog, Split};
 use crate::settings::{Keep, Validation};
 use crate::stop::Deferral;
@@ -32,6 +33,8 @@ pub struct Callbacks<'a, O: Objective> {
     pub log_every: NonZeroU64,
     pub validation: Validation,
     pub validation_set: Vec<O::Example>,
+    /// Whether a stage that has a checkpoint ends there.
+    pub accepts: bool,
     /// Writes a model folder, with the whole model around the module that is being trained.
     pub save_model: &'a dyn Fn(O::Module, &Path) -> io::Result<()>,
     pub progress: &'a dyn Progress,
@@ -39,6 +42,7 @@ pub struct Callbacks<'a, O: Objective> {
 
 pub struct Trained<M> {
     pub module: M,
+    /// Those that were done.
     pub steps: u64,
     /// If there is anything to validate on.
     pub validated: Option<Validated>,
@@ -57,6 +61,7 @@ struct Watch {
     last_save: Instant,
     saved_step: Option<u64>,
     best: Option<(Validated, Weights)>,
+    latest: Option<Validated>,
 }
 
 impl<O: Objective> Callbacks<'_, O> {
@@ -66,7 +71,7 @@ impl<O: Objective> Callbacks<'_, O> {
         checkpoint: Option<Checkpoint>,
     ) -> Result<Trained<O::Module>, EngineError> {
         let mut watch = self.begin(&mut trainer, checkpoint)?;
-        let last = self.go_through(&mut watch, &mut trainer).map_err(|error| match error {
+        self.go_through(&mut watch, &mut trainer).map_err(|error| match error {
             EngineError::Io(cause) => {
                 EngineError::CannotSave { cause, stage: self.stage.into(), saved_step: watch.saved_step }
             }
@@ -85,9 +90,9 @@ impl<O: Objective> Callbacks<'_, O> {
                 let module = weights.load_into(trainer.module());
                 (module.map_err(|problem| self.checkpoints.unreadable(trainer.step, problem))?, Some(best))
             }
-            _ => (trainer.module(), last),
+            _ => (trainer.module(), watch.latest),
         };
-        Ok(Trained { module, steps: trainer.steps, validated, rank_checksums })
+        Ok(Trained { module, steps: trainer.step, validated, rank_checksums })
     }
 
     fn begin(&self, trainer: &mut Trainer<O>, checkpoint: Option<Checkpoint>) -> Result<Watch, EngineError> {
@@ -119,7 +124,7 @@ impl<O: Objective> Callbacks<'_, O> {
             task: self.progress.start(
                 self.stage,
                 unit,
-                trainer.step * batch,
+                trainer.examples_seen(),
                 Some(trainer.steps.saturating_mul(batch)),
             ),
             signals: Deferral::begin(),
@@ -128,26 +133,53 @@ impl<O: Objective> Callbacks<'_, O> {
             last_save: Instant::now(),
             saved_step,
             best,
+            latest: None,
         })
     }
 
-    /// Gives the last validation.
-    fn go_through(&self, watch: &mut Watch, trainer: &mut Trainer<O>) -> Result<Option<Validated>, EngineError> {
+    fn go_through(&self, watch: &mut Watch, trainer: &mut Trainer<O>) -> Result<(), EngineError> {
         // A stop does not wait for its step's validation. To repeat one changes nothing.
         if self.validates_on_the_way(trainer) {
             self.validate(watch, trainer)?;
         }
-        trainer.run(|trainer, metrics| self.after_step(watch, trainer, metrics))?;
-        let last = self.validate(watch, trainer)?;
-        self.save(watch, trainer)?;
-        Ok(last)
+        if self.accepts && watch.saved_step.is_some() {
+            tracing::info!("{}: accepted as it stands, after step {} of {}", self.stage, trainer.step, trainer.steps);
+        } else if self.goes_on(watch, trainer).is_continue() {
+            trainer.run(|trainer, metrics| self.after_step(watch, trainer, metrics))?;
+        }
+        if watch.latest.is_none_or(|latest| latest.step != trainer.step) {
+            self.validate(watch, trainer)?;
+        }
+        self.save(watch, trainer)
+    }
+
+    /// Breaks once patience has run out. Every rank has the same validations, and so decides alike.
+    fn goes_on(&self, watch: &Watch, trainer: &Trainer<O>) -> ControlFlow<()> {
+        let Validation { every, patience, .. } = self.validation;
+        let (stage, step) = (self.stage, trainer.step);
+        match watch.best.as_ref().zip(patience).filter(|_| step < trainer.steps) {
+            Some(((best, _), patience)) if step / every - best.step / every >= patience.get() => {
+                tracing::info!(
+                    "{stage}: stopping early after step {step}, as validation has not improved since step {}; \
+                     a higher `{stage}.validation.patience` would go on",
+                    best.step
+                );
+                ControlFlow::Break(())
+            }
+            _ => ControlFlow::Continue(()),
+        }
     }
 
     fn validates_on_the_way(&self, trainer: &Trainer<O>) -> bool {
         (1..trainer.steps).contains(&trainer.step) && trainer.step % self.validation.every == 0
     }
 
-    fn after_step(&self, watch: &mut Watch, trainer: &Trainer<O>, metrics: StepMetrics) -> Result<(), EngineError> {
+    fn after_step(
+        &self,
+        watch: &mut Watch,
+        trainer: &Trainer<O>,
+        metrics: StepMetrics,
+    ) -> Result<ControlFlow<()>, EngineError> {
         watch.unlogged.add(metrics, 1.0);
         watch.task.advance(trainer.settings.batch_size.get() as u64);
         let is_last = trainer.step == trainer.steps;
@@ -170,7 +202,7 @@ impl<O: Objective> Callbacks<'_, O> {
         if validates || (is_due && !is_last) {
             self.save(watch, trainer)?;
         }
-        Ok(())
+        Ok(self.goes_on(watch, trainer))
     }
 
     fn log(&self, watch: &mut Watch, trainer: &Trainer<O>) -> Result<(), EngineError> {
@@ -180,26 +212,33 @@ impl<O: Objective> Callbacks<'_, O> {
         let (since, from_step) = mem::replace(&mut watch.last_log, (Instant::now(), trainer.step));
         let examples = (trainer.step - from_step) as f64 * trainer.settings.batch_size.get() as f64;
         watch.task.status(format!("loss {:.3}", figures[0].1));
-        figures.push(("learning_rate", trainer.learning_rate(trainer.step - 1)));
+        figures.push(("learning_rate", trainer.settings.learning_rate_at(trainer.step - 1, trainer.steps)));
         figures.push(("examples_per_second", examples / since.elapsed().as_secs_f64()));
-        Ok(watch.log.iter_mut().try_for_each(|log| log.write(Split::Train, trainer.step, &figures))?)
+        Ok(watch
+            .log
+            .iter_mut()
+            .try_for_each(|log| log.write(Split::Train, trainer.step, trainer.examples_seen(), &figures))?)
     }
 
-    fn validate(&self, watch: &mut Watch, trainer: &Trainer<O>) -> Result<Option<Validated>, EngineError> {
+    fn validate(&self, watch: &mut Watch, trainer: &Trainer<O>) -> Result<(), EngineError> {
         let figures = self.read(watch, trainer, &trainer.evaluate_together(&self.validation_set), HOPELESS)?;
-        let Some(&(_, loss)) = figures.first() else { return Ok(None) };
-        watch.log.iter_mut().try_for_each(|log| log.write(Split::Validation, trainer.step, &figures))?;
+        let Some(&(_, loss)) = figures.first() else { return Ok(()) };
+        watch
+            .log
+            .iter_mut()
+            .try_for_each(|log| log.write(Split::Validation, trainer.step, trainer.examples_seen(), &figures))?;
         let shown: Vec<String> = figures.iter().map(|(name, value)| format!("{name} {value:.3}")).collect();
         tracing::info!("{} step {}/{}: validation {}", self.stage, trainer.step, trainer.steps, shown.join(", "));
         let top1 = figures.iter().find(|&&(name, _)| name == "top1").map(|&(_, top1)| top1);
-        let validated = Validated { step: trainer.step, loss, top1 };
+        let validated = Validated { step: trainer.step, loss, top1, cross_entropy: cross_entropy(&figures) };
+        watch.latest = Some(validated);
         if watch.best.as_ref().is_none_or(|(best, _)| loss < best.loss) {
             watch.best = Some((validated, Weights::of(&trainer.module)));
             if trainer.ranks.is_leader() {
                 (self.save_model)(trainer.module(), &self.checkpoints.best())?;
             }
         }
-        Ok(Some(validated))
+        Ok(())
     }
 
     /// Never adds a broken checkpoint, which would push out a good one.

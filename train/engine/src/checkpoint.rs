@@ -23,6 +23,9 @@ pub struct Validated {
     pub step: u64,
     pub loss: f64,
     pub top1: Option<f64>,
+    /// The loss without its auxiliary terms.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cross_entropy: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -103,7 +106,7 @@ impl Checkpoints {
         FORMAT.unreadable(&self.of_step(step), problem).into()
     }
 
-    fn newest_first(&self) -> io::Result<Vec<PathBuf>> {
+    pub fn newest_first(&self) -> io::Result<Vec<PathBuf>> {
         let entries = match fs_err::read_dir(&self.folder) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
             entries => entries?.collect::<io::Result<Vec<_>>>()?,
@@ -115,6 +118,13 @@ impl Checkpoints {
         let mut steps = Vec::from_iter(entries.iter().filter_map(step_of));
         steps.sort();
         Ok(steps.into_iter().rev().map(|step| self.of_step(step)).collect())
+    }
+
+    /// That of the checkpoint which [`Self::newest`] would give. It changes nothing.
+    pub fn newest_state(&self) -> Result<Option<State>, EngineError> {
+        let mut read = self.newest_first()?.into_iter().map(|path| Checkpoint::read(&path));
+        let sound = read.find(|outcome| !matches!(outcome, Err(StoredError::Unreadable { .. })));
+        Ok(sound.transpose()?.map(|checkpoint| checkpoint.state))
     }
 
     /// The newest that is sound. A damaged one is renamed, so that it is neither read again nor lost.

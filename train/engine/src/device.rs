@@ -209,10 +209,7 @@ mod gpu {
         panic::set_hook(Box::new(|_| ()));
         let outcome = panic::catch_unwind(AssertUnwindSafe(probe));
         panic::set_hook(hook);
-        outcome.map_err(|cause| {
-            let text = cause.downcast_ref::<String>().map(String::as_str).or(cause.downcast_ref().copied());
-            text.and_then(|text| text.lines().next()).unwrap_or("no reason given").into()
-        })
+        outcome.map_err(|cause| crate::memory::panic_message(&*cause).lines().next().unwrap_or_default().into())
     }
 
     pub fn run_a_kernel(device: &Device, dtype: DType) -> Result<(), String> {

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 
 use playlike_core::stored::StoredError;
 
+use crate::config::Changes;
 use crate::stop::GOING_ON;
 
 #[derive(Debug, thiserror::Error)]
@@ -22,7 +23,7 @@ pub enum EngineError {
     #[error(
         "{folder} was made with other settings ({changes}); give another `--out`, or delete that folder to train it afresh"
     )]
-    SettingsChanged { folder: PathBuf, changes: String },
+    SettingsChanged { folder: PathBuf, changes: Changes },
     #[error("{0}")]
     Device(String),
     #[error("{0}")]

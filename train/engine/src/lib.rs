@@ -22,9 +22,10 @@ pub mod settings;
 pub mod stop;
 mod tensorboard;
 mod trainer;
+mod trial;
 
 pub use callbacks::{Callbacks, Trained};
-pub use checkpoint::{Checkpoints, Validated};
+pub use checkpoint::{Checkpoints, State, Validated};
 pub use error::EngineError;
 pub use metrics::StepMetrics;
 pub use metrics_log::MetricsLog;
@@ -32,3 +33,4 @@ pub use objective::{Loss, Objective};
 pub use optimiser::{Gradients, Optimiser, clipping_factor};
 pub use run_lock::RunLock;
 pub use trainer::Trainer;
+pub use trial::Cost;

@@ -1,11 +1,11 @@
 //! Running out of memory, as an error that names the setting to lower.
 
+use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use burn::tensor::Device;
-use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
 
 use crate::EngineError;
 
@@ -39,12 +39,21 @@ pub fn guard<T, E: From<EngineError>>(
             false => work(),
         };
     }
-    notice_gpu_panics();
     GPU_RAN_OUT.store(false, Ordering::Relaxed);
-    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|cause| match GPU_RAN_OUT.load(Ordering::Relaxed) {
-        true => Err(error("the GPU ran out of memory".into())),
-        false => panic::resume_unwind(cause),
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|cause| {
+        match GPU_RAN_OUT.load(Ordering::Relaxed) || is_a_symptom(panic_message(&*cause)) {
+            true => Err(error("the GPU ran out of memory".into())),
+            false => panic::resume_unwind(cause),
+        }
     })
+}
+
+pub fn panic_message(cause: &(dyn Any + Send)) -> &str {
+    cause.downcast_ref::<String>().map(String::as_str).or(cause.downcast_ref().copied()).unwrap_or("no reason given")
+}
+
+fn is_a_symptom(message: &str) -> bool {
+    SYMPTOMS.iter().any(|symptom| message.to_lowercase().contains(symptom))
 }
 
 /// Memory and swap, or a container's share of them. Zero where the system does not tell.
@@ -53,17 +62,22 @@ pub fn host_bytes() -> u64 {
     system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory) + system.total_swap()
 }
 
-/// Burn panics when an allocation fails, often on a thread of its own, and then in whatever needed it.
-fn notice_gpu_panics() {
-    static INSTALLED: Once = Once::new();
-    INSTALLED.call_once(|| {
-        let report = panic::take_hook();
-        panic::set_hook(Box::new(move |info| {
-            let message = info.payload_as_str().unwrap_or_default().to_lowercase();
-            let ran_out = SYMPTOMS.iter().any(|symptom| message.contains(symptom));
-            if !(GPU_RAN_OUT.fetch_or(ran_out, Ordering::Relaxed) || ran_out) {
-                report(info);
-            }
-        }));
-    });
+/// What this process holds now. Zero where the system does not tell.
+pub(crate) fn resident_bytes() -> u64 {
+    let (mut system, Ok(own)) = (System::new(), sysinfo::get_current_pid()) else { return 0 };
+    let memory = ProcessRefreshKind::nothing().without_tasks().with_memory();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, memory);
+    system.process(own).map_or(0, |process| process.memory())
+}
+
+/// Burn panics when an allocation fails, often on a thread of its own, and then in whatever needed it. This lets
+/// [`guard`] see the first of those. It replaces the panic hook, which only the owner of the process may do.
+pub fn notice_gpu_panics() {
+    let report = panic::take_hook();
+    panic::set_hook(Box::new(move |info| {
+        let ran_out = is_a_symptom(panic_message(info.payload()));
+        if !(GPU_RAN_OUT.fetch_or(ran_out, Ordering::Relaxed) || ran_out) {
+            report(info);
+        }
+    }));
 }

@@ -2,13 +2,14 @@
 
 use std::io::{self, Write};
 use std::path::Path;
+use std::time::Instant;
 
 use fs_err::{File, OpenOptions};
 use playlike_core::stored::write_whole;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::tensorboard::EventFile;
+use crate::tensorboard::{EventFile, now};
 
 const FILE: &str = "metrics.jsonl";
 const FORMAT_VERSION: u32 = 1;
@@ -26,6 +27,14 @@ struct Line {
     stage: String,
     split: Split,
     step: u64,
+    /// Trained on so far. The first release wrote neither this nor the next two.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    examples: Option<u64>,
+    /// That the stage has taken, without those between a stop and its resumption.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    seconds: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    time: Option<f64>,
     #[serde(flatten)]
     figures: Map<String, Value>,
 }
@@ -40,6 +49,8 @@ pub struct MetricsLog {
     file: File,
     events: EventFile,
     stage: String,
+    opened: Instant,
+    seconds_before: f64,
 }
 
 impl MetricsLog {
@@ -69,6 +80,8 @@ impl MetricsLog {
             file: OpenOptions::new().append(true).open(run.join(FILE))?,
             events: EventFile::create(&run.join("tensorboard").join(stage), resumed_step)?,
             stage: stage.into(),
+            opened: Instant::now(),
+            seconds_before: lines.iter().rfind(|line| line.stage == stage).and_then(|line| line.seconds).unwrap_or(0.0),
         };
         // TensorBoard can only forget whole steps.
         let mut forgotten = lines.iter().filter(|line| line.stage == stage && line.step == resumed_step);
@@ -82,9 +95,12 @@ impl MetricsLog {
         Self::lines_of(from)?.iter().filter(|line| line.stage == stage).try_for_each(|line| log.add(line))
     }
 
-    pub fn write(&mut self, split: Split, step: u64, figures: &[(&str, f64)]) -> io::Result<()> {
+    pub fn write(&mut self, split: Split, step: u64, examples: u64, figures: &[(&str, f64)]) -> io::Result<()> {
         let figures = figures.iter().map(|&(name, value)| (name.into(), value.into())).collect();
-        self.add(&Line { format_version: FORMAT_VERSION, stage: self.stage.clone(), split, step, figures })
+        let [seconds, time] = [self.seconds_before + self.opened.elapsed().as_secs_f64(), now()]
+            .map(|seconds| Some((1000.0 * seconds).round() / 1000.0));
+        let (format_version, stage, examples) = (FORMAT_VERSION, self.stage.clone(), Some(examples));
+        self.add(&Line { format_version, stage, split, step, examples, seconds, time, figures })
     }
 
     fn add(&mut self, line: &Line) -> io::Result<()> {

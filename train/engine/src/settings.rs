@@ -1,5 +1,6 @@
 //! The keys of a stage's table that the training loop reads.
 
+use std::f64::consts::PI;
 use std::num::NonZeroU64;
 
 use serde::{Deserialize, Serialize};
@@ -54,6 +55,29 @@ with_optimiser_keys! {
 }
 
 impl Optimisation {
+    /// `epoch_size` is asked only if the length is given in epochs.
+    pub fn length<E>(&self, epoch_size: impl FnOnce() -> Result<usize, E>) -> Result<u64, E> {
+        if let Some(steps) = self.steps {
+            return Ok(steps);
+        }
+        let batches = epoch_size()? as f64 / self.batch_size.get() as f64;
+        // A batch larger than the data is cut down to it, and makes one epoch.
+        Ok((self.epochs * batches.max(1.0)).ceil() as u64)
+    }
+
+    /// For the step that has `done` steps before it, of `steps` in all.
+    pub fn learning_rate_at(&self, done: u64, steps: u64) -> f64 {
+        let &Self { learning_rate, warmup_steps, schedule, .. } = self;
+        if done < warmup_steps {
+            return learning_rate * (done + 1) as f64 / warmup_steps as f64;
+        }
+        let progress = (done - warmup_steps) as f64 / steps.saturating_sub(warmup_steps).max(1) as f64;
+        match schedule {
+            Schedule::Constant => learning_rate,
+            Schedule::Cosine => learning_rate * (1.0 + (PI * progress).cos()) / 2.0,
+        }
+    }
+
     /// At least this many examples are on a device together, since each rank's part of a batch is cut evenly.
     pub fn examples_at_once(&self, ranks: usize) -> usize {
         let own = (self.batch_size.get() / ranks).max(1);
@@ -78,6 +102,8 @@ pub struct Validation {
     pub size: usize,
     /// Which checkpoint becomes the stage's model.
     pub keep: Keep,
+    /// The stage ends after so many validations in a row that are no better than the best.
+    pub patience: Option<NonZeroU64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -5,6 +5,7 @@
 use std::sync::{Mutex, MutexGuard};
 use std::{io, thread};
 
+use playlike_core::interrupt::Interrupt;
 use signal_hook::consts::SIGINT;
 
 pub const GOING_ON: &str = "the same command goes on from here";
@@ -77,21 +78,23 @@ fn polled(signal: i32) -> io::Result<impl Iterator<Item = i32> + Send> {
 }
 
 /// While there is one, a signal waits to be taken. If none takes it, the process leaves when this is dropped.
-pub(crate) struct Deferral(());
+/// An [`Interrupt`] waits too, and counts as Ctrl-C.
+pub(crate) struct Deferral(Option<Interrupt>);
 
 impl Deferral {
     pub fn begin() -> Self {
         state().is_deferred = true;
-        Self(())
+        Self(Interrupt::current().inspect(|interrupt| interrupt.defer(true)))
     }
 
     pub fn take_signal(&self) -> Option<u8> {
-        state().pending.take()
+        state().pending.take().or(self.0.as_ref().is_some_and(Interrupt::is_asked_for).then_some(SIGINT as u8))
     }
 }
 
 impl Drop for Deferral {
     fn drop(&mut self) {
+        self.0.iter().for_each(|interrupt| interrupt.defer(false));
         let mut state = state();
         state.is_deferred = false;
         if let Some(signal) = state.pending {

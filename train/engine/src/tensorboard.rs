@@ -46,7 +46,8 @@ struct SessionLog {
 
 pub struct EventFile(File);
 
-fn now() -> f64 {
+/// In seconds since 1970.
+pub fn now() -> f64 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64()
 }
 

@@ -1,7 +1,7 @@
 //! The one training loop. A stage is an [`Objective`]; the loop knows nothing else about it.
 
-use std::f64::consts::PI;
 use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
 
 use burn::module::Module;
 use burn::tensor::Device;
@@ -12,7 +12,7 @@ use playlike_nn::{ForwardContext, Precision, Weights, ops};
 use crate::divergence::cross_entropy;
 use crate::pooling::Pool;
 use crate::ranks::Ranks;
-use crate::settings::{Optimisation, Schedule};
+use crate::settings::Optimisation;
 use crate::{EngineError, Gradients, Objective, Optimiser, StepMetrics, clipping_factor};
 
 const LOSSES_TO_JUDGE_A_FIT_BY: usize = 128;
@@ -20,7 +20,7 @@ const LOSSES_TO_JUDGE_A_FIT_BY: usize = 128;
 const MOST_RISE: f64 = 1.25;
 
 pub struct Trainer<'a, O: Objective> {
-    objective: &'a O,
+    pub(crate) objective: &'a O,
     pub(crate) settings: Optimisation,
     precision: Precision,
     pub(crate) ranks: Ranks,
@@ -37,14 +37,7 @@ pub struct Trainer<'a, O: Objective> {
 
 impl<'a, O: Objective> Trainer<'a, O> {
     pub fn new(objective: &'a O, module: O::Module, settings: Optimisation, seed: Seed) -> Result<Self, EngineError> {
-        let steps = match settings.steps {
-            Some(steps) => steps,
-            None => {
-                let batches = objective.epoch_size()? as f64 / settings.batch_size.get() as f64;
-                // A batch larger than the data is cut down to it, and makes one epoch.
-                (settings.epochs * batches.max(1.0)).ceil() as u64
-            }
-        };
+        let steps = settings.length(|| objective.epoch_size())?;
         let optimiser = Optimiser::new(settings.weight_decay);
         Ok(Self {
             objective,
@@ -86,17 +79,19 @@ impl<'a, O: Objective> Trainer<'a, O> {
         Ok(())
     }
 
-    /// Trains to the last step, and shows `after_step` each step's metrics.
+    /// Trains to the last step, or until `after_step`, which is shown each step's metrics, breaks off.
     pub fn run(
         &mut self,
-        mut after_step: impl FnMut(&Self, StepMetrics) -> Result<(), EngineError>,
+        mut after_step: impl FnMut(&Self, StepMetrics) -> Result<ControlFlow<()>, EngineError>,
     ) -> Result<(), EngineError> {
         let remaining = self.steps.saturating_sub(self.step) as usize;
         for batch in self.objective.batches(self.settings.batch_size, self.cursor).take(remaining) {
             let batch = batch?;
             let metrics = self.learn_from(&batch.examples);
             self.cursor = batch.next;
-            after_step(self, metrics)?;
+            if after_step(self, metrics)?.is_break() {
+                break;
+            }
         }
         Ok(())
     }
@@ -108,7 +103,7 @@ impl<'a, O: Objective> Trainer<'a, O> {
         let sample = sample.map(|batch| batch.examples).unwrap_or_default();
         let loss = |trainer: &Self| cross_entropy(&trainer.evaluate(&sample).read()).unwrap_or(0.0);
         let before = loss(&self);
-        self.run(|_, _| Ok(()))?;
+        self.run(|_, _| Ok(ControlFlow::Continue(())))?;
         let symptom = match loss(&self) {
             after if after.is_nan() || Weights::of(&self.module).first_not_finite().is_some() => {
                 "its loss is not a number".into()
@@ -138,7 +133,7 @@ impl<'a, O: Objective> Trainer<'a, O> {
                 self.pool.sum_gradients(&mut gradients, &self.device)
             };
             let scale = clipping_factor(norm.clone(), self.settings.clip_norm);
-            let (rate, objective) = (self.learning_rate(self.step), self.objective);
+            let (rate, objective) = (self.settings.learning_rate_at(self.step, self.steps), self.objective);
             self.step += 1;
             let rate_of = |name: &str| rate * objective.rate_factor(name);
             self.optimiser
@@ -150,6 +145,11 @@ impl<'a, O: Objective> Trainer<'a, O> {
     /// How many examples it takes for a mean over so many `losses`.
     pub(crate) fn sample_of(&self, losses: usize) -> NonZeroUsize {
         NonZeroUsize::new(losses / self.objective.losses_per_example()).unwrap_or(NonZeroUsize::MIN)
+    }
+
+    /// By all ranks together.
+    pub(crate) fn examples_seen(&self) -> u64 {
+        self.step.saturating_mul(self.settings.batch_size.get() as u64)
     }
 
     fn share_of_batch(&self, examples: &[O::Example]) -> f64 {
@@ -207,18 +207,5 @@ impl<'a, O: Objective> Trainer<'a, O> {
         let count = examples.len().div_ceil(self.settings.micro_batch_size.get()).max(1);
         let parts = examples.chunks(examples.len().div_ceil(count).max(1));
         parts.map(|part| (part, part.len() as f64 / examples.len() as f64))
-    }
-
-    /// For the step that has `done` steps before it.
-    pub(crate) fn learning_rate(&self, done: u64) -> f64 {
-        let Optimisation { learning_rate, warmup_steps, schedule, .. } = self.settings;
-        if done < warmup_steps {
-            return learning_rate * (done + 1) as f64 / warmup_steps as f64;
-        }
-        let progress = (done - warmup_steps) as f64 / self.steps.saturating_sub(warmup_steps).max(1) as f64;
-        match schedule {
-            Schedule::Constant => learning_rate,
-            Schedule::Cosine => learning_rate * (1.0 + (PI * progress).cos()) / 2.0,
-        }
     }
 }

@@ -2,6 +2,7 @@
 //! by a softmax of those flavours weighted by the diner's embedding.
 
 use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
 use std::ops::Range;
 
 use burn::tensor::{Device, Tensor};
@@ -136,7 +137,7 @@ fn prototypes_make_twenty_observations_go_further() {
     let matcher =
         Matcher::new(&MatcherArchitecture { moves: Size::of(20), transformer }, E, PROTOTYPES, 3, &Device::flex());
     let mut trainer = Trainer::new(&matching, matcher, optimisation(100, 32, 0.01), Seed(4)).unwrap();
-    trainer.run(|_, _| Ok(())).unwrap();
+    trainer.run(|_, _| Ok(ControlFlow::Continue(()))).unwrap();
     let top1 = trainer.evaluate(&matching.validation_sets(120)).read()[1].1;
     assert!(top1 > 0.8, "{top1}, where chance is 0.17");
 

@@ -202,6 +202,7 @@ impl Run<'_> {
             log_every,
             validation,
             validation_set,
+            accepts: false,
             save_model: &|module, folder| as_model(module).save(folder),
             progress: self.progress,
         };

@@ -86,6 +86,7 @@ macro_rules! routed {
 /// Runs a chain of operations from one of the CPU's worker threads. From any other thread, each
 /// operation would put the caller to sleep and wake it again. A GPU's queue belongs to the caller.
 pub fn chain<T: Send>(device: &Device, operations: impl FnOnce() -> T + Send) -> T {
+    playlike_core::interrupt::point();
     if *device == Device::flex() { rayon::scope(|_| operations()) } else { operations() }
 }
 

@@ -5,4 +5,4 @@ pub mod rules;
 mod unchanged;
 
 pub use layers::{Assignment, Defaults, Layers};
-pub use unchanged::require_unchanged;
+pub use unchanged::{Changes, differences, require_unchanged};

@@ -181,6 +181,7 @@ impl Run<'_> {
             log_every: stage.log_every,
             validation: stage.validation,
             validation_set,
+            accepts: false,
             save_model: &|module, folder| as_model(module).save(folder),
             progress: self.progress,
         };
