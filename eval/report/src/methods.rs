@@ -90,6 +90,29 @@ pub fn glossary(methods: &BTreeSet<Method>) -> Markup {
     }
 }
 
+/// For a reader who does not know the methods' names.
+pub fn in_plain_words(method: Method) -> &'static str {
+    match method {
+        ReganRating => "Regan's model at the player's rating",
+        Regan => "Regan's model fitted to the player",
+        Maia1 => "Maia-1",
+        Maia1Blend => "the Maia-1 networks averaged",
+        Maia3 => "Maia-3",
+        Population => "the population model",
+        StrengthInit => "the model that knows only the rating",
+        NoClock => "the model that sees no clocks",
+        Book => "a book of the player's moves",
+        PrototypeInit | LikelihoodInit => "a blend of similar players",
+        PopulationStrength | Strength | Prototype | PrototypePrior => "the player's own embedding",
+        PrototypeMemory | PrototypePriorKnn | PrototypePriorMemory => "the player's own model",
+        PrototypeUnfrozen => "the whole network fitted to the player",
+        OtherPlayer => "the embedding of someone else of that rating",
+        OtherPlayerMemory => "the model of someone else of that rating",
+        Search => "the player's own model with a small search",
+        EngineRating | Engine => "the player's own model with an engine's values",
+    }
+}
+
 fn meaning(method: Method) -> &'static str {
     match method {
         ReganRating => "Regan's model of an engine's values, with the parameters of the mover's rating.",

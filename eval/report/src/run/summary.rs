@@ -5,6 +5,7 @@ use playlike_eval::Method::{self, Maia1, Maia1Blend, OtherPlayer, OtherPlayerMem
 use playlike_eval::{Difference, Interval};
 
 use super::{INTERVALS, Sweep};
+use crate::methods::in_plain_words;
 use crate::metric::{Metric, bounds, counted, fixed, grouped, percent, signed};
 use crate::page::{Section, absent};
 use crate::table::{Table, difference_cell, excludes_zero, line, text};
@@ -18,12 +19,16 @@ struct Gain {
 
 impl Gain {
     fn formula(self) -> String {
-        format!("{} minus {}", self.method, self.baseline)
+        format!("{}, against {}.", capitalised(in_plain_words(self.method)), in_plain_words(self.baseline))
     }
 
     fn at<'a>(self, sweep: &Sweep<'a>, budget: usize) -> Option<&'a Difference> {
         sweep.results.row(budget, self.method)?.versus.get(&self.baseline)
     }
+}
+
+fn capitalised(text: &str) -> String {
+    text[..1].to_uppercase() + &text[1..]
 }
 
 pub fn section(sweep: &Sweep) -> Section {
@@ -53,13 +58,17 @@ fn body(sweep: &Sweep) -> Option<Markup> {
     let is_measured = |gain: &Gain| sweep.budgets.iter().any(|&budget| gain.at(sweep, budget).is_some());
     let gains = Vec::from_iter(gains.into_iter().flatten().filter(is_measured));
     let missing = Vec::from_iter(
-        [Maia1, Population, OtherPlayer].iter().filter(|method| !sweep.methods.contains(method)).map(Method::to_string),
+        [Maia1, Population, OtherPlayer]
+            .iter()
+            .filter(|method| !sweep.methods.contains(method))
+            .map(|&method| in_plain_words(method)),
     );
 
     Some(html! {
         p {
-            @if sweep.own.is_some() { "Adapted on " (counted(budget, "position")) " of each player, " }
-            code { (leading) } " names the move played " strong { (percent(metrics.top1)) } " of the time, "
+            @if sweep.own.is_some() { "Adapted on " (counted(budget, "position")) " of each player, " (in_plain_words(leading)) }
+            @else { (capitalised(in_plain_words(leading))) }
+            " names the move played " strong { (percent(metrics.top1)) } " of the time, "
             "with a perplexity of " strong { (fixed(metrics.perplexity, 3)) } "."
         }
         @if !gains.is_empty() {
@@ -74,7 +83,7 @@ fn body(sweep: &Sweep) -> Option<Markup> {
             p.note { (INTERVALS) }
         }
         @if !missing.is_empty() {
-            (absent(&format!("Baselines without results, and so without a gain here: {}.", missing.join(", "))))
+            (absent(&format!("Baselines without results, and so without a gain here: {}.", missing.join("; "))))
         }
     })
 }
