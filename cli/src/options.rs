@@ -6,8 +6,8 @@ use anyhow::Result;
 use clap::Args;
 use playlike_core::Shard;
 use playlike_engine::device::{Compute, DeviceChoice};
+use playlike_train::Launch;
 use playlike_train::config::{Assignment, Layers};
-use playlike_train::make_room_for_run;
 
 use crate::outputs::ForceOption;
 
@@ -56,7 +56,7 @@ pub fn how_to_merge(shard: Shard) -> String {
 /// Everything about a run but its config file.
 #[derive(Args)]
 pub struct RunOptions {
-    /// Change a setting, as in --set population.steps=100
+    /// Change a setting, as in --set enrich.steps=100
     #[arg(long, value_name = "KEY=VALUE")]
     pub set: Vec<Assignment>,
     /// The run folder [default: runs/ and the config's name]
@@ -69,8 +69,25 @@ pub struct RunOptions {
 }
 
 impl RunOptions {
-    pub fn make_room(&self, layers: &Layers) -> Result<()> {
-        Ok(make_room_for_run(layers, self.out.as_deref(), self.force.force)?)
+    pub fn launch(&self, layers: Layers) -> Launch {
+        Launch { layers, out: self.out.clone(), from: None, accept: false, shard: Shard::default() }
+    }
+}
+
+/// What a run takes from earlier work.
+#[derive(Args)]
+pub struct ReuseOptions {
+    /// Reuse every stage and dataset of this run that the new settings do not touch
+    #[arg(long, value_name = "RUN")]
+    from: Option<PathBuf>,
+    /// End a stage that was stopped at its checkpoint, and go on from there
+    #[arg(long)]
+    accept: bool,
+}
+
+impl ReuseOptions {
+    pub fn added_to(&self, launch: Launch) -> Launch {
+        Launch { from: self.from.clone(), accept: self.accept, ..launch }
     }
 }
 

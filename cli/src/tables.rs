@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use comfy_table::presets::ASCII_MARKDOWN;
 use comfy_table::{CellAlignment, Table};
 use playlike_eval::{
-    BASELINES, Category, GridResults, GridRow, Group, Interval, Method, Projection, Results, Row, Slice, Statistic,
+    BASELINES, Category, GridResults, GridRow, Group, Interval, Method, Projection, RankedChoice, Results, Row, Slice,
+    Statistic,
 };
 
 /// The first column is set left, and the others right.
@@ -153,9 +154,21 @@ fn mistakes(rows: &[&Row]) -> Option<String> {
 }
 
 pub fn grid(results: &GridResults) -> String {
-    let keys = results.rows.iter().take(1).flat_map(|row| row.values.keys().map(String::as_str));
+    let spread = |sd: Option<f64>, digits| sd.map(|sd| format!(" ± {sd:.digits$}")).unwrap_or_default();
+    let keys = results.keys().into_iter();
+    let ranked = |RankedChoice { values, cross_entropy, cross_entropy_sd }: &RankedChoice| {
+        let figure = format!("{cross_entropy:.4}{}", spread(*cross_entropy_sd, 4));
+        values.values().map(ToString::to_string).chain([figure]).collect()
+    };
+    let ranking = results.ranking.iter().map(|ranking| {
+        format!(
+            "\n\n{}\n\n{}",
+            ranking.describe(),
+            table(keys.clone().chain(["cross-entropy"]), ranking.choices.iter().map(ranked))
+        )
+    });
+    let ranking = String::from_iter(ranking);
     let line = |row: &GridRow| {
-        let spread = |sd: Option<f64>, digits| sd.map(|sd| format!(" ± {sd:.digits$}")).unwrap_or_default();
         let figures = [
             row.method.to_string(),
             row.budget.to_string(),
@@ -165,5 +178,5 @@ pub fn grid(results: &GridResults) -> String {
         row.values.values().map(ToString::to_string).chain(figures).collect()
     };
     let body = table(keys.chain(["method", "positions", "top-1", "perplexity"]), results.rows.iter().map(line));
-    format!("Means over seeds, with their standard deviation where there are several\n\n{body}")
+    format!("Means over seeds, with their standard deviation where there are several\n\n{body}{ranking}")
 }

@@ -1,12 +1,38 @@
 //! Paired differences between runs.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::bootstrap::Bootstrap;
 use crate::player::shared_games;
 use crate::{Difference, Interval, Method, Results, Tally};
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct ComparedRuns {
+    pub rows: Vec<Comparison>,
+    pub runs: Vec<String>,
+    /// Those that differ.
+    pub settings: Vec<SettingValues>,
+    pub simulated: bool,
+    /// The path of an HTML report, where one is written.
+    pub report: Option<PathBuf>,
+}
+
+/// A config key, and its value in each run that sets it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct SettingValues {
+    pub key: String,
+    pub values: Vec<Option<Value>>,
+}
+
+impl SettingValues {
+    pub fn shown(&self) -> Vec<String> {
+        self.values.iter().map(|value| value.as_ref().map_or("unset".into(), Value::to_string)).collect()
+    }
+}
 
 /// `run` minus `baseline`, on the test games that both scored.
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -9,8 +9,9 @@ use playlike_core::stored::Format;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use crate::sample::Sample;
 use crate::spreadsheet::as_text;
-use crate::{Method, Results};
+use crate::{Method, Ranking, Results, StageValidation};
 
 const FORMAT: Format = Format { name: "playlike-grid", version: 1 };
 
@@ -23,6 +24,8 @@ pub struct GridPoint {
     /// The run folder, relative to the grid's.
     pub folder: String,
     pub results: Results,
+    /// The stage that is the best to rank by comes first.
+    pub validation: Vec<StageValidation>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -34,6 +37,10 @@ pub struct GridResults {
     /// Whether any run's players were made by the simulator.
     pub simulated: bool,
     pub points: Vec<GridRun>,
+    /// `None` if all choices validate alike.
+    pub ranking: Option<Ranking>,
+    /// Whether the rows are of the people of `test.held_out`, and not of the test players.
+    pub on_held_out: bool,
 }
 
 /// A [`GridPoint`] without its results, which are in its folder.
@@ -62,23 +69,36 @@ pub struct GridRow {
 }
 
 impl GridResults {
-    pub fn new(points: &[GridPoint]) -> Self {
+    pub fn new<'a>(points: &'a [GridPoint]) -> Self {
         let run = |point: &GridPoint| GridRun {
             values: point.values.iter().cloned().collect(),
             seed: point.seed,
             folder: point.folder.clone(),
         };
         let runs = Vec::from_iter(points.iter().map(run));
-        let mut choices: Vec<(&Map<String, Value>, Vec<&Results>)> = Vec::new();
+        let mut choices: Vec<(&Map<String, Value>, Vec<&GridPoint>)> = Vec::new();
         for (run, point) in runs.iter().zip(points) {
             match choices.iter_mut().find(|(values, _)| **values == run.values) {
-                Some((_, seeds)) => seeds.push(&point.results),
-                None => choices.push((&run.values, vec![&point.results])),
+                Some((_, seeds)) => seeds.push(point),
+                None => choices.push((&run.values, vec![point])),
             }
         }
         let mut rows = Vec::from_iter(choices.iter().flat_map(|(values, seeds)| rows_over(values, seeds)));
         rows.sort_by_key(|row| row.method.is_listed_last());
-        Self { rows, report: None, simulated: points.iter().any(|point| point.results.simulated), points: runs }
+        let validations = |seeds: &[&'a GridPoint]| seeds.iter().map(|seed| &seed.validation[..]).collect();
+        let validated = Vec::from_iter(choices.iter().map(|(values, seeds)| (*values, validations(seeds))));
+        let (ranking, simulated) = (Ranking::of(&validated), points.iter().any(|point| point.results.simulated));
+        let on_held_out = points.iter().all(|point| point.results.settings["sweep"]["on_held_out"] == true);
+        Self { rows, report: None, simulated, points: runs, ranking, on_held_out }
+    }
+
+    /// Against choosing a setting by the rows, where that would be choosing on the test players.
+    pub fn caution(&self) -> Option<&'static str> {
+        let has_choices = self.points.iter().any(|point| point.values != self.points[0].values);
+        (has_choices && !self.on_held_out).then_some(
+            "do not choose a setting by the test players' results, since the best of several looks better than it is. \
+             Choose by validation, or on people of `test.held_out` with `sweep.on_held_out`",
+        )
     }
 
     /// The config keys that the grid sets, in the order given.
@@ -95,7 +115,8 @@ impl GridResults {
     }
 }
 
-fn rows_over(values: &Map<String, Value>, seeds: &[&Results]) -> Vec<GridRow> {
+fn rows_over(values: &Map<String, Value>, seeds: &[&GridPoint]) -> Vec<GridRow> {
+    let seeds = Vec::from_iter(seeds.iter().map(|seed| &seed.results));
     let cells = BTreeSet::from_iter(seeds.iter().flat_map(|seed| &seed.rows).map(|row| (row.budget, row.method)));
     let matcher = Sample(seeds.iter().filter_map(|seed| seed.matcher_top1).collect());
     let row = |(budget, method)| {
@@ -117,20 +138,6 @@ fn rows_over(values: &Map<String, Value>, seeds: &[&Results]) -> Vec<GridRow> {
         })
     };
     cells.into_iter().filter_map(row).collect()
-}
-
-struct Sample(Vec<f64>);
-
-impl Sample {
-    fn mean(&self) -> Option<f64> {
-        (!self.0.is_empty()).then(|| self.0.iter().sum::<f64>() / self.0.len() as f64)
-    }
-
-    fn standard_deviation(&self) -> Option<f64> {
-        let mean = self.mean()?;
-        let squares: f64 = self.0.iter().map(|value| (value - mean).powi(2)).sum();
-        (self.0.len() > 1).then(|| (squares / (self.0.len() - 1) as f64).sqrt())
-    }
 }
 
 /// One line for each row, led by a column for each of the grid's keys.

@@ -139,7 +139,13 @@ fn runs_with_nothing_to_pair_are_named_with_a_remedy() {
 fn point(key: &str, value: Value, seed: u64, hits: u64) -> GridPoint {
     let players = vec![player("ann", Method::Prototype, &[(1, 8, hits)])];
     let results = Results::new(Findings { players, matcher_top1: Some(seed as f64 / 4.0), ..Findings::default() });
-    GridPoint { values: vec![(key.into(), value)], seed, folder: format!("seed-{seed}"), results }
+    GridPoint {
+        values: vec![(key.into(), value)],
+        seed,
+        folder: format!("seed-{seed}"),
+        results,
+        validation: Vec::new(),
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use playlike_core::stored::StoredError;
 use playlike_data::DataError;
 use playlike_engine::EngineError;
+use playlike_engine::config::Changes;
 use playlike_model::ModelError;
 use playlike_recipe::FitError;
 use playlike_regan::ReganError;
@@ -33,6 +34,33 @@ pub enum TrainError {
         "{folder} has no finished {stage} stage; run `playlike train {stage}` or `playlike run` with this config first"
     )]
     StageMissing { folder: PathBuf, stage: String },
+    #[error(
+        "{} was made with other settings ({changes}); give another `--out` with `--from {run}`, which reuses all \
+         that the change does not touch, or delete that folder to train it afresh",
+        run.join(stage).display()
+    )]
+    SettingsChanged { run: PathBuf, stage: String, changes: Changes },
+    #[error(
+        "{} was made with other settings ({changes}), and has done {done} steps already; put the length back, \
+         with `--accept` to end a stopped stage there, or give another `--out` with `--from {run}`",
+        run.join(stage).display()
+    )]
+    PastItsLength { run: PathBuf, stage: String, done: u64, changes: Changes },
+    #[error(
+        "{folder} has no checkpoint to go on from; put its length back, or give another `--out` and start from it \
+         with `{stage}.init_from`"
+    )]
+    NoCheckpoint { folder: PathBuf, stage: String },
+    #[error("{0} has no stage that was stopped, and so nothing to accept; check `--out`, or leave out `--accept`")]
+    NothingToAccept(PathBuf),
+    #[error("{0} is not a run; give the folder of one, such as runs/NAME")]
+    NoRun(PathBuf),
+    #[error("{0} is this run's own folder; give the new run another `--out`")]
+    FromItself(PathBuf),
+    #[error("{0} has no results.json and no metrics.jsonl; give a run folder, or one of those inside a grid's")]
+    NothingToCompare(PathBuf),
+    #[error(transparent)]
+    Compare(#[from] playlike_eval::CompareError),
     #[error("{path} is not {kind}, and would be lost; write somewhere else, or replace it with `--force`")]
     OtherKind { path: PathBuf, kind: String },
     #[error(

@@ -3,6 +3,7 @@
 
 pub mod bench;
 pub mod cached_model;
+pub mod comparison;
 pub mod config;
 pub mod engine_choice;
 pub mod enrolment;
@@ -22,7 +23,7 @@ pub mod stages;
 pub mod strength;
 
 pub use error::TrainError;
-pub use run::{Grid, Plan, Run, Stage, StageReport, make_room_for_run};
+pub use run::{Estimate, Launch, Outcome, Plan, Run, Stage, StagePlan, StageReport};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/extending.md")]

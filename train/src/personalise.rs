@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 use std::num::{NonZeroU8, NonZeroUsize};
 use std::path::Path;
 
-use playlike_chess::{Conditions, Decision};
+use playlike_chess::{Conditions, Decision, Rating};
 use playlike_core::progress::Progress;
 use playlike_data::{DataError, History, Window};
 use playlike_model::{EngineFit, FittedPlayer, MatcherKind, MoveModel, PlayerFile};
+use playlike_nn::Embedding;
 use playlike_regan::Valuer;
 use playlike_regan::analysis::{BuiltInSearch, LiveEngine, Settings};
 
 use crate::TrainError;
-use crate::config::{Assignment, Config, MemoryKind};
+use crate::config::{Assignment, Config};
 use crate::models::built_in_name;
 use crate::stages::{Init, PlayerFitter, Prior};
 
@@ -46,8 +47,27 @@ pub struct Personaliser<'a> {
     init: InitKind,
     prior: Prior,
     positions_cached: usize,
-    model_checksum: String,
-    model_path: Option<String>,
+    model: ModelIdentity,
+}
+
+/// What a player file says of its model.
+pub struct ModelIdentity {
+    checksum: String,
+    path: Option<String>,
+}
+
+impl ModelIdentity {
+    /// `given` is what the model was loaded by.
+    pub fn new(checksum: String, given: &Path) -> Self {
+        Self { path: built_in_name(&checksum).is_none().then(|| given.display().to_string()), checksum }
+    }
+
+    /// Of someone of whom nothing more is known.
+    pub fn player_file(&self, name: &str, rating: Rating) -> PlayerFile {
+        let (positions, prototypes, games, usual, pace, search, engine) = Default::default();
+        let (name, model, model_path) = (name.into(), self.checksum.clone(), self.path.clone());
+        PlayerFile { name, model, model_path, rating, positions, prototypes, games, usual, pace, search, engine }
+    }
 }
 
 impl Drop for Personaliser<'_> {
@@ -88,7 +108,7 @@ impl<'a> Personaliser<'a> {
                 InitKind::Strength
             }
         };
-        let (fitter, model_checksum) = (PlayerFitter::new(model, &config), model.checksum());
+        let fitter = PlayerFitter::new(model, &config);
         let has_prior = config.adapt.learned_prior.enabled && !options.no_prior && fitter.has_prototypes();
         Ok(Self {
             fitter,
@@ -96,8 +116,7 @@ impl<'a> Personaliser<'a> {
             init,
             prior: if has_prior { Prior::Learned } else { Prior::Plain },
             positions_cached: model.resize_cache(config.cache_bytes()),
-            model_path: built_in_name(&model_checksum).is_none().then(|| given.display().to_string()),
-            model_checksum,
+            model: ModelIdentity::new(model.checksum(), given),
         })
     }
 
@@ -121,11 +140,10 @@ impl<'a> Personaliser<'a> {
     /// Each history must have passed [`Self::hold_out`].
     pub fn adapt(&self, histories: &[History]) -> Result<Vec<FittedPlayer>, TrainError> {
         let begun: Vec<_> = histories.iter().map(|history| self.begin(history)).collect::<Result<_, _>>()?;
-        let players: Vec<_> = begun.iter().map(|(_, start, decisions)| (start, decisions.as_slice())).collect();
+        let players: Vec<_> = begun.iter().map(|(start, decisions)| (start, decisions.as_slice())).collect();
         let fitted = self.fitter.fit_all(&players, self.prior)?;
-        let finish = |(((about, _, decisions), embedding), history): (((_, _, Vec<_>), _), &History)| {
-            let (memory, pace) = self.fitter.remember(&embedding, self.memory(), &history.with_openings(&decisions));
-            FittedPlayer { about: PlayerFile { pace, ..about }, embedding, memory }
+        let finish = |(((start, decisions), embedding), history): (((Init, Vec<_>), _), &History)| {
+            self.fitter.player_of(&self.model, history, &decisions, &start, embedding)
         };
         Ok(begun.into_iter().zip(fitted).zip(histories).map(finish).collect())
     }
@@ -140,7 +158,13 @@ impl<'a> Personaliser<'a> {
     ) -> Result<(), TrainError> {
         let played = history.with_openings(&self.decisions(history));
         let weights = |valuer: &dyn Valuer| {
-            let fitted = self.fitter.weigh(&player.embedding, self.memory(), &played, valuer, progress)?;
+            let fitted = self.fitter.weigh(
+                &player.embedding,
+                self.fitter.config.memory.kind_if_enabled(),
+                &played,
+                valuer,
+                progress,
+            )?;
             Ok::<_, TrainError>(fitted.at(player.about.rating))
         };
         let search = Some(weights(&BuiltInSearch::default())?);
@@ -153,16 +177,12 @@ impl<'a> Personaliser<'a> {
         Ok(())
     }
 
-    fn memory(&self) -> Option<MemoryKind> {
-        self.fitter.config.memory.enabled.then(|| self.fitter.config.memory.kind())
-    }
-
     fn decisions(&self, history: &History) -> Vec<Decision> {
         history.decisions(self.fitter.config.window, self.positions.map_or(DEFAULT_POSITIONS, NonZeroUsize::get))
     }
 
-    /// The player's file, their starting embedding, and what it is to be fitted to.
-    fn begin(&self, history: &History) -> Result<(PlayerFile, Init, Vec<Decision>), TrainError> {
+    /// The player's starting embedding, and what it is to be fitted to.
+    fn begin(&self, history: &History) -> Result<(Init, Vec<Decision>), TrainError> {
         let decisions = self.decisions(history);
         if let Some(asked) = self.positions.filter(|asked| asked.get() > decisions.len()) {
             tracing::warn!("{:?} has only {} of the {asked} positions asked for", history.name(), decisions.len());
@@ -171,22 +191,33 @@ impl<'a> Personaliser<'a> {
             InitKind::Prototype => self.fitter.prototype_start(self.fitter.config.matcher(), &decisions)?,
             InitKind::Strength => self.fitter.strength_start(&decisions),
         };
+        Ok((start, decisions))
+    }
+}
+
+impl PlayerFitter<'_> {
+    /// All that is kept of someone whose `embedding` was fitted to `decisions` of their `history`, from `start`.
+    pub(crate) fn player_of(
+        &self,
+        model: &ModelIdentity,
+        history: &History,
+        decisions: &[Decision],
+        start: &Init,
+        embedding: Embedding,
+    ) -> FittedPlayer {
+        let (memory, pace) =
+            self.remember(&embedding, self.config.memory.kind_if_enabled(), &history.with_openings(decisions));
         let mut games: Vec<_> = decisions.iter().map(|decision| decision.game).collect();
         games.dedup();
-        let player = PlayerFile {
-            name: history.name().into(),
-            model: self.model_checksum.clone(),
-            model_path: self.model_path.clone(),
-            rating: Decision::mean_rating(&decisions),
+        let about = PlayerFile {
             positions: decisions.len(),
-            prototypes: self.fitter.shares_in(&start),
+            prototypes: self.shares_in(start),
             games,
-            usual: usual_conditions(&decisions),
-            pace: None,
-            search: None,
-            engine: None,
+            usual: usual_conditions(decisions),
+            pace,
+            ..model.player_file(history.name(), Decision::mean_rating(decisions))
         };
-        Ok((player, start, decisions))
+        FittedPlayer { about, embedding, memory }
     }
 }
 

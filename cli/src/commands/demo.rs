@@ -1,6 +1,5 @@
 use anyhow::Result;
 use clap::Args;
-use playlike_core::Shard;
 use playlike_core::progress::Progress;
 use playlike_train::config::Layers;
 
@@ -19,7 +18,7 @@ impl Demo {
     pub fn run(self, progress: &dyn Progress) -> Result<Output> {
         let layers = Layers::new("demo.toml", CONFIG.into(), &self.options.set);
         let mut output =
-            super::sweep::run_or_grid(layers, &self.options, Shard::default(), progress, |run| run.complete())?;
+            super::sweep::run_or_grid(&self.options.launch(layers), &self.options, progress, |run| run.complete())?;
         output.text += "
 Those models have seen only simulated players, and the built-in one knows people. Next, let it learn you
 from your own games, and score the result on your last 500 moves:

@@ -45,7 +45,7 @@ pub enum Command {
     Train(train::Train),
     /// Score every method at every budget on a config's test players
     Sweep(sweep::Sweep),
-    /// Give the paired differences between the sweeps of some runs
+    /// Compare the settings, curves and sweeps of some runs
     Compare(compare::Compare),
     /// Learn a player from their games
     Adapt(adapt::Adapt),

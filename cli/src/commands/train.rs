@@ -1,17 +1,18 @@
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use playlike_core::Shard;
 use playlike_core::progress::Progress;
 use playlike_train::{Run, Stage};
 
 use super::Output;
-use crate::options::ConfigOptions;
+use crate::options::{ConfigOptions, ReuseOptions};
 
 #[derive(Args)]
 pub struct Train {
     stage: StageName,
     #[command(flatten)]
     config: ConfigOptions,
+    #[command(flatten)]
+    reuse: ReuseOptions,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -34,10 +35,11 @@ impl Train {
             StageName::Matcher => Stage::Matcher,
             StageName::Episodes => Stage::Episodes,
         };
-        let (layers, options) = (self.config.layers(&[])?, &self.config.run);
-        options.make_room(&layers)?;
+        let options = &self.config.run;
+        let launch = self.reuse.added_to(options.launch(self.config.layers(&[])?));
+        launch.make_room(options.force.force)?;
         let compute = options.device.open()?;
-        let report = Run::open(layers, options.out.as_deref(), Shard::default(), &compute, progress)?.train(stage)?;
+        let report = Run::open(&launch, &compute, progress)?.train(stage)?;
         let loss = report.loss.map(|loss| format!(", validation loss {loss:.4}")).unwrap_or_default();
         Output::new(
             &report,

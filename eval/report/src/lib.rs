@@ -2,6 +2,8 @@
 //! no network and no other file.
 
 mod board;
+mod comparison;
+mod curves;
 mod grid;
 mod methods;
 mod metric;
@@ -15,6 +17,7 @@ mod table;
 mod text;
 mod tsne;
 
+pub use comparison::comparison_report;
 pub use grid::grid_report;
 pub use page::begins_a_page;
 pub use profile::profile_report;

@@ -7,7 +7,6 @@ use playlike_text_eval::{AuthorScores, Difference, MatcherScore, Method, OPENING
 use crate::metric::{NO_FIGURE, counted, fixed, grouped, percent, signed};
 use crate::page::{Section, first_open, page};
 use crate::plot::{Across, Guide, Look, Marks, Plot, Point, Series, Shape, legend};
-use crate::run::training;
 use crate::table::{Table, interval_cell, line, name, stacked, text};
 
 const DIGITS: usize = 4;
@@ -37,7 +36,7 @@ pub fn text_report(results: &Results, metrics_jsonl: &str) -> String {
         ),
         Section::new("matcher", "Matcher", matcher(results)),
         Section::new("authors", "Authors", by_author(results)),
-        training::section(metrics_jsonl),
+        crate::curves::section(metrics_jsonl),
     ];
     page("authors", title, &facts, false, &sections)
 }

@@ -141,6 +141,10 @@ impl Memory {
         if self.learned { MemoryKind::Learned } else { MemoryKind::Knn }
     }
 
+    pub fn kind_if_enabled(self) -> Option<MemoryKind> {
+        self.enabled.then(|| self.kind())
+    }
+
     pub fn config(self) -> MemoryConfig {
         MemoryConfig { bandwidth: self.bandwidth, pseudo_count: self.pseudo_count, book_prior: Some(self.book_prior) }
     }

@@ -25,6 +25,9 @@ pub struct SweepConfig {
     /// Adds the `engine` row, and the same model without an engine.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub engine: bool,
+    /// Whether each test player's file is kept, at each budget.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub keep_players: bool,
     /// For a network that reads clocks.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timing: Option<Timing>,

@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 
 use playlike_core::progress::Progress;
 use playlike_core::seed::Seed;
-use playlike_core::stored::Checksum;
 use playlike_data::Games;
 use playlike_data::dataset::Dataset;
 use playlike_data::players::Roster;
 use playlike_data::simulate::Simulation;
 
+use super::reuse::DataFolder;
 use crate::TrainError;
 use crate::config::{Config, Layers};
 
@@ -46,10 +46,6 @@ impl Datasets {
     }
 }
 
-pub fn derived_folder(parent: &Path, label: &str, made_from: &str) -> PathBuf {
-    parent.join(format!("{label}-{:.12}", Checksum::of_text(made_from)))
-}
-
 impl Sources {
     /// Checks that the files exist, and reads none of them.
     pub fn find(layers: &Layers, config: &Config) -> Result<Self, TrainError> {
@@ -79,7 +75,12 @@ impl Sources {
         Ok(Self::Files(Box::new(files)))
     }
 
-    pub fn prepare(self, config: &Config, folder: &Path, progress: &dyn Progress) -> Result<Datasets, TrainError> {
+    pub fn prepare(
+        self,
+        config: &Config,
+        folder: &DataFolder,
+        progress: &dyn Progress,
+    ) -> Result<Datasets, TrainError> {
         let files = match self {
             Self::Files(files) => *files,
             Self::Simulated(simulation) => simulate(&simulation, config, folder)?,
@@ -96,11 +97,11 @@ impl Sources {
     }
 }
 
-fn dataset_of(games: Games, role: &str, folder: &Path, progress: &dyn Progress) -> Result<Dataset, TrainError> {
+fn dataset_of(games: Games, role: &str, folder: &DataFolder, progress: &dyn Progress) -> Result<Dataset, TrainError> {
     if let Games::Dataset(dataset) = games {
         return Ok(dataset);
     }
-    let folder = derived_folder(folder, role, &games.checksum()?);
+    let folder = folder.find(role, &games.checksum()?, Dataset::is_at)?;
     if Dataset::is_at(&folder) {
         return Ok(Dataset::open(&folder)?);
     }
@@ -111,13 +112,14 @@ fn dataset_of(games: Games, role: &str, folder: &Path, progress: &dyn Progress) 
     Ok(dataset)
 }
 
-fn simulate(simulation: &Simulation, config: &Config, folder: &Path) -> Result<[Option<Games>; 3], TrainError> {
-    let folder = derived_folder(folder, "simulated", &format!("{simulation:?} {}", config.seed));
-    let files = Simulation::FILES.map(|file| folder.join(file));
-    if !files.iter().all(|file| file.exists()) {
+fn simulate(simulation: &Simulation, config: &Config, folder: &DataFolder) -> Result<[Option<Games>; 3], TrainError> {
+    let is_whole = |folder: &Path| Simulation::FILES.iter().all(|file| folder.join(file).exists());
+    let folder = folder.find("simulated", &format!("{simulation:?} {}", config.seed), is_whole)?;
+    if !is_whole(&folder) {
         tracing::info!("simulating {} games", simulation.games());
         simulation.write(&folder, Seed(config.seed))?;
     }
-    let [population, prototypes, test] = files.map(|file| Games::open(&[file], &config.data.selection()));
+    let [population, prototypes, test] =
+        Simulation::FILES.map(|file| Games::open(&[folder.join(file)], &config.data.selection()));
     Ok([Some(population?), Some(prototypes?), Some(test?)])
 }

@@ -1,11 +1,10 @@
 //! Whether a stage is done in the run folder, what it starts from, and what it depends on.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 use playlike_data::name_key;
-use playlike_engine::config::require_unchanged;
-use playlike_engine::{MetricsLog, Trained};
+use playlike_engine::Trained;
+use playlike_engine::config::Changes;
 use playlike_model::{ChessModel, Frozen};
 use playlike_nn::Weights;
 use serde::Deserialize;
@@ -17,65 +16,53 @@ use crate::TrainError;
 use crate::models::{load_network, load_on_cpu};
 
 impl Run<'_> {
-    /// The stage's model: from the folder if it is there, or trained now if `may_train` allows.
+    /// The stage's model: from the folder or another run if it is there, or trained now if `may_train` allows.
     pub(super) fn finish(&self, stage: Stage, may_train: &[Stage]) -> Result<Finished, TrainError> {
-        let folder = self.stage_folder(stage);
-        let is_done = self.is_done(stage)?;
-        if !is_done && !may_train.contains(&stage) {
-            return Err(TrainError::StageMissing { folder: self.folder.clone(), stage: stage.to_string() });
+        let (folder, trains) = (stage.folder_in(&self.folder), may_train.contains(&stage));
+        let missing = || TrainError::StageMissing { folder: self.folder.clone(), stage: stage.to_string() };
+        if !trains && self.lenders.is_empty() && !self.has_model_of(stage)? {
+            return Err(missing());
         }
-        let mut start = self.starting_model(stage, may_train)?;
+        let start =
+            self.starting_model(stage, |earlier| Ok(self.finish(earlier, may_train)?.frozen.model().clone()))?;
         start.network.backbone().reserve_cache(self.config.cache_bytes(), self.config.cache_dir.as_deref())?;
-        let mut settings = self.settings(stage, &start);
+        let settings = self.settings(stage, &start);
         let freeze = |model| Frozen::new(model, self.config.cache_bytes());
 
-        if is_done || self.ranks.ask_leader(|| self.take_over(stage, &settings))? {
+        let had_model = self.has_model_of(stage)?;
+        if self.is_done(stage, &settings, trains)?
+            || !had_model && self.ranks.ask_leader(|| self.take_over(stage, &settings))?
+        {
             let mut model = ChessModel::load(&folder, &self.compute.device)?;
-            let record = model.provenance.get(&stage.to_string()).cloned().unwrap_or_default();
-            // Other people may be tested now, as long as the model has seen none of them.
-            let held_out = &record["settings"]["test"];
-            let [then, now] = [held_out, &settings["test"]]
-                .map(|test| BTreeSet::<String>::deserialize(&test["names"]).unwrap_or_default());
-            if !self.datasets.train_on_any(&Vec::from_iter(now.difference(&then).cloned()))? {
-                settings["test"] = held_out.clone();
-            }
-            require_unchanged(&folder, &record["settings"], &settings)?;
-            if may_train.contains(&stage) && !self.has_precision_of(&record) {
+            let record = stage.record_in(&self.folder)?;
+            if trains && !self.has_precision_of(&record) {
                 tracing::warn!("{stage}: the finished model is used, though it was trained in {}", record["precision"]);
             }
-            if may_train.contains(&stage) && self.note_settings_for_use(&mut model) && self.ranks.is_leader() {
+            if trains && self.note_settings_for_use(&mut model) && self.ranks.is_leader() {
                 model.save(&folder)?;
             }
             let report = StageReport::deserialize(&record).map_err(std::io::Error::other)?;
             return Ok(Finished { frozen: freeze(model), report: StageReport { model: folder, ..report } });
         }
-
-        if self.config.model.as_ref().is_some_and(|sizes| sizes != start.architecture()) {
-            tracing::warn!("{stage}: the sizes of the model in `init_from` are used, not those in `[model]`");
+        if !trains {
+            return Err(missing());
         }
-        self.note_settings_for_use(&mut start);
-        remember_prototypes(&mut start);
-        let (Trained { module: mut model, steps, validated, rank_checksums }, warm) = match stage {
-            Stage::Population => (self.train_population(start, &settings)?, None),
-            Stage::Enrich => (self.train_enriched(start, &settings)?, None),
-            Stage::Matcher => {
-                let frozen = freeze(start);
-                (self.train_matcher(&frozen, &settings)?, Some(frozen))
-            }
-            Stage::Episodes => {
-                let frozen = freeze(start);
-                (self.train_episodes(&frozen, &settings)?, Some(frozen))
-            }
-        };
+
+        let (Trained { module: mut model, steps, validated, rank_checksums }, warm) =
+            self.train_model(stage, start, &settings)?;
         let (version, device) = (env!("CARGO_PKG_VERSION"), self.compute.kind.to_string());
         let (loss, top1) = (validated.map(|each| each.loss), validated.and_then(|each| each.top1));
         let record = json!({
-            "steps": steps, "loss": loss, "top1": top1, "playlike": version, "device": device,
+            "steps": steps, "loss": loss, "top1": top1, "cross_entropy": validated.and_then(|each| each.cross_entropy),
+            "playlike": version, "device": device,
             "precision": self.config.precision, "rank_checksums": rank_checksums, "settings": settings,
         });
         model.provenance.insert(stage.to_string(), record);
         model = self.ranks.leader_first(|| match self.ranks.is_leader() {
-            true => Ok::<_, TrainError>(model.save(&folder).map(|()| model)?),
+            true => {
+                had_model.then(|| self.set_aside_outdated(stage, &model)).transpose()?;
+                Ok::<_, TrainError>(model.save(&folder).map(|()| model)?)
+            }
             // Even if their own weights have drifted, the next stage starts from the same ones.
             false => Ok(ChessModel::load(&folder, &self.compute.device)?),
         })?;
@@ -86,8 +73,54 @@ impl Run<'_> {
         Ok(Finished { frozen, report: StageReport { steps, loss, top1, model: folder, rank_checksums } })
     }
 
-    pub(super) fn is_done(&self, stage: Stage) -> Result<bool, TrainError> {
-        self.ranks.ask_leader(|| Ok(ChessModel::is_at(&self.stage_folder(stage))))
+    /// Also gives the frozen network of a stage that has one, whose cache is then warm.
+    pub(super) fn train_model(
+        &self,
+        stage: Stage,
+        mut start: ChessModel,
+        settings: &Value,
+    ) -> Result<(Trained<ChessModel>, Option<Frozen>), TrainError> {
+        if self.config.model.as_ref().is_some_and(|sizes| sizes != start.architecture()) {
+            tracing::warn!("{stage}: the sizes of the model in `init_from` are used, not those in `[model]`");
+        }
+        self.note_settings_for_use(&mut start);
+        remember_prototypes(&mut start);
+        Ok(match stage {
+            Stage::Population => (self.train_population(start, settings)?, None),
+            Stage::Enrich => (self.train_enriched(start, settings)?, None),
+            Stage::Matcher => {
+                let frozen = Frozen::new(start, self.config.cache_bytes());
+                (self.train_matcher(&frozen, settings)?, Some(frozen))
+            }
+            Stage::Episodes => {
+                let frozen = Frozen::new(start, self.config.cache_bytes());
+                (self.train_episodes(&frozen, settings)?, Some(frozen))
+            }
+        })
+    }
+
+    /// Whether the folder has the stage's model, made with these settings. One of other settings is an error,
+    /// unless only its length differs and it `may_go_on`.
+    pub(super) fn is_done(&self, stage: Stage, settings: &Value, may_go_on: bool) -> Result<bool, TrainError> {
+        if !self.has_model_of(stage)? {
+            return Ok(false);
+        }
+        match self.changes_since(&stage.record_in(&self.folder)?["settings"], settings)? {
+            changes if changes.is_empty() => Ok(true),
+            changes if may_go_on && changes.are_only_of_length(&stage.to_string()) => Ok(false),
+            changes => Err(TrainError::SettingsChanged { run: self.folder.clone(), stage: stage.to_string(), changes }),
+        }
+    }
+
+    /// Other people may be tested now, as long as the model has seen none of them.
+    pub(super) fn changes_since(&self, recorded: &Value, settings: &Value) -> Result<Changes, TrainError> {
+        let mut settings = settings.clone();
+        let [then, now] = [recorded, &settings]
+            .map(|each| BTreeSet::<String>::deserialize(&each["test"]["names"]).unwrap_or_default());
+        if !self.datasets.train_on_any(&Vec::from_iter(now.difference(&then).cloned()))? {
+            settings["test"] = recorded["test"].clone();
+        }
+        Ok(Changes::between(recorded, &settings))
     }
 
     /// The licence, and the settings of `adapt`, as the right ones depend on the model. Tells whether they changed.
@@ -98,33 +131,17 @@ impl Run<'_> {
         model.provenance != before
     }
 
-    fn has_precision_of(&self, record: &Value) -> bool {
+    pub(super) fn has_precision_of(&self, record: &Value) -> bool {
         record.get("precision").is_none_or(|precision| *precision == json!(self.config.precision))
     }
 
-    /// Copies the stage from a neighbour that trained it with these settings, if there is one.
-    fn take_over(&self, stage: Stage, settings: &Value) -> Result<bool, TrainError> {
-        let name = stage.to_string();
-        for neighbour in self.neighbours.iter().filter(|folder| ChessModel::is_at(&folder.join(&name))) {
-            let provenance = ChessModel::provenance_at(&neighbour.join(&name))?;
-            let is_alike =
-                |its| self.has_precision_of(its) && require_unchanged(neighbour, &its["settings"], settings).is_ok();
-            if provenance.get(&name).is_some_and(is_alike) {
-                MetricsLog::copy_stage(neighbour, &self.folder, &name)?;
-                ChessModel::load(&neighbour.join(&name), &self.compute.device)?.save(&self.stage_folder(stage))?;
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    pub(super) fn stage_folder(&self, stage: Stage) -> PathBuf {
-        self.folder.join(stage.to_string())
-    }
-
-    fn starting_model(&self, stage: Stage, may_train: &[Stage]) -> Result<ChessModel, TrainError> {
+    /// `earlier` gives the model of the stage before.
+    pub(super) fn starting_model(
+        &self,
+        stage: Stage,
+        earlier: impl FnOnce(Stage) -> Result<ChessModel, TrainError>,
+    ) -> Result<ChessModel, TrainError> {
         let device = &self.compute.device;
-        let earlier = |stage| Ok(self.finish(stage, may_train)?.frozen.model().clone());
         match (stage.init_from(&self.config), stage) {
             (Some(path), _) => load_network(path, device),
             (None, Stage::Population) => {
@@ -144,7 +161,7 @@ impl Run<'_> {
     }
 
     /// All that the stage's result depends on. Earlier stages count through the start's checksum.
-    fn settings(&self, stage: Stage, start: &ChessModel) -> Value {
+    pub(super) fn settings(&self, stage: Stage, start: &ChessModel) -> Value {
         let Self { config, players, datasets, .. } = self;
         let (own, games) = match stage {
             Stage::Population => (json!(config.population), &datasets.population),

@@ -1,13 +1,12 @@
-//! Where a run works, and whether someone else's files are in its way there.
+//! Whether someone else's files are in a run's way.
 
 use std::path::{Path, PathBuf};
 
 use playlike_engine::ranks::Ranks;
 use playlike_eval::REPORT_FILE;
 
-use super::Stage;
+use super::{Launch, Stage};
 use crate::TrainError;
-use crate::config::{Config, Layers};
 use crate::outputs::FileKind::{self, Labelled, Metrics, Page, ResolvedConfig, Results};
 
 pub(super) const REPORT_BESIDE_A_RUNS: &str = "grid.html";
@@ -31,30 +30,29 @@ const KEPT: [(&str, FileKind); 5] = [
 ];
 const MODEL: FileKind = Labelled("playlike-model");
 
-pub(super) fn run_folder(layers: &Layers, config: &Config, out: Option<&Path>) -> PathBuf {
-    out.or(config.out.as_deref()).map_or_else(|| Path::new("runs").join(layers.stem()), PathBuf::from)
-}
-
-/// Fails if a run would replace a file that no run wrote. `force` gives such files up.
-pub fn make_room_for_run(layers: &Layers, out: Option<&Path>, force: bool) -> Result<(), TrainError> {
-    if !Ranks::current().is_leader() {
-        return Ok(());
-    }
-    for (path, kind) in files_in_the_way(&run_folder(layers, &Config::resolve_quietly(layers)?, out))? {
-        kind.require_room_at(&path, force)?;
-        // Those for people are replaced only once there is something to put in their place.
-        if !SHOWN.iter().any(|(name, _)| path.ends_with(name)) {
-            fs_err::remove_file(path)?;
+impl Launch {
+    /// Fails if the run would replace a file that no run wrote. `force` gives such files up.
+    pub fn make_room(&self, force: bool) -> Result<(), TrainError> {
+        if !Ranks::current().is_leader() {
+            return Ok(());
         }
+        // Those for people are replaced only once there is something to put in their place.
+        let is_shown = |path: &PathBuf| SHOWN.iter().any(|(name, _)| path.ends_with(name));
+        Ok(self.require_room(force)?.into_iter().filter(|path| !is_shown(path)).try_for_each(fs_err::remove_file)?)
     }
-    Ok(())
+
+    /// Gives the files that `force` would give up.
+    pub(super) fn require_room(&self, force: bool) -> Result<Vec<PathBuf>, TrainError> {
+        let files = files_in_the_way(&self.folder()?)?.into_iter();
+        files.map(|(path, kind)| kind.require_room_at(&path, force).map(|()| path)).collect()
+    }
 }
 
 fn files_in_the_way(folder: &Path) -> Result<Vec<(PathBuf, FileKind)>, TrainError> {
     let in_folder = |(name, kind): (&str, FileKind)| (folder.join(name), kind);
     let (mut files, (record, kind)) = (Vec::from(SHOWN.map(in_folder)), in_folder(RECORD));
     if !record.is_file() || kind.is_in_the_way_at(&record)? {
-        let stages = Stage::ALL.map(|stage| folder.join(stage.to_string()));
+        let stages = Stage::ALL.map(|stage| stage.folder_in(folder));
         let models = stages.iter().flat_map(|stage| ["config.json", "model.safetensors"].map(|name| stage.join(name)));
         files.extend(KEPT.map(in_folder).into_iter().chain(models.map(|path| (path, MODEL))));
     }

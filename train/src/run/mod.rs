@@ -4,19 +4,23 @@ mod baselines;
 mod data;
 mod finishing;
 mod folder;
+mod going_on;
 mod grid;
+mod launch;
 mod plan;
 mod players;
 mod record;
 mod results;
+mod reuse;
 mod stage;
 mod starting_models;
 mod sweep;
 mod training;
+mod trial;
 
-use burn::tensor::Device;
 use std::path::{Path, PathBuf};
 
+use burn::tensor::Device;
 use playlike_core::Shard;
 use playlike_core::progress::Progress;
 use playlike_core::seed::Seed;
@@ -24,16 +28,19 @@ use playlike_engine::RunLock;
 use playlike_engine::device::Compute;
 use playlike_engine::ranks::Ranks;
 use playlike_eval::{Findings, Results};
-use playlike_model::Frozen;
+use playlike_model::{ChessModel, Frozen};
+use playlike_regan::Judge;
 
 use self::data::{Datasets, Sources};
-pub use self::folder::make_room_for_run;
-use self::folder::run_folder;
-pub use self::grid::Grid;
+use self::grid::Grid;
+pub use self::launch::{Launch, Outcome};
 pub use self::plan::Plan;
 use self::players::Players;
+use self::reuse::DataFolder;
 pub use self::stage::{Stage, StageReport};
 use self::starting_models::StartingModels;
+use self::trial::TrialSlot;
+pub use self::trial::{Estimate, StagePlan};
 use crate::TrainError;
 use crate::config::{Config, Layers};
 
@@ -47,7 +54,7 @@ pub struct Run<'a> {
     config: Config,
     layers: Layers,
     folder: PathBuf,
-    data_folder: PathBuf,
+    data_folder: DataFolder,
     ranks: Ranks,
     /// Of the test players.
     shard: Shard,
@@ -57,54 +64,64 @@ pub struct Run<'a> {
     progress: &'a dyn Progress,
     datasets: Datasets,
     players: Players,
-    /// The other runs of a grid, whose stages are taken over where the settings agree.
-    neighbours: Vec<PathBuf>,
-    _lock: RunLock,
+    /// Other runs, whose stages are taken over where the settings agree.
+    lenders: Vec<PathBuf>,
+    accept: bool,
+    trial: TrialSlot,
+    _lock: Option<RunLock>,
+}
+
+/// How a run differs from one that stands alone and does its work.
+#[derive(Clone, Copy, Default)]
+struct Setting<'a> {
+    /// Its grid, in whose folder it keeps its datasets.
+    grid: Option<&'a Grid>,
+    /// In a dry run: a temporary folder, which is the only place that it writes to.
+    scratch: Option<&'a Path>,
 }
 
 impl<'a> Run<'a> {
     /// Checks the config and its paths, then prepares the games and chooses the players.
-    pub fn open(
-        layers: Layers,
-        out: Option<&Path>,
-        shard: Shard,
-        compute: &'a Compute,
-        progress: &'a dyn Progress,
-    ) -> Result<Self, TrainError> {
-        Self::open_sharing(layers, out, None, shard, compute, progress)
+    pub fn open(launch: &Launch, compute: &'a Compute, progress: &'a dyn Progress) -> Result<Self, TrainError> {
+        Self::open_in(Setting::default(), launch, compute, progress)
     }
 
-    /// A run of a grid keeps its datasets in that `shared` folder.
-    fn open_sharing(
-        layers: Layers,
-        out: Option<&Path>,
-        shared: Option<&Path>,
-        job: Shard,
+    fn open_in(
+        Setting { grid, scratch }: Setting,
+        launch: &Launch,
         compute: &'a Compute,
         progress: &'a dyn Progress,
     ) -> Result<Self, TrainError> {
-        let mut config = Config::resolve(&layers)?;
-        if shared.is_none() && !(config.sweep.grid.is_empty() && config.sweep.seeds.is_empty()) {
+        let &Launch { ref layers, accept, shard: job, .. } = launch;
+        let mut config = Config::resolve(layers)?;
+        if grid.is_none() && !(config.sweep.grid.is_empty() && config.sweep.seeds.is_empty()) {
             tracing::warn!("`sweep.grid` and `sweep.seeds` apply only to the commands `run` and `sweep`");
         }
         // One run is one point of a grid, and does not depend on the others.
         (config.sweep.grid, config.sweep.seeds) = Default::default();
         compute.require(config.precision)?;
-        let sources = Sources::find(&layers, &config)?;
-        let starting_models = StartingModels::inspect(&layers, &config)?;
+        let sources = Sources::find(layers, &config)?;
+        let starting_models = StartingModels::inspect(layers, &config)?;
+        starting_models.put_sizes_into(&mut config);
 
-        let folder = run_folder(&layers, &config, out);
-        let (ranks, data_folder) = (Ranks::current(), shared.unwrap_or(&folder).join("data"));
-        let shard = if shared.is_some() { Shard::default() } else { job };
-        let _lock = RunLock::take(&folder, shard)?;
+        let (folder, ranks) = (launch.folder()?, Ranks::current());
+        let lenders = [grid.map(Grid::folders).unwrap_or_default(), launch.lenders()?].concat();
+        let own_data = grid.map_or(&*folder, Grid::folder).join("data");
+        let data_folder = DataFolder {
+            path: scratch.map_or_else(|| own_data.clone(), PathBuf::from),
+            lenders: [vec![own_data], launch.lent_data()].concat(),
+            is_temporary: scratch.is_some(),
+        };
+        let shard = if grid.is_some() { Shard::default() } else { job };
+        let _lock = scratch.is_none().then(|| RunLock::take(&folder, shard)).transpose()?;
         let (datasets, players) = ranks.leader_first(|| {
-            let _turn = RunLock::in_turn(&data_folder)?;
+            let _turn = RunLock::in_turn(&data_folder.path)?;
             let datasets = sources.prepare(&config, &data_folder, progress)?;
-            Players::choose(&layers, &config, &datasets, &data_folder).map(|players| (datasets, players))
+            Players::choose(layers, &config, &datasets, &data_folder).map(|players| (datasets, players))
         })?;
-        starting_models.check_against(&layers, &players)?;
-        let neighbours = Vec::new();
-        Ok(Self {
+        starting_models.check_against(layers, &players)?;
+        let (layers, trial) = (layers.clone(), TrialSlot::default());
+        let run = Self {
             config,
             layers,
             folder,
@@ -116,13 +133,20 @@ impl<'a> Run<'a> {
             progress,
             datasets,
             players,
-            neighbours,
+            lenders,
+            accept,
+            trial,
             _lock,
-        })
+        };
+        if accept && grid.is_none() && !run.has_a_checkpoint()? {
+            return Err(TrainError::NothingToAccept(run.folder));
+        }
+        Ok(run)
     }
 
-    pub fn folder(&self) -> &Path {
-        &self.folder
+    fn has_a_checkpoint(&self) -> Result<bool, TrainError> {
+        let saved = Stage::ALL.map(|stage| self.checkpoints(stage, &self.folder).newest_first());
+        Ok(saved.into_iter().collect::<Result<Vec<_>, _>>()?.iter().any(|files| !files.is_empty()))
     }
 
     /// Trains one stage, or finds it done. The stages that it builds on must be done.
@@ -144,26 +168,31 @@ impl<'a> Run<'a> {
 
     /// Trains whatever is not done, then sweeps.
     pub fn complete(&self) -> Result<Results, TrainError> {
-        self.require_prototypes()?;
-        let stages = Stage::of_run(&self.config);
-        stages.iter().try_for_each(|&stage| self.require_enough_for_all_ranks(stage))?;
-        self.sweep_after_training(stages)
+        self.sweep_after_training(Stage::of_run(&self.config))
+    }
+
+    /// All that can be checked before training, so that a missing engine or network does not show days in.
+    fn check_before(&self, may_train: &[Stage]) -> Result<Option<Judge<'a>>, TrainError> {
+        if !may_train.is_empty() {
+            self.require_prototypes()?;
+            may_train.iter().try_for_each(|&stage| self.require_enough_for_all_ranks(stage))?;
+            baselines::open(&self.layers, &self.config, None, &Device::flex())?;
+        }
+        self.require_test_players()?;
+        if self.ranks.is_leader() { self.judge() } else { Ok(None) }
     }
 
     fn sweep_after_training(&self, may_train: &[Stage]) -> Result<Results, TrainError> {
-        self.require_test_players()?;
-        // Before training, so that a missing engine or network does not show days in.
-        let judge = if self.ranks.is_leader() { self.judge()? } else { None };
-        if !may_train.is_empty() {
-            baselines::open(&self.layers, &self.config, None, &Device::flex())?;
-        }
+        let judge = self.check_before(may_train)?;
         let needs = |stage| {
-            may_train.contains(&stage) || self.config.sweep.rows().iter().any(|&m| Stage::behind(m) == Some(stage))
+            may_train.contains(&stage)
+                || self.config.sweep.keep_players && stage == Stage::Matcher
+                || self.config.sweep.rows().iter().any(|&m| Stage::behind(m) == Some(stage))
         };
         let finish = |stage| needs(stage).then(|| self.finish(stage, may_train)).transpose();
         let population = finish(Stage::Population)?;
         // The later stages' models are the enriched one with more beside it.
-        let episodes_are_done = self.config.episodes.enabled && self.is_done(Stage::Episodes)?;
+        let episodes_are_done = self.config.episodes.enabled && self.has_model_of(Stage::Episodes)?;
         let enriched = match needs(Stage::Matcher) || needs(Stage::Enrich) && episodes_are_done {
             true if self.config.episodes.enabled => Some(self.finish(Stage::Episodes, may_train)?),
             true => finish(Stage::Matcher)?,
@@ -174,6 +203,10 @@ impl<'a> Run<'a> {
             // Nobody sees the others' results.
             false => Ok(Results::new(Findings::default())),
         })
+    }
+
+    fn has_model_of(&self, stage: Stage) -> Result<bool, TrainError> {
+        self.ranks.ask_leader(|| Ok(ChessModel::is_at(&stage.folder_in(&self.folder))))
     }
 
     fn seed(&self) -> Seed {

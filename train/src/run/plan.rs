@@ -1,22 +1,23 @@
-//! What a run would do, found without writing anything.
+//! What a run would do, found without writing anything in its folder.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use burn::tensor::Device;
 use playlike_core::progress::Progress;
-use playlike_data::{DataError, Games};
+use playlike_data::Games;
+use playlike_data::dataset::Dataset;
+use playlike_engine::device::Compute;
 use playlike_model::ChessModel;
 use serde::Serialize;
 
-use super::data::{ROLES, Sources};
+use super::data::{Datasets, ROLES, Sources};
 use super::starting_models::StartingModels;
-use super::{Grid, Stage, baselines, run_folder};
+use super::{Grid, Launch, Run, Setting, Stage, StagePlan, baselines};
 use crate::TrainError;
-use crate::config::{Config, Layers};
-use crate::models::load_network;
+use crate::config::Config;
 
-/// PGN up to this size is read through to count it, which takes some seconds.
-const MAX_BYTES_COUNTED: u64 = 64 << 20;
+/// Of PGN, which a dry run prepares in a temporary folder. This much takes some minutes.
+const MOST_BYTES_PREPARED: u64 = 2 << 30;
 
 #[derive(Debug, Serialize)]
 pub struct Plan {
@@ -29,6 +30,8 @@ pub struct Plan {
     pub done: Vec<Stage>,
     /// More than one for a grid.
     pub runs: usize,
+    /// Of a grid's first run. Empty if the games were too many to read.
+    pub stages: Vec<StagePlan>,
 }
 
 #[derive(Debug, Serialize)]
@@ -42,51 +45,79 @@ pub struct DataSize {
 }
 
 impl Plan {
-    pub fn new(layers: &Layers, out: Option<&Path>, progress: &dyn Progress) -> Result<Self, TrainError> {
-        let config = Config::resolve(layers)?;
+    /// Fails where the run would. `force` is as for [`Launch::make_room`].
+    pub fn new(launch: &Launch, force: bool, compute: &Compute, progress: &dyn Progress) -> Result<Self, TrainError> {
+        let (layers, out, grid) = (&launch.layers, launch.folder()?, Grid::of(launch)?);
+        let mut config = Config::resolve_quietly(layers)?;
+        launch.require_room(force)?;
         let sources = Sources::find(layers, &config)?;
-        StartingModels::inspect(layers, &config)?;
-        baselines::open(layers, &config, None, &Device::flex())?;
+        StartingModels::inspect(layers, &config)?.put_sizes_into(&mut config);
+        let network = ChessModel::random(&config.model.clone().unwrap_or_default(), 0, &Device::flex())?.network;
+        let launches = grid.as_ref().map_or(vec![launch], |grid| grid.launches().collect());
+        let mut plan = Self {
+            parameters: ChessModel::parameters(&network),
+            data: sizes_of(&sources),
+            done: Stage::ALL.into_iter().filter(|stage| ChessModel::is_at(&stage.folder_in(&out))).collect(),
+            runs: launches.len(),
+            stages: Vec::new(),
+            config,
+            out,
+        };
+        drop(network);
 
-        let model = match &config.population.init_from {
-            Some(path) => load_network(path, &Device::flex())?.with_prototypes(Vec::new()),
-            None => ChessModel::random(&config.model.clone().unwrap_or_default(), 0, &Device::flex())?,
-        };
-        let data = match sources {
-            Sources::Simulated(simulation) => {
-                vec![DataSize {
-                    role: "simulated",
-                    bytes: None,
-                    games: Some(simulation.games() as u64),
-                    positions: None,
-                }]
+        let is_prepared = launch.lent_data().into_iter().chain([plan.out.join("data")]).any(|data| data.exists());
+        if !is_prepared && bytes_of_pgn(&sources) > MOST_BYTES_PREPARED {
+            launch.lenders()?;
+            baselines::open(layers, &plan.config, None, &Device::flex())?;
+            tracing::warn!(
+                "there is over 2 GiB of PGN, so the players are not checked and nothing is timed; \
+                 turn it into a dataset with `playlike prepare`, which the run then uses too"
+            );
+            return Ok(plan);
+        }
+        let scratch = tempfile::tempdir()?;
+        for (number, launch) in launches.into_iter().enumerate() {
+            let run = Run::open_in(
+                Setting { grid: grid.as_ref(), scratch: Some(scratch.path()) },
+                launch,
+                compute,
+                progress,
+            )?;
+            run.check_before(Stage::of_run(&run.config))?;
+            let stages = run.try_stages(number == 0)?;
+            if number == 0 {
+                plan.count(&run.datasets);
+                plan.stages = stages;
             }
-            Sources::Files(files) => {
-                let given = ROLES.into_iter().zip(*files).filter_map(|(role, games)| Some((role, games?)));
-                given.map(|(role, games)| measure(role, &games, progress)).collect::<Result<_, _>>()?
+        }
+        Ok(plan)
+    }
+
+    fn count(&mut self, Datasets { population, prototypes, test }: &Datasets) {
+        for (role, summary) in ROLES.into_iter().zip([population, prototypes, test].map(Dataset::summary)) {
+            for size in self.data.iter_mut().filter(|size| size.role == role) {
+                (size.games, size.positions) = (Some(summary.games_kept), Some(summary.positions));
             }
-        };
-        let runs = Grid::of(layers, out)?.map_or(1, |grid| grid.runs());
-        let out = run_folder(layers, &config, out);
-        let done = Stage::ALL.into_iter().filter(|stage| ChessModel::is_at(&out.join(stage.to_string()))).collect();
-        Ok(Self { config, out, parameters: ChessModel::parameters(&model.network), data, done, runs })
+        }
     }
 }
 
-fn measure(role: &'static str, games: &Games, progress: &dyn Progress) -> Result<DataSize, DataError> {
-    let counts = match games {
-        Games::Dataset(dataset) => Some((dataset.summary().games_kept, dataset.summary().positions)),
-        Games::Pgn { rules, .. } if games.size() <= MAX_BYTES_COUNTED => {
-            let (mut kept, mut positions) = (0, 0);
-            games.for_each(progress, &mut |game| {
-                kept += 1;
-                positions += rules.filter.scored_plies(&game, None).count() as u64;
-                Ok(())
-            })?;
-            Some((kept, positions))
-        }
-        Games::Pgn { .. } => None,
+fn bytes_of_pgn(sources: &Sources) -> u64 {
+    let Sources::Files(files) = sources else { return 0 };
+    files.iter().flatten().filter(|games| matches!(games, Games::Pgn { .. })).map(Games::size).sum()
+}
+
+/// As far as they are known without reading the games.
+fn sizes_of(sources: &Sources) -> Vec<DataSize> {
+    let of_files = |(role, games): (_, &Option<Games>)| {
+        let summary = if let Games::Dataset(dataset) = games.as_ref()? { Some(dataset.summary()) } else { None };
+        let (kept, positions) = summary.map(|summary| (summary.games_kept, summary.positions)).unzip();
+        Some(DataSize { role, bytes: games.as_ref().map(Games::size), games: kept, positions })
     };
-    let (kept, positions) = counts.unzip();
-    Ok(DataSize { role, bytes: Some(games.size()), games: kept, positions })
+    match sources {
+        Sources::Simulated(simulation) => {
+            vec![DataSize { role: "simulated", bytes: None, games: Some(simulation.games() as u64), positions: None }]
+        }
+        Sources::Files(files) => ROLES.into_iter().zip(files.iter()).filter_map(of_files).collect(),
+    }
 }

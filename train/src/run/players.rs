@@ -1,7 +1,5 @@
 //! Who the prototypes are, and who is tested on. Nobody is both.
 
-use std::path::Path;
-
 use playlike_chess::Decision;
 use playlike_data::batches::{Conditioning, SplitFilter};
 use playlike_data::dataset::Dataset;
@@ -11,7 +9,8 @@ use playlike_data::{History, PlayedAt, Window};
 use playlike_model::Prototype;
 
 use super::Run;
-use super::data::{Datasets, derived_folder};
+use super::data::Datasets;
+use super::reuse::DataFolder;
 use crate::TrainError;
 use crate::config::{Config, Layers};
 
@@ -19,6 +18,8 @@ pub struct Players {
     pub prototypes: Vec<Prototype>,
     /// For each prototype, when the games that count begin.
     since: Vec<PlayedAt>,
+    /// How many positions each has in all.
+    pub prototype_positions: Vec<usize>,
     pub prototype_games: Dataset,
     /// Those whom the sweep scores.
     pub test: Vec<String>,
@@ -30,7 +31,12 @@ pub struct Players {
 }
 
 impl Players {
-    pub fn choose(layers: &Layers, config: &Config, datasets: &Datasets, folder: &Path) -> Result<Self, TrainError> {
+    pub fn choose(
+        layers: &Layers,
+        config: &Config,
+        datasets: &Datasets,
+        folder: &DataFolder,
+    ) -> Result<Self, TrainError> {
         let (prototype_names, test) = names(config, datasets)?;
         let kept_out = [&test[..], &config.test.held_out].concat();
         // A mistyped name would leave its person in the training games.
@@ -45,6 +51,7 @@ impl Players {
         let mut players = Self {
             prototypes: Vec::new(),
             since: Vec::new(),
+            prototype_positions: Vec::new(),
             prototype_games: extract(&datasets.prototypes, &prototype_names, "chosen-prototypes", folder)?,
             test_games: extract(test_source, &test, "chosen-test", folder)?,
             test,
@@ -72,6 +79,7 @@ impl Players {
             if config.prototypes.admits(rating) {
                 players.prototypes.push(Prototype { name: used.name().into(), rating });
                 players.since.push(used.start());
+                players.prototype_positions.push(positions);
             }
         }
         for name in &players.test {
@@ -134,8 +142,8 @@ fn names(config: &Config, datasets: &Datasets) -> Result<(Vec<String>, Vec<Strin
     Ok((prototypes, test))
 }
 
-fn extract(dataset: &Dataset, names: &[String], label: &str, folder: &Path) -> Result<Dataset, TrainError> {
-    let folder = derived_folder(folder, label, &format!("{} {names:?}", dataset.checksum()));
+fn extract(dataset: &Dataset, names: &[String], label: &str, folder: &DataFolder) -> Result<Dataset, TrainError> {
+    let folder = folder.find(label, &format!("{} {names:?}", dataset.checksum()), Dataset::is_at)?;
     Ok(if Dataset::is_at(&folder) { Dataset::open(&folder)? } else { dataset.extract(names, &folder)? })
 }
 
@@ -175,6 +183,11 @@ impl Run<'_> {
             let problem =
                 format!("no test player has over {longest} positions before their test games; add a lower budget");
             return Err(self.layers.error("sweep.budgets", problem).into());
+        }
+        for budget in self.config.sweep.budgets.iter().filter(|budget| budget.get() > longest) {
+            tracing::warn!(
+                "the budget {budget} will have no rows, as no test player has over {longest} positions for it"
+            );
         }
         Ok(())
     }

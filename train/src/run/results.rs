@@ -11,8 +11,9 @@ use playlike_regan::analysis::{Analysis, Engine, Wishes};
 use serde_json::json;
 
 use super::baselines;
-use super::data::derived_folder;
-use super::sweep::Sweep;
+use super::going_on::set_aside;
+use super::reuse::{derived_folder, link_or_copy};
+use super::sweep::{PLAYERS_FOLDER, Sweep};
 use super::{Finished, Run};
 use crate::TrainError;
 use crate::config::ReganConfig;
@@ -23,9 +24,10 @@ impl<'a> Run<'a> {
         let ReganConfig { analysis, engine, depth, timeout, calibration, .. } = &self.config.regan;
         let rows = self.config.sweep.rows();
         let (predicts, is_needed) = (rows.contains(&Method::ReganRating), rows.iter().any(|row| row.needs_an_engine()));
-        let Some(path) = analysis.clone().or(is_needed.then(|| self.data_folder.join("analysis.jsonl"))) else {
-            return Ok(None);
-        };
+        let own = self.data_folder.path.join("analysis.jsonl");
+        let Some(path) = analysis.clone().or(is_needed.then(|| own.clone())) else { return Ok(None) };
+        // Opening makes the file.
+        let path = if self.data_folder.is_temporary && !path.exists() { own } else { path };
         let engine = Engine { program: engine.clone(), timeout: Duration::from_secs(timeout.get()) };
         let analysis = Analysis::open_shard(&path, self.job, &Wishes { engine, depth: *depth, ..Wishes::default() })?;
         Ok(Some(Judge::new(analysis, calibration.as_deref(), predicts, self.progress)?))
@@ -94,6 +96,11 @@ impl<'a> Run<'a> {
             return Ok(results);
         }
         results.report = Some(folder.join(REPORT_FILE));
+        if sweep.folder.join(PLAYERS_FOLDER).exists() {
+            set_aside(&folder.join(PLAYERS_FOLDER))?;
+            // Linked, since an interruption here must find them again beside the saved scores.
+            link_or_copy(&sweep.folder.join(PLAYERS_FOLDER), &folder.join(PLAYERS_FOLDER))?;
+        }
         Results::set_aside(folder)?;
         results.save(folder)?;
         fs_err::remove_dir_all(&sweep.folder)?;

@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 
 use playlike_engine::settings::{Optimisation, Validation};
 use playlike_eval::Method;
+use playlike_model::{ChessModel, ModelError};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::config::Config;
 
 /// In order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Stage {
     Population,
@@ -26,6 +28,23 @@ impl Stage {
     /// Those that a run of this config trains.
     pub(super) fn of_run(config: &Config) -> &'static [Self] {
         if config.episodes.enabled { &Self::ALL } else { &Self::ALL[..3] }
+    }
+
+    /// The same, less an enrichment that nothing would be built on.
+    pub(super) fn trained_by_run(config: &Config) -> impl Iterator<Item = Self> {
+        Self::of_run(config)
+            .iter()
+            .copied()
+            .filter(|&stage| stage != Self::Enrich || config.matcher.init_from.is_none())
+    }
+
+    pub(super) fn folder_in(self, run: &Path) -> PathBuf {
+        run.join(self.to_string())
+    }
+
+    /// What the stage's finished model says of its training.
+    pub(super) fn record_in(self, run: &Path) -> Result<Value, ModelError> {
+        Ok(ChessModel::provenance_at(&self.folder_in(run))?.remove(&self.to_string()).unwrap_or_default())
     }
 
     pub(super) fn init_from(self, config: &Config) -> Option<&Path> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use burn::tensor::Device;
 use playlike_data::players::Roster;
-use playlike_model::ChessModel;
+use playlike_model::{Architecture, ChessModel};
 use playlike_nn::Initialiser;
 use serde::Deserialize;
 use serde_json::json;
@@ -42,6 +42,8 @@ pub struct StartingModels {
     known_players: Vec<(String, String)>,
     /// The prototypes of `matcher.init_from`, whose games the matcher will need.
     to_be_matched: Vec<String>,
+    /// Of `population.init_from`.
+    sizes: Option<Architecture>,
 }
 
 impl StartingModels {
@@ -57,6 +59,9 @@ impl StartingModels {
             let key = format!("{stage}.init_from");
             let model = load_network(path, &Device::flex()).map_err(|problem| layers.error(&key, problem))?;
             found.known_players.extend(enriched_on(&model).into_iter().map(|name| (key.clone(), name)));
+            if stage == Stage::Population {
+                found.sizes = Some(model.architecture().clone());
+            }
             if stage == Stage::Matcher {
                 if model.prototypes.is_empty() {
                     return Err(layers.error(&key, "this model has no prototypes; give an enriched one").into());
@@ -74,6 +79,14 @@ impl StartingModels {
             found.known_players.extend(enriched_on(&model).into_iter().map(|name| (HEADS_FROM.into(), name)));
         }
         Ok(found)
+    }
+
+    /// So that the resolved config has the sizes that are trained.
+    pub fn put_sizes_into(&self, config: &mut Config) {
+        if config.model.as_ref().zip(self.sizes.as_ref()).is_some_and(|(given, used)| given != used) {
+            tracing::warn!("population: the sizes of the model in `init_from` are used, not those in `[model]`");
+        }
+        config.model = self.sizes.clone().or(config.model.take());
     }
 
     pub fn check_against(&self, layers: &Layers, players: &Players) -> Result<(), TrainError> {

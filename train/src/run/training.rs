@@ -1,10 +1,11 @@
 //! The stages that make a model: each one's objective, and the loop around it.
 
+use std::path::Path;
+
 use playlike_core::seed::Seed;
 use playlike_data::DataError;
 use playlike_data::batches::{Conditioning, Example, SplitFilter, Stream};
 use playlike_data::dataset::Dataset;
-use playlike_engine::config::require_unchanged;
 use playlike_engine::{Callbacks, Checkpoints, Objective, Trained, Trainer, memory};
 use playlike_model::backbone::maia1::Teacher;
 use playlike_model::{ChessModel, EpisodeHeads, Frozen, ModelError, Prototype};
@@ -68,7 +69,7 @@ impl Run<'_> {
     pub(super) fn train_matcher(&self, frozen: &Frozen, settings: &Value) -> Result<Trained<ChessModel>, TrainError> {
         let (stage, config, start) = (Stage::Matcher, &self.config.matcher, frozen.model());
         let seed = self.seed_of(stage);
-        let histories = start.prototypes.iter().map(|prototype| self.players.prototype_history(&prototype.name));
+        let histories = self.prototype_histories(stage, start);
         let split_filter = self.split_filter(self.players.prototypes_as_conditioning());
         let mut objective = matching(frozen, &self.config, histories, &split_filter, seed, self.progress)?;
         objective.part = self.ranks.part;
@@ -94,9 +95,9 @@ impl Run<'_> {
     pub(super) fn train_episodes(&self, frozen: &Frozen, settings: &Value) -> Result<Trained<ChessModel>, TrainError> {
         let (stage, config, start) = (Stage::Episodes, &self.config.episodes, frozen.model());
         let (seed, embeddings) = (self.seed_of(stage), start.prototype_embeddings());
-        let prototypes = start.prototypes.iter().zip(&embeddings).map(|(prototype, embedding)| {
-            Ok((self.players.prototype_history(&prototype.name)?, frozen.predictor(Some(embedding))))
-        });
+        let with_predictor =
+            |(history, embedding): (Result<_, TrainError>, _)| Ok((history?, frozen.predictor(Some(embedding))));
+        let prototypes = self.prototype_histories(stage, start).zip(&embeddings).map(with_predictor);
         let split_filter = self.split_filter(self.players.prototypes_as_conditioning());
         let mut objective = Episodes::read(prototypes, config, &split_filter, seed, self.progress)?;
         objective.part = self.ranks.part;
@@ -166,7 +167,16 @@ impl Run<'_> {
         }
     }
 
-    /// Trains `module`, or goes on from the stage's checkpoint if it has one.
+    pub(super) fn checkpoints(&self, stage: Stage, run: &Path) -> Checkpoints {
+        Checkpoints {
+            folder: stage.folder_in(run).join("checkpoints"),
+            seconds: self.config.checkpoint_seconds,
+            steps: self.config.checkpoint_steps,
+            kept: self.config.checkpoints_kept,
+        }
+    }
+
+    /// Trains `module`, or goes on from the stage's checkpoint if it has one. A trial only times a few steps.
     fn train_stage<O: Objective>(
         &self,
         stage: Stage,
@@ -176,19 +186,33 @@ impl Run<'_> {
         validation_set: Vec<O::Example>,
         as_model: &dyn Fn(O::Module) -> ChessModel,
     ) -> Result<Trained<ChessModel>, TrainError> {
-        let folder = self.stage_folder(stage);
-        let checkpoints = Checkpoints {
-            folder: folder.join("checkpoints"),
-            seconds: self.config.checkpoint_seconds,
-            steps: self.config.checkpoint_steps,
-            kept: self.config.checkpoints_kept,
-        };
-        let saved = self.ranks.leader_first(|| checkpoints.newest())?;
-        saved.as_ref().map_or(Ok(()), |saved| require_unchanged(&folder, &saved.state.settings, settings))?;
-        self.record()?;
-
         let (optimisation, log_every, validation) = stage.loop_settings(&self.config);
-        let name = stage.to_string();
+        let (name, checkpoints, model) =
+            (stage.to_string(), self.checkpoints(stage, &self.folder), as_model(module.clone()));
+        let floats_each = match model.matcher.as_ref().filter(|_| stage == Stage::Matcher) {
+            Some(matcher) => matcher.architecture().activations(model.architecture().matcher_input_width()),
+            None => model.architecture().activations(),
+        };
+        let floats = floats_each * optimisation.examples_at_once(self.ranks.part.count()) as u128;
+        let trainer = Trainer::new(objective, module, optimisation.clone(), self.seed_of(stage))?;
+        let mut trainer = trainer.in_precision(self.config.precision).among(self.ranks);
+
+        if let Some(trial) = self.trial.get() {
+            let saved = trial.is_start_known.then(|| checkpoints.newest_state()).transpose()?.flatten();
+            if trial.is_start_known {
+                self.require_resumable(stage, settings, saved.as_ref(), || trial.epoch_size(objective))?;
+            }
+            let steps = [saved.map_or(0, |saved| saved.step), optimisation.length(|| trial.epoch_size(objective))?];
+            let time = || self.time_steps(stage, &mut trainer, steps, validation_set.len());
+            memory::guard(&name, &self.compute.device, floats, time)?;
+            return Ok(Trained { module: model, steps: 0, validated: None, rank_checksums: Vec::new() });
+        }
+
+        let saved = self.ranks.leader_first(|| checkpoints.newest())?;
+        self.require_resumable(stage, settings, saved.as_ref().map(|saved| &saved.state), || {
+            Ok(objective.epoch_size()?)
+        })?;
+        self.record()?;
         let callbacks = Callbacks {
             stage: &name,
             examples: match stage {
@@ -202,18 +226,10 @@ impl Run<'_> {
             log_every,
             validation,
             validation_set,
-            accepts: false,
+            accepts: self.accept,
             save_model: &|module, folder| as_model(module).save(folder),
             progress: self.progress,
         };
-        let model = as_model(module.clone());
-        let floats_each = match model.matcher.as_ref().filter(|_| stage == Stage::Matcher) {
-            Some(matcher) => matcher.architecture().activations(model.architecture().matcher_input_width()),
-            None => model.architecture().activations(),
-        };
-        let floats = floats_each * optimisation.examples_at_once(self.ranks.part.count()) as u128;
-        let trainer = Trainer::new(objective, module, optimisation, self.seed_of(stage))?;
-        let trainer = trainer.in_precision(self.config.precision).among(self.ranks);
         let Trained { module, steps, validated, rank_checksums } =
             memory::guard(&name, &self.compute.device, floats, || callbacks.train(trainer, saved))?;
         Ok(Trained { module: as_model(module), steps, validated, rank_checksums })

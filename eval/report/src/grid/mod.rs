@@ -5,20 +5,23 @@ mod study;
 use std::collections::BTreeSet;
 
 use maud::{Markup, html};
-use playlike_eval::{GridResults, GridRow, REPORT_FILE};
+use playlike_eval::{GridResults, GridRow, GridRun, REPORT_FILE, RankedChoice};
 use serde_json::{Map, Value};
 
-use crate::methods;
 use crate::metric::{Metric, counted, fixed, grouped};
-use crate::page::{Section, budget_heading, first_open, page};
+use crate::page::{Section, absent, budget_heading, first_open, page};
 use crate::table::{Table, line, name, text};
+use crate::{curves, methods};
 
 type Values = Map<String, Value>;
 
-pub fn grid_report(title: &str, grid: &GridResults) -> String {
+/// `logs` are the runs' `metrics.jsonl`, in the order of the points.
+pub fn grid_report(title: &str, grid: &GridResults, logs: &[String]) -> String {
     let methods = BTreeSet::from_iter(grid.rows.iter().map(|row| row.method));
     let keys = grid.keys();
-    let mut sections = Vec::from_iter(keys.iter().enumerate().map(|(number, key)| study::section(grid, key, number)));
+    let mut sections = Vec::from_iter((!keys.is_empty()).then(|| ranking(grid)));
+    sections.push(curves_of(grid, logs));
+    sections.extend(keys.iter().enumerate().map(|(number, key)| study::section(grid, key, number)));
     sections.push(Section::or_absent("table", "All results", tables(grid), "No test player was scored."));
     sections.push(Section::new("runs", "Runs", runs(grid)));
     sections.extend((!methods.is_empty()).then(|| Section::new("methods", "Methods", methods::glossary(&methods))));
@@ -26,6 +29,35 @@ pub fn grid_report(title: &str, grid: &GridResults) -> String {
     let seeds = BTreeSet::from_iter(grid.points.iter().map(|point| point.seed));
     let facts = [counted(grid.points.len(), "run"), counted(keys.len(), "config key"), counted(seeds.len(), "seed")];
     page("grid report", title, &facts, grid.simulated, &sections)
+}
+
+fn ranking(grid: &GridResults) -> Section {
+    let of_choice = |choice: &RankedChoice| {
+        let figures = [choice.cross_entropy].into_iter().chain(choice.cross_entropy_sd).map(|each| fixed(each, 4));
+        line(name(&heading_of(&choice.values)), [text(Vec::from_iter(figures).join(" ± "))])
+    };
+    let body = html! {
+        @if let Some(ranking) = &grid.ranking {
+            p { (ranking.describe()) }
+            @let lines = ranking.choices.iter().map(of_choice).collect();
+            (Table { header: ["settings", "cross-entropy"].map(text).into(), lines, ..Table::default() }.html())
+        } @else {
+            (absent("No stage validates differently under these settings, so validation cannot rank them."))
+        }
+        @if let Some(caution) = grid.caution() {
+            p.simulated { strong { "Warning: " } (caution.replace('`', "")) "." }
+        }
+    };
+    Section::new("ranking", "Ranking", body)
+}
+
+/// The best choices come first, since only so many runs are drawn.
+fn curves_of(grid: &GridResults, logs: &[String]) -> Section {
+    let mut runs = Vec::from_iter(grid.points.iter().zip(logs));
+    let choices = grid.ranking.as_ref().map_or(&[][..], |ranking| &ranking.choices);
+    runs.sort_by_key(|(point, _)| choices.iter().position(|choice| choice.values == point.values));
+    let named = |point: &GridRun| [settings(&point.values), vec![format!("seed {}", point.seed)]].concat().join(", ");
+    curves::overlaid(&Vec::from_iter(runs.into_iter().map(|(point, log)| (named(point), log.as_str()))))
 }
 
 fn shown(value: &Value) -> String {

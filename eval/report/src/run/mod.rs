@@ -12,17 +12,16 @@ mod prototypes;
 mod slices;
 mod summary;
 mod think_time;
-pub mod training;
 
 use std::collections::BTreeSet;
 
 use maud::{Markup, html};
 use playlike_eval::{Category, Method, Metrics, Results, Row};
 
-use crate::methods;
 use crate::metric::{counted, grouped};
 use crate::page::{Section, budget_heading, collapsed, first_open, page};
 use crate::table::{Table, line, metrics_cell, text};
+use crate::{curves, methods};
 
 pub const CELLS: &str = "Each cell has top-1 accuracy above perplexity.";
 pub const INTERVALS: &str =
@@ -46,7 +45,7 @@ pub fn run_report(title: &str, results: &Results, metrics_jsonl: &str, config_to
         think_time::section(&sweep),
         of_test_players(calibration::section),
         mistakes::section(&sweep),
-        Some(training::section(metrics_jsonl)),
+        Some(curves::section(metrics_jsonl)),
         of_test_players(|sweep| Section::new("methods", "Methods", methods::glossary(&sweep.methods))),
         (!config_toml.trim().is_empty()).then(|| Section::new("config", "Config", config)),
     ];

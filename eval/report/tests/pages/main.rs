@@ -59,12 +59,13 @@ fn users_text_stays_text() {
     let results = Results::new(Findings { simulated: true, ..findings(HOSTILE) });
     let run = run_report(HOSTILE, &results, &log(HOSTILE, 2), HOSTILE);
     let point = GridPoint {
+        validation: Vec::new(),
         values: vec![(HOSTILE.into(), HOSTILE.into())],
         seed: 1,
         folder: format!("javascript:{HOSTILE}"),
         results,
     };
-    let grid = grid_report(HOSTILE, &GridResults::new(&[point]));
+    let grid = grid_report(HOSTILE, &GridResults::new(&[point]), &[log(HOSTILE, 3)]);
 
     for (page, ids) in [(&run, &["map", "players", "training", "config"][..]), (&grid, &["key-0", "table", "runs"])] {
         assert!(!page.contains("<script") && page.contains("Simulated players, not people"));
@@ -83,7 +84,7 @@ fn any_one_method_alone_makes_a_report() {
         assert_says(&page, "map", "too few embeddings");
     }
     assert_says(&run_report("", &Results::new(Findings::default()), "", ""), "summary", "No test player was scored");
-    assert_says(&grid_report("", &GridResults::new(&[])), "table", "No test player was scored");
+    assert_says(&grid_report("", &GridResults::new(&[]), &[]), "table", "No test player was scored");
 }
 
 #[test]
@@ -102,12 +103,13 @@ fn figures_that_are_not_finite_are_left_out() {
         assert_says(&run, "map", "t-SNE of 2 embeddings");
 
         let point = |seed| GridPoint {
+            validation: Vec::new(),
             values: vec![("key".into(), json!(1))],
             seed,
             folder: "a".into(),
             results: results.clone(),
         };
-        for page in [run, grid_report("", &GridResults::new(&[1, 2].map(point)))] {
+        for page in [run, grid_report("", &GridResults::new(&[1, 2].map(point)), &[])] {
             assert!(!page.contains("NaN") && !words(&page).contains("inf "), "{broken}");
         }
     }
@@ -128,13 +130,13 @@ fn a_grid_report_studies_each_key_with_the_others_held_still() {
         let results = Results::new(Findings { players, matcher_top1: Some(0.5), ..Findings::default() });
         let values =
             vec![("prototypes.per_bin".into(), per_bin.into()), ("prototypes.ratings".into(), ratings.clone())];
-        GridPoint { values, seed, folder: format!("{per_bin}/seed-{seed}"), results }
+        GridPoint { values, seed, folder: format!("{per_bin}/seed-{seed}"), results, validation: Vec::new() }
     };
     let ratings = [json!([0, 1599]), json!([1600, 4999])];
     let points = [30, 4].into_iter().flat_map(|per_bin| {
         ratings.iter().flat_map(move |ratings| [0, 1, 2].map(|seed| point(per_bin, ratings, seed)))
     });
-    let page = grid_report("grid", &GridResults::new(&Vec::from_iter(points)));
+    let page = grid_report("grid", &GridResults::new(&Vec::from_iter(points)), &[]);
 
     assert_says(&page, "key-0", "Adapting on 800 positions, prototypes.ratings = [1600,4999]");
     assert_says(&page, "key-0", " 4 30 ");

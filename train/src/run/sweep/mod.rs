@@ -28,6 +28,9 @@ use super::baselines::Baselines;
 use super::{Run, Stage};
 use crate::TrainError;
 
+/// Holds a folder of player files for each budget, with `sweep.keep_players`.
+pub const PLAYERS_FOLDER: &str = "players";
+
 /// A model is `None` only if no method needs it.
 pub struct Sweep<'a> {
     pub run: &'a Run<'a>,

@@ -6,15 +6,16 @@ use std::collections::btree_map::Entry;
 use playlike_chess::{Conditions, Decision};
 use playlike_data::History;
 use playlike_eval::{Book, Method, Scores};
-use playlike_model::{Frozen, MatcherKind, Personal, PlayingAs};
+use playlike_model::{Frozen, MatcherKind, Personal, PlayerFile, PlayingAs};
 use playlike_nn::Embedding;
 use playlike_regan::Valuer;
 use playlike_regan::analysis::BuiltInSearch;
 use playlike_regan::policy::{Reweighted, Reweighting};
 
 use super::test_set::WithoutClocks;
-use super::{PlayerResult, Sweep, TestSet};
+use super::{PLAYERS_FOLDER, PlayerResult, Sweep, TestSet};
 use crate::TrainError;
+use crate::personalise::ModelIdentity;
 use crate::stages::{Init, MemoryKind, PlayerFitter, Prior, fit_unfrozen};
 
 /// The games, and the work that several methods share.
@@ -78,9 +79,21 @@ impl Sweep<'_> {
             };
             result.scores.scores.insert((budget, method), scores);
         }
-        result.start = result.start.take().or(support.starts.pop_first().map(|(_, start)| start.embedding));
-        result.fitted.extend(support.fits.pop_last().map(|(_, fitted)| (budget, fitted)));
-        Ok(())
+        result.start = result.start.take().or(support.starts.values().next().map(|start| start.embedding.clone()));
+        result.fitted.extend(support.fits.values().next_back().map(|fitted| (budget, fitted.clone())));
+        if config.sweep.keep_players { self.keep_player(budget, &mut support) } else { Ok(()) }
+    }
+
+    /// As `adapt --no-search` would write them from the same positions.
+    fn keep_player(&self, budget: usize, support: &mut SupportSet) -> Result<(), TrainError> {
+        let (frozen, history) = (self.frozen(Method::PrototypePriorMemory), support.history);
+        let fitter = PlayerFitter::new(frozen, &self.run.config);
+        let prior = if fitter.config.learned_prior.enabled { Prior::Learned } else { Prior::Plain };
+        let (embedding, start) = (support.fit(&fitter, prior)?, support.start(&fitter, fitter.config.matcher())?);
+        let model = ModelIdentity::new(frozen.model().checksum(), &self.run.folder);
+        let player = fitter.player_of(&model, history, &support.decisions, &start, embedding);
+        let folder = self.folder.join(PLAYERS_FOLDER).join(budget.to_string());
+        Ok(player.save(&folder.join(PlayerFile::file_name(history.name())))?)
     }
 
     fn score_with_values(
