@@ -31,6 +31,13 @@ pub struct Decision {
     pub ply: u16,
 }
 
+/// Some decisions, and who made each.
+#[derive(Default)]
+pub struct Attributed {
+    pub players: Vec<String>,
+    pub decisions: Vec<Decision>,
+}
+
 impl Decision {
     /// So many plies of a game are mostly memory, and the papers leave them out.
     pub const FIRST_PLIES: u16 = 10;

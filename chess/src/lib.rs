@@ -21,12 +21,12 @@ mod value_weights;
 
 pub use clock::{Clock, TimeControl, Timing};
 pub use conditions::{Conditions, Site, Speed};
-pub use decision::{Decision, GameId};
+pub use decision::{Attributed, Decision, GameId};
 pub use features::{MoveFeatures, PositionFeatures};
 pub use leela::{LeelaGame, LeelaPlanes, leela_policy_cell};
 pub use move_traits::{MoveTrait, MoveTraits};
 pub use moves::{MoveIndex, mirrored_squares};
-pub use notation::{Candidate, Forecast, Line, NotationError};
+pub use notation::{Candidate, Forecast, Line, NotationError, legal_move};
 pub use planes::Planes;
 pub use predictor::{Prediction, Predictor, Wdl};
 pub use rating::{Rating, RatingBin, RatingBins};

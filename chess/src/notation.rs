@@ -50,13 +50,8 @@ impl Line {
         Ok(self)
     }
 
-    /// In SAN, or in UCI's notation and any letter case.
     pub fn legal_move(&self, text: &str) -> Option<Move> {
-        let text = text.trim_end_matches(['+', '#', '!', '?', ',']);
-        let san = text.replace("0-0-0", "O-O-O").replace("0-0", "O-O").parse::<San>().ok();
-        let by_uci = || text.to_ascii_lowercase().parse::<UciMove>().ok()?.to_move(&self.end).ok();
-        // SAN comes first, since `B2b4` is a bishop's move.
-        san.and_then(|san| san.to_move(&self.end).ok()).or_else(by_uci)
+        legal_move(&self.end, text)
     }
 
     pub fn end(&self) -> &Chess {
@@ -70,6 +65,15 @@ impl Line {
     pub fn situation(&self, rating: Rating, opponent_rating: Rating) -> Situation {
         Situation::after(self.origin.clone(), &self.moves, rating, opponent_rating)
     }
+}
+
+/// In SAN, or in UCI's notation and any letter case.
+pub fn legal_move(position: &Chess, text: &str) -> Option<Move> {
+    let text = text.trim_end_matches(['+', '#', '!', '?', ',']);
+    let san = text.replace("0-0-0", "O-O-O").replace("0-0", "O-O").parse::<San>().ok();
+    let by_uci = || text.to_ascii_lowercase().parse::<UciMove>().ok()?.to_move(position).ok();
+    // SAN comes first, since `B2b4` is a bishop's move.
+    san.and_then(|san| san.to_move(position).ok()).or_else(by_uci)
 }
 
 fn without_number(word: &str) -> &str {
@@ -129,8 +133,13 @@ pub struct Candidate {
 impl Prediction {
     /// `predictor` is the one that made it.
     pub fn spelt_out(&self, predictor: &dyn Predictor, situation: &Situation) -> Forecast {
+        let moves = Vec::from_iter(self.moves.iter().map(|&(legal, _)| legal));
+        self.spelt_out_with(predictor.think_times(situation, self, &moves), situation)
+    }
+
+    /// `times` are those of its moves.
+    pub fn spelt_out_with(&self, times: Option<Vec<ThinkTime>>, situation: &Situation) -> Forecast {
         let position = &situation.position;
-        let times = predictor.think_times(situation, self, &Vec::from_iter(self.moves.iter().map(|&(legal, _)| legal)));
         let mean_log = |times: &Vec<ThinkTime>| -> f64 {
             times.iter().zip(&self.moves).map(|(time, (_, probability))| probability * time.mean_log()).sum()
         };

@@ -21,6 +21,7 @@ use std::time::Duration;
 
 use clap::Parser;
 use playlike_core::progress::Silent;
+use playlike_core::text::printable;
 use playlike_data::DataError;
 use playlike_engine::ranks::Ranks;
 use playlike_engine::{EngineError, memory, stop};
@@ -28,7 +29,7 @@ use playlike_text::TextError;
 use playlike_train::TrainError;
 
 use crate::commands::Command;
-use crate::terminal::{Terminal, printable};
+use crate::terminal::Terminal;
 
 /// Time for the leader to report an error that all ranks have, and to end the others before they repeat it.
 const LEADERS_TURN: Duration = Duration::from_secs(3);

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{FormattedDuration, HumanBytes, HumanCount, MultiProgress, ProgressBar, ProgressState, ProgressStyle};
 use playlike_core::progress::{Progress, Task, Unit};
+use playlike_core::text::printable;
 use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt::format::Writer;
@@ -29,23 +30,6 @@ impl Terminal {
         tracing_subscriber::registry().with(lines).with(Targets::new().with_target("playlike", Level::INFO)).init();
         terminal
     }
-}
-
-/// Spells out what a terminal would obey: control characters but the line end, and changes of the
-/// writing direction. All output passes through here, since any of it may quote a user's file.
-pub fn printable(text: &str) -> String {
-    let is_obeyed = |character: char| {
-        character.is_control() && character != '\n'
-            || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    text.chars().fold(String::with_capacity(text.len()), |mut safe, character| {
-        if is_obeyed(character) {
-            safe.extend(character.escape_default())
-        } else {
-            safe.push(character)
-        }
-        safe
-    })
 }
 
 /// Writes above the bars.

@@ -1,5 +1,6 @@
 //! What every part of playlike needs, whatever it learns: stored files, the home folder, seeds, progress and shards.
 
+pub mod arrays;
 pub mod batches;
 pub mod disk_cache;
 mod home;

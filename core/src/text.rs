@@ -63,3 +63,20 @@ pub fn read_text(path: &Path) -> io::Result<String> {
     }
     io::read_to_string(decoded(&bytes[..], None))
 }
+
+/// Spells out what a terminal would obey: control characters but the line end, and changes of the
+/// writing direction. All output passes through here, since any of it may quote a user's file.
+pub fn printable(text: &str) -> String {
+    let is_obeyed = |character: char| {
+        character.is_control() && character != '\n'
+            || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    text.chars().fold(String::with_capacity(text.len()), |mut safe, character| {
+        if is_obeyed(character) {
+            safe.extend(character.escape_default())
+        } else {
+            safe.push(character)
+        }
+        safe
+    })
+}

@@ -103,7 +103,8 @@ impl PlyFilter {
 }
 
 /// Which games a user asks for. What is not given is a dataset's own, or else the default.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Selection {
     pub filter: Option<Filter>,
     /// A move needs more than this on the clock. 0 keeps all.

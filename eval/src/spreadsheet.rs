@@ -86,6 +86,7 @@ struct Line {
     clock: Option<f64>,
     think_seconds: Option<f64>,
     predicted_think_seconds: Option<f64>,
+    game_id: u64,
 }
 
 impl<W: Write> PredictionSheet<W> {
@@ -112,6 +113,7 @@ impl<W: Write> PredictionSheet<W> {
             clock: decision.situation.clock.map(Clock::seconds),
             think_seconds: decision.think_time.map(Clock::seconds),
             predicted_think_seconds: think_time.map(ThinkTime::typical_seconds),
+            game_id: decision.game.0,
         })?)
     }
 

@@ -23,7 +23,7 @@ pub const BASELINES: [Method; 7] = [
     Method::OtherPlayerMemory,
 ];
 /// A bootstrap over fewer players would be far too narrow.
-const FEWEST_PLAYERS: usize = 5;
+pub(crate) const FEWEST_PLAYERS: usize = 5;
 
 /// The paper's three levels of play.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

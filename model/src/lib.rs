@@ -25,5 +25,6 @@ pub use frozen::{Frozen, MatcherInput, MoveTable, MoveVectors};
 pub use memory::{Evidence, KnnMemory, LearnedMemory, Memory, MemoryConfig, MemoryNetwork, Observation, Support};
 pub use move_model::{Adaptable, MatcherKind, MoveModel, PlayingAs, Prototype};
 pub use network::{EncodedBatch, Features, Network, Outputs};
+pub use onnx::feed::as_safetensors;
 pub use personal::Personal;
 pub use think_time::{Pace, THINK_FEATURES, ThinkTimeHead, think_features};

@@ -6,7 +6,7 @@ use playlike_nn::{Conditioned, Embedding};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{MemoryNetwork, ModelError, Pace};
+use crate::{ChessModel, MemoryNetwork, ModelError, Pace};
 
 /// One of the players, each with many games, whom a model has learned an embedding for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -67,6 +67,11 @@ pub trait Adaptable: MoveModel {
 
     /// The matcher's logit for each prototype, given one player's decisions. `None` if there is no such matcher.
     fn match_prototypes(&self, _kind: MatcherKind, _decisions: &[Decision]) -> Option<Vec<f32>> {
+        None
+    }
+
+    /// `None` for a released model that is used as it is.
+    fn trained(&self) -> Option<&ChessModel> {
         None
     }
 

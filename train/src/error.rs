@@ -60,6 +60,12 @@ pub enum TrainError {
     #[error("{0} has no results.json and no metrics.jsonl; give a run folder, or one of those inside a grid's")]
     NothingToCompare(PathBuf),
     #[error(transparent)]
+    Table(#[from] playlike_tables::TableError),
+    #[error(
+        "these {positions} positions would take {gib:.0} GiB as arrays, too much for this machine; encode them in parts"
+    )]
+    TooManyToEncode { positions: usize, gib: f64 },
+    #[error(transparent)]
     Compare(#[from] playlike_eval::CompareError),
     #[error("{path} is not {kind}, and would be lost; write somewhere else, or replace it with `--force`")]
     OtherKind { path: PathBuf, kind: String },

@@ -2,7 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use playlike_chess::Situation;
+use playlike_chess::shakmaty::Position;
+use playlike_core::arrays::NamedArray;
 use playlike_core::output::{is_stream, write_output};
+use playlike_engine::memory::host_bytes;
 use playlike_model::{ChessModel, FittedPlayer, Frozen};
 use serde_json::{Map, json};
 
@@ -25,12 +29,32 @@ pub fn playing_as(
     let Some(path) = player_file else { return Ok((model, None)) };
     let player = load_player(path, &Frozen::new(model.clone(), 0))?;
     if player.memory.is_some() {
-        tracing::warn!("an export holds a player's embedding, and not their memory of moves, which only playlike uses");
+        tracing::warn!(
+            "an export holds a player's embedding, and not their memory of moves; Python's `playlike.decode` adds that"
+        );
     }
     if player.about.engine.is_some() {
         tracing::warn!("an export predicts without the engine that this player was fitted with");
     }
     Ok((model.at_every_rating(&player.embedding, player.about.usual), Some(player)))
+}
+
+/// The inputs of `model`'s ONNX export.
+pub fn encode(model: &ChessModel, situations: &[Situation]) -> Result<Vec<NamedArray>, TrainError> {
+    // Every position is padded to the size of the one with the most moves.
+    let widest = situations.iter().max_by_key(|each| each.position.legal_moves().len());
+    require_memory_for(situations.len(), &model.onnx_inputs(widest.map(std::slice::from_ref).unwrap_or_default())?)?;
+    Ok(model.onnx_inputs(situations)?)
+}
+
+/// For so many positions' arrays and a copy of them, since running out would end the process.
+pub fn require_memory_for(positions: usize, of_one: &[NamedArray]) -> Result<(), TrainError> {
+    let bytes = positions as f64 * of_one.iter().map(|array| array.values.bytes().len()).sum::<usize>() as f64;
+    // Asking the system takes longer than encoding a few.
+    match bytes < 1e8 || !(1.0..2.0 * bytes).contains(&(host_bytes() as f64)) {
+        true => Ok(()),
+        false => Err(TrainError::TooManyToEncode { positions, gib: bytes / f64::from(1 << 30) }),
+    }
 }
 
 impl Format {

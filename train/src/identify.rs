@@ -16,6 +16,7 @@ use crate::TrainError;
 use crate::config::Config;
 use crate::enrolment::{Enrolled, Enrolment};
 use crate::models::load_player;
+use crate::personalise::Personaliser;
 use crate::playing::{check, predictor};
 
 #[derive(Debug, Serialize)]
@@ -85,11 +86,12 @@ impl Candidates {
     /// games. Also tells how many positions there were.
     pub fn rank(
         &self,
-        history: &History,
+        history: &mut History,
         last: usize,
         openings: bool,
         progress: &dyn Progress,
     ) -> Result<(usize, Vec<Match>), TrainError> {
+        Personaliser::hold_out(history, 0)?;
         let scored = history.decisions(Window::Recent, last);
         let mut all = history.with_openings(&scored);
         all.retain(|each| openings || each.ply >= Decision::FIRST_PLIES);
@@ -151,6 +153,10 @@ impl Candidates {
         matches.sort_by(|a, b| b.probability.total_cmp(&a.probability));
         let probabilities = softmax(&Vec::from_iter(matches.iter().map(|each| each.probability)));
         matches.iter_mut().zip(probabilities).for_each(|(each, probability)| each.probability = probability);
+        if let Some(Match { name, file, shared_games: Some(games @ 1..), .. }) = matches.first() {
+            let who = file.as_ref().map_or_else(|| format!("{name:?}"), |file| file.path.clone());
+            tracing::warn!("{who} was fitted to {games} of these games, which may flatter it; see `--hold-out`");
+        }
         Ok((scored.len(), matches))
     }
 }

@@ -21,6 +21,7 @@ mod run;
 pub mod self_check;
 pub mod stages;
 pub mod strength;
+pub mod test_positions;
 
 pub use error::TrainError;
 pub use run::{Estimate, Launch, Outcome, Plan, Run, Stage, StagePlan, StageReport};

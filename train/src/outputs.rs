@@ -1,4 +1,4 @@
-//! The kinds of file that playlike writes where a user says, told by how they begin. An output may replace
+//! The kinds of file that playlike writes where a user says, told by their contents. An output may replace
 //! only a file of its own kind, since a shell's glob can put any file in its place.
 
 use std::io::Read;
@@ -16,6 +16,7 @@ pub enum FileKind {
     Page,
     Drills,
     Predictions,
+    PredictionTable,
     Results,
     Positions,
     SimulatedGames,
@@ -36,6 +37,13 @@ impl FileKind {
     pub const EXPORT: Self = Self::Labelled("playlike-export");
     pub const CALIBRATION: Self = Self::Labelled("playlike-calibration");
 
+    /// Parquet or CSV, by the name.
+    pub fn of_predictions(path: &Path) -> Self {
+        let is_parquet =
+            path.extension().is_some_and(|ending| ["parquet", "pq"].iter().any(|own| ending.eq_ignore_ascii_case(own)));
+        if is_parquet { Self::PredictionTable } else { Self::Predictions }
+    }
+
     /// Fails unless `path` can be written, and holds nothing that would be lost. With `force`, anything may be.
     pub fn require_room_at(self, path: &Path, force: bool) -> Result<(), TrainError> {
         OutputFile::require_writable(path)?;
@@ -52,10 +60,11 @@ impl FileKind {
         }
         let mut start = Vec::new();
         fs_err::File::open(path)?.take(BYTES_TO_TELL_BY).read_to_end(&mut start)?;
-        Ok(!start.is_empty() && !self.begins(&start))
+        Ok(!start.is_empty() && !self.is_of(path, &start))
     }
 
-    fn begins(self, bytes: &[u8]) -> bool {
+    /// `bytes` are the start of the file.
+    fn is_of(self, path: &Path, bytes: &[u8]) -> bool {
         let text = String::from_utf8_lossy(bytes);
         let first_line = text.lines().next().unwrap_or_default();
         let is_safetensors = bytes.get(4..9) == Some(b"\0\0\0\0{");
@@ -63,6 +72,7 @@ impl FileKind {
             Self::Page => playlike_report::begins_a_page(&text),
             Self::Drills => first_line == playlike_coach::Drills::EVENT,
             Self::Predictions => first_line.starts_with("game,ply,fen,rating,opponent_rating,played,"),
+            Self::PredictionTable => playlike_tables::External::is_playlikes(path),
             Self::Results => [
                 "method,budget,authors,loss,",
                 "method,budget,players,positions,top1,",
@@ -96,6 +106,7 @@ impl FileKind {
             Self::Page => "a page of playlike's",
             Self::Drills => "a file of playlike's drills",
             Self::Predictions => "a sheet of predictions",
+            Self::PredictionTable => "a table of playlike's predictions",
             Self::Results => "a sheet of playlike's results",
             Self::Positions => "a benchmark's positions",
             Self::SimulatedGames => "a benchmark's simulated games",

@@ -11,6 +11,7 @@ use playlike_model::{EngineFit, FittedPlayer, MatcherKind, MoveModel, PlayerFile
 use playlike_nn::Embedding;
 use playlike_regan::Valuer;
 use playlike_regan::analysis::{BuiltInSearch, LiveEngine, Settings};
+use serde::Deserialize;
 
 use crate::TrainError;
 use crate::config::{Assignment, Config};
@@ -22,7 +23,8 @@ const DEFAULT_POSITIONS: usize = 20_000;
 /// Enough to fill a GPU's batches, and few enough that files appear as the work goes on.
 const LARGEST_GROUP: usize = 16;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum InitKind {
     Prototype,
     Strength,

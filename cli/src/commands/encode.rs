@@ -4,7 +4,8 @@ use anyhow::{Result, bail};
 use clap::Args;
 use playlike_chess::shakmaty::Position;
 use playlike_core::output::write_output;
-use playlike_train::export::playing_as;
+use playlike_model::as_safetensors;
+use playlike_train::export::{encode, playing_as};
 use playlike_train::outputs::FileKind;
 use serde_json::json;
 
@@ -12,9 +13,6 @@ use super::Output;
 use crate::outputs::ForceOption;
 use crate::playing::PlayingOptions;
 use crate::positions::PositionOptions;
-
-/// A model on Maia-1 takes 28 kB for each legal move.
-const MOST_POSITIONS: usize = 256;
 
 #[derive(Args)]
 pub struct Encode {
@@ -32,16 +30,13 @@ pub struct Encode {
 impl Encode {
     pub fn run(self) -> Result<Output> {
         self.force.check(&self.out, FileKind::OnnxInputs, self.playing.files().chain(&self.positions.fens))?;
-        let lines = self.positions.lines()?.take(MOST_POSITIONS + 1).collect::<Result<Vec<_>>>()?;
-        if let Some(file) = self.positions.fens.as_ref().filter(|_| lines.len() > MOST_POSITIONS) {
-            bail!("{} has over {MOST_POSITIONS} positions; split it", file.display());
-        }
+        let lines = self.positions.lines()?.collect::<Result<Vec<_>>>()?;
         if let Some(over) = lines.iter().find(|line| line.end().legal_moves().is_empty()) {
             bail!("the game is over in {}; give positions with a legal move", over.fen());
         }
         let (model, player) = playing_as(self.playing.load_network()?, self.playing.player_file.as_deref())?;
         let situations = self.positions.situations(&lines, player.as_ref(), self.playing.model.timing());
-        write_output(&self.out, &model.onnx_inputs(&situations)?)?;
+        write_output(&self.out, &as_safetensors(&encode(&model, &situations)?)?)?;
         let path = self.out.to_string_lossy();
         Output::new(json!({ "path": path, "positions": lines.len() }), format!("Wrote {path}"))
     }

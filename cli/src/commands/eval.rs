@@ -5,12 +5,17 @@ use anyhow::{Result, bail, ensure};
 use clap::Args;
 use indicatif::HumanCount;
 use playlike_chess::Predictor;
+use playlike_core::output::write_output;
 use playlike_core::progress::Progress;
 use playlike_data::{DataError, Games, History, name_key};
-use playlike_eval::{Judgement, Metrics, ThinkMetrics};
-use playlike_train::evaluate::{Evaluated, Evaluation};
+use playlike_eval::{Difference, Evaluated, Intervals, Judgement, Metrics, Scored, ThinkMetrics};
+use playlike_model::PlayerFile;
+use playlike_tables::External;
+use playlike_train::evaluate::{Contestant, Evaluation};
+use playlike_train::models;
 use playlike_train::outputs::FileKind;
 use playlike_train::playing::{PlayerPolicy, predictor_with};
+use playlike_train::test_positions::TestPositions;
 
 use super::Output;
 use crate::analysis::{JudgeOptions, ValueOptions};
@@ -32,9 +37,15 @@ pub struct Eval {
     /// Score only the last N positions, by date
     #[arg(long, value_name = "N")]
     last: Option<NonZeroUsize>,
-    /// Write a CSV line for each position
+    /// Write a row for each position: CSV, or if the name ends in .parquet, a table with every legal move's probability
     #[arg(long, value_name = "FILE")]
     predictions: Option<PathBuf>,
+    /// Score the predictions in this Parquet file. A model that --model or --as names is scored beside them
+    #[arg(long, value_name = "FILE")]
+    external: Option<PathBuf>,
+    /// Write the results as an HTML page
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
     #[command(flatten)]
     force: ForceOption,
     #[command(flatten)]
@@ -46,23 +57,30 @@ pub struct Eval {
 impl Eval {
     pub fn run(self, progress: &dyn Progress) -> Result<Output> {
         let games = self.games.open(progress)?;
-        if let Some(out) = &self.predictions {
+        let inputs = || self.playing.files().chain(self.judge.files()).chain(&self.external);
+        let predictions = self.predictions.iter().map(|out| (out, FileKind::of_predictions(out), None));
+        for (out, kind, other) in
+            predictions.chain(self.report.iter().map(|out| (out, FileKind::Page, self.predictions.as_ref())))
+        {
             games.require_apart_from(out)?;
-            self.force.check(out, FileKind::Predictions, self.playing.files().chain(self.judge.files()))?;
+            self.force.check(out, kind, inputs().chain(other))?;
         }
+        let external = self.external.as_deref().map(External::open).transpose()?;
         let is_regan =
             self.playing.model.model.as_ref().is_some_and(|name| name.as_os_str().eq_ignore_ascii_case("regan"));
         ensure!(!is_regan || !self.values.drawn, "--drawn is for the networks that `uci` plays with; drop it");
         self.values.no_engine.then(|| self.judge.require_engine_unused()).transpose()?;
-        let policy = (!is_regan).then(|| self.playing.load()).transpose()?;
+        let has_model = external.is_none() || self.playing.files().next().is_some();
+        let policy = (has_model && !is_regan).then(|| self.playing.load()).transpose()?;
         let judge = self.judge.open(is_regan, progress)?;
         let player = policy.as_ref().and_then(PlayerPolicy::about);
         let valuer = self.values.valuer(|| self.judge.engine_for(player, judge.as_ref(), self.values.drawn))?;
-        let predictor: &dyn Predictor = match (&policy, &judge) {
+        let predictor: Option<&dyn Predictor> = match (&policy, &judge) {
+            _ if !has_model => None,
             (Some(policy), _) => {
-                &predictor_with(&*policy.model, policy.player.as_ref(), valuer.as_deref(), self.values.drawn)
+                Some(&predictor_with(&*policy.model, policy.player.as_ref(), valuer.as_deref(), self.values.drawn))
             }
-            (None, Some(judge)) if self.playing.player_file.is_none() => &judge.at_rating(),
+            (None, Some(judge)) if self.playing.player_file.is_none() => Some(&judge.at_rating()),
             (None, _) => bail!("Regan's model needs `--analysis FILE`, and plays by rating alone, without `--as`"),
         };
 
@@ -79,10 +97,40 @@ impl Eval {
                 player.name
             );
         }
-        let fitted_to = player.map_or(&[][..], |player| &player.games);
-        let evaluation = Evaluation::new(predictor, fitted_to, self.predictions.as_deref(), judge.as_ref())?;
-        let found = evaluation.run(&games, history, self.last, progress)?;
-        Output::new(&found, summary(&found) + &found.regan.as_ref().map(describe).unwrap_or_default())
+        let mut contestants = external.iter().map(Contestant::External).chain(predictor.map(Contestant::Model));
+        let mut evaluation =
+            Evaluation::new(contestants.next().expect("there is a model or a file"), contestants.next())
+                .fitted_to(player.map_or(&[][..], |player| &player.games))
+                .judged_by(judge.as_ref())
+                .recorded_in(self.predictions.as_deref())?;
+        TestPositions { games: &games, player: history, last: self.last }
+            .for_each(progress, &mut |part| evaluation.add(part))?;
+        self.show(&evaluation.finish()?, player)
+    }
+
+    fn show(&self, found: &Evaluated, player: Option<&PlayerFile>) -> Result<Output> {
+        let model = self.playing.model.model.as_deref().map(|path| path.display().to_string());
+        let model = match player {
+            Some(player) => format!("{}'s model", player.name),
+            None => model.unwrap_or(models::DEFAULT.into()),
+        };
+        let mut text = summary(&found.own);
+        if let Some(baseline) = &found.baseline {
+            text += &format!("\n\n{model}, on the same {}", figures(&baseline.metrics));
+        }
+        if let Some(Difference { top1, perplexity }) = found.versus {
+            let (top1, perplexity) = (tables::interval(top1, 100.0, 2), tables::interval(perplexity, 1.0, 3));
+            text += &format!(
+                "\nThe file minus that, with paired 95% intervals: top-1 {top1} points, perplexity {perplexity}"
+            );
+        }
+        text.extend(found.regan.as_ref().map(describe));
+        if let Some(path) = &self.report {
+            let own = self.external.as_ref().map_or(model.clone(), |path| path.display().to_string());
+            write_output(path, playlike_report::evaluation_report([&own, &model], found).as_bytes())?;
+            text += &format!("\n\nThe report is in {}", path.display());
+        }
+        Output::new(found, text)
     }
 
     /// `None` if both sides' moves are to be scored.
@@ -98,12 +146,23 @@ impl Eval {
     }
 }
 
-fn summary(Evaluated { metrics, phases, think_time, result_cross_entropy, .. }: &Evaluated) -> String {
-    let figures = |Metrics { positions, top1, perplexity }: &Metrics| {
-        format!("{} positions: top-1 {:.2}%, perplexity {perplexity:.3}", HumanCount(*positions), 100.0 * top1)
-    };
+fn figures(Metrics { positions, top1, perplexity }: &Metrics) -> String {
+    format!("{} positions: top-1 {:.2}%, perplexity {perplexity:.3}", HumanCount(*positions), 100.0 * top1)
+}
+
+fn summary(Scored { metrics, phases, think_time, result_cross_entropy, intervals, games, .. }: &Scored) -> String {
     let mut lines = vec![figures(metrics)];
     lines.extend(phases.iter().map(|(phase, metrics)| format!("  {phase}, {}", figures(metrics))));
+    if let Some(Intervals { top1, perplexity }) = intervals {
+        lines.push(format!(
+            "95% intervals over {} games: top-1 {:.2}% to {:.2}%, perplexity {:.3} to {:.3}",
+            HumanCount(*games as u64),
+            100.0 * top1.low,
+            100.0 * top1.high,
+            perplexity.low,
+            perplexity.high
+        ));
+    }
     if let Some(ThinkMetrics { moves, correlation: Some(correlation), .. }) = *think_time {
         lines.push(format!(
             "Think time: a correlation of {correlation:.3} in log(1 + seconds), over {} moves",

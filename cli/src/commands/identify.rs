@@ -6,7 +6,6 @@ use clap::Args;
 use playlike_core::progress::Progress;
 use playlike_data::History;
 use playlike_train::identify::{Candidates, Match};
-use playlike_train::personalise::Personaliser;
 use serde_json::json;
 
 use super::Output;
@@ -45,16 +44,7 @@ impl Identify {
     pub fn run(self, progress: &dyn Progress) -> Result<Output> {
         let candidates = Candidates::open(&self.among, |player_file| self.model.load_for(player_file))?;
         let games = self.games.open(progress)?;
-        let rank = |history: &mut History| -> Result<(usize, Vec<Match>)> {
-            Personaliser::hold_out(history, 0)?;
-            let (positions, matches) = candidates.rank(history, self.last.get(), !self.no_openings, progress)?;
-            if let Some(games @ 1..) = matches[0].shared_games {
-                let who =
-                    matches[0].file.as_ref().map_or_else(|| format!("{:?}", matches[0].name), |file| file.path.clone());
-                tracing::warn!("{who} was fitted to {games} of these games, which may flatter it; see `--hold-out`");
-            }
-            Ok((positions, matches))
-        };
+        let rank = |history: &mut History| candidates.rank(history, self.last.get(), !self.no_openings, progress);
         let share = |each: &Match| vec![each.name.clone(), format!("{:.1}%", 100.0 * each.probability)];
 
         let Some(file) = &self.players else {

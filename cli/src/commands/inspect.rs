@@ -3,6 +3,7 @@ use clap::Args;
 use indicatif::HumanCount;
 use playlike_chess::RatingBin;
 use playlike_core::progress::Progress;
+use playlike_core::text::printable;
 use playlike_data::Overview;
 use serde_json::{Value, json};
 
@@ -10,7 +11,6 @@ use super::Output;
 use crate::games::GamesOptions;
 use crate::skips;
 use crate::tables::table;
-use crate::terminal::printable;
 
 #[derive(Args)]
 pub struct Inspect {

@@ -49,7 +49,7 @@ pub enum Command {
     Compare(compare::Compare),
     /// Learn a player from their games
     Adapt(adapt::Adapt),
-    /// Measure how well a model predicts the moves of some games
+    /// Measure how well a model, or a file of anyone's predictions, predicts the moves of some games
     Eval(eval::Eval),
     /// Give the probability of each move in a position
     Predict(predict::Predict),

@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use playlike_chess::shakmaty::Position;
 use playlike_chess::{Forecast, Line, Predictor, Situation};
+use playlike_core::text::printable;
 use playlike_regan::Valuer;
 use playlike_train::playing::{PlayerPolicy, check, predictor_with};
 use serde::Serialize;
@@ -13,7 +14,6 @@ use crate::analysis::{EngineOptions, ValueOptions};
 use crate::diagram::diagram;
 use crate::playing::PlayingOptions;
 use crate::positions::PositionOptions;
-use crate::terminal::printable;
 
 /// All that is held of a list, however long it is.
 const POSITIONS_AT_ONCE: usize = 256;

@@ -5,6 +5,7 @@
 //! replayed from its game when its batch is made. The order follows from the seed alone, so a
 //! [`Cursor`] of a few numbers is enough to go on from the middle of an epoch.
 
+mod epoch;
 mod example;
 mod split_filter;
 mod window;
@@ -151,6 +152,10 @@ impl Stream {
         blocks
     }
 
+    fn seed_of(&self, epoch: u64, window: usize) -> Seed {
+        self.seed.named("positions").nth(epoch).nth(window as u64)
+    }
+
     fn windows(self, start: Cursor) -> impl Iterator<Item = Result<(Cursor, Window), DataError>> {
         let per_window = self.blocks_per_window();
         let per_epoch = self.dataset.blocks().count().div_ceil(per_window);
@@ -167,8 +172,7 @@ impl Stream {
                 return Err(DataError::NothingToTrainOn(self.dataset.folder().into()));
             }
             let chosen = blocks.chunks(per_window).nth(cursor.window).unwrap_or_default();
-            let seed = self.seed.named("positions").nth(cursor.epoch).nth(cursor.window as u64);
-            let window = Window::load(&self, chosen, Split::Training, seed)?;
+            let window = Window::load(&self, chosen, Split::Training, self.seed_of(cursor.epoch, cursor.window))?;
             empty_in_a_row = if window.len() == 0 { empty_in_a_row + 1 } else { 0 };
             let at = cursor;
             // An offset beyond its window counts on into the next.

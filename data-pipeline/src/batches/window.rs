@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use playlike_chess::RatingBin;
+use playlike_chess::{Decision, RatingBin};
 use playlike_core::seed::Seed;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
@@ -56,12 +56,21 @@ impl Window {
     }
 
     pub fn examples(&self, range: Range<usize>) -> Vec<Example> {
-        let example = |&(game, ply): &(u32, u16)| {
-            let (game, slots) = &self.games[game as usize];
-            let decision = game.decisions([ply.into()]).next().expect("one ply gives one decision");
-            Example::new(&decision, slots[mover_at(ply.into())].expect("only wanted plies are listed"))
+        let example = |place: usize| {
+            let (game, ply) = self.order[place];
+            let slots = self.games[game as usize].1[mover_at(ply.into())];
+            Example::new(&self.decision(place), slots.expect("only wanted plies are listed"))
         };
-        self.order[range].par_iter().with_min_len(1024).map(example).collect()
+        range.into_par_iter().with_min_len(1024).map(example).collect()
+    }
+
+    pub fn decisions(&self, places: impl Iterator<Item = usize>) -> Vec<Decision> {
+        Vec::from_iter(places).into_par_iter().with_min_len(256).map(|place| self.decision(place)).collect()
+    }
+
+    fn decision(&self, place: usize) -> Decision {
+        let (game, ply) = self.order[place];
+        self.games[game as usize].0.decisions([ply.into()]).next().expect("one ply gives one decision")
     }
 }
 

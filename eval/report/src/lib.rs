@@ -1,9 +1,10 @@
-//! Reports of a run, a grid of runs, a player, Regan's model and authors. Each is one HTML page that needs no script,
+//! Reports of runs, an evaluation, a player, Regan's model and authors. Each is one HTML page that needs no script,
 //! no network and no other file.
 
 mod board;
 mod comparison;
 mod curves;
+mod evaluation;
 mod grid;
 mod methods;
 mod metric;
@@ -18,6 +19,7 @@ mod text;
 mod tsne;
 
 pub use comparison::comparison_report;
+pub use evaluation::evaluation_report;
 pub use grid::grid_report;
 pub use page::begins_a_page;
 pub use profile::profile_report;

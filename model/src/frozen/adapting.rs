@@ -107,6 +107,10 @@ impl Adaptable for Frozen {
         }))
     }
 
+    fn trained(&self) -> Option<&crate::ChessModel> {
+        Some(&self.model)
+    }
+
     fn memory_network(&self) -> Option<&MemoryNetwork> {
         self.model.heads.as_ref().map(|heads| &heads.memory)
     }

@@ -2,9 +2,10 @@
 
 use std::io;
 
-use bytemuck::Pod;
 use playlike_chess::Situation;
 use playlike_chess::shakmaty::{Move, Position};
+use playlike_core::arrays::{NamedArray, Values};
+use playlike_core::interrupt;
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
 
@@ -14,7 +15,7 @@ pub fn spelt_out(bitboards: &[u64]) -> Vec<f32> {
 
 pub struct Feed<'a> {
     situations: &'a [Situation],
-    tensors: Vec<(&'static str, Dtype, Vec<usize>, Vec<u8>)>,
+    pub(super) tensors: Vec<NamedArray>,
 }
 
 impl<'a> Feed<'a> {
@@ -27,23 +28,37 @@ impl<'a> Feed<'a> {
         self.situations.iter().map(|each| each.position.legal_moves().len()).max().unwrap_or(0)
     }
 
-    pub fn to_safetensors(&self) -> io::Result<Vec<u8>> {
-        let views = self.tensors.iter().map(|(name, kind, shape, bytes)| {
-            (*name, TensorView::new(*kind, shape.clone(), bytes).expect("each part was filled up to its shape"))
-        });
-        safetensors::serialize(views, None).map_err(io::Error::other)
-    }
-
     /// `shape` is that of one situation's part, which `filler` fills up.
-    pub fn add<T: Pod>(&mut self, name: &'static str, shape: &[usize], filler: T, part: impl Fn(&Situation) -> Vec<T>) {
-        let mut bytes = Vec::new();
-        for mut values in self.situations.iter().map(part) {
-            values.resize(shape.iter().product(), filler);
-            bytes.extend_from_slice(bytemuck::cast_slice(&values));
+    pub fn add<T: Copy>(&mut self, name: &'static str, shape: &[usize], filler: T, part: impl Fn(&Situation) -> Vec<T>)
+    where
+        Values: From<Vec<T>>,
+    {
+        let each: usize = shape.iter().product();
+        let mut values = Vec::with_capacity(self.situations.len() * each);
+        for mut own in self.situations.iter().map(part) {
+            interrupt::point();
+            own.resize(each, filler);
+            values.append(&mut own);
         }
-        let kind = if size_of::<T>() == size_of::<i64>() { Dtype::I64 } else { Dtype::F32 };
-        self.tensors.push((name, kind, [&[self.situations.len()], shape].concat(), bytes));
+        self.tensors.push(NamedArray {
+            name,
+            shape: [&[self.situations.len()], shape].concat(),
+            values: values.into(),
+        });
     }
+}
+
+pub fn as_safetensors(arrays: &[NamedArray]) -> io::Result<Vec<u8>> {
+    let views = arrays.iter().map(|NamedArray { name, shape, values }| {
+        let kind = match values {
+            Values::F32(_) => Dtype::F32,
+            Values::I64(_) => Dtype::I64,
+            Values::U64(_) => Dtype::U64,
+            Values::Bool(_) => Dtype::BOOL,
+        };
+        (*name, TensorView::new(kind, shape.clone(), values.bytes()).expect("an array has its shape"))
+    });
+    safetensors::serialize(views, None).map_err(io::Error::other)
 }
 
 pub fn each_move<T>(situation: &Situation, value: impl Fn(Move) -> T) -> Vec<T> {

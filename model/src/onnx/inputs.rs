@@ -2,13 +2,14 @@
 
 use playlike_chess::shakmaty::Position;
 use playlike_chess::{MoveIndex, PositionFeatures, Situation};
+use playlike_core::arrays::NamedArray;
 
 use super::feed::{Feed, each_move};
 use crate::{ChessModel, ModelError, Tokenisation};
 
 impl ChessModel {
-    /// A safetensors file with each input of [`Self::to_onnx`], and `moves` even where that is no input.
-    pub fn onnx_inputs(&self, situations: &[Situation]) -> Result<Vec<u8>, ModelError> {
+    /// Each input of [`Self::to_onnx`], and `moves` even where that is no input.
+    pub fn onnx_inputs(&self, situations: &[Situation]) -> Result<Vec<NamedArray>, ModelError> {
         let (architecture, by_rating, backbone) =
             (self.architecture(), self.rating_embeddings(), self.onnx_backbone()?);
         let mut feed = Feed::new(situations);
@@ -32,6 +33,6 @@ impl ChessModel {
             });
         }
         backbone.feed(&mut feed, by_squares);
-        Ok(feed.to_safetensors()?)
+        Ok(feed.tensors)
     }
 }

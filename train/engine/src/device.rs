@@ -83,6 +83,10 @@ impl fmt::Display for Compute {
 }
 
 impl DeviceChoice {
+    pub fn open_named(name: &str) -> Result<Compute, EngineError> {
+        name.parse::<Self>().map_err(|remedy| EngineError::Device(format!("{name:?} is no device; {remedy}")))?.open()
+    }
+
     pub fn open(self) -> Result<Compute, EngineError> {
         ops::disabled().map_err(|problem| EngineError::Device(problem.into()))?;
         self.probe()

@@ -4,6 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use playlike_coach::Estimate;
 use playlike_core::progress::Progress;
+use playlike_core::text::printable;
 use playlike_regan::{CAUTION, Calibration, Performance};
 use playlike_train::{models, strength};
 use serde_json::json;
@@ -11,7 +12,6 @@ use serde_json::json;
 use super::turns::TurnOptions;
 use crate::commands::Output;
 use crate::tables::table;
-use crate::terminal::printable;
 
 const RANGES: &str = "A range is two standard deviations each way, and the adjusted one allows for turns that depend on \
                       each other. Neither holds the calibration's own error.";

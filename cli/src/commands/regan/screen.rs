@@ -4,6 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use playlike_core::output::write_output;
 use playlike_core::progress::Progress;
+use playlike_core::text::printable;
 use playlike_regan::analysis::{Analysis, Mode, Wishes};
 use playlike_regan::{CAUTION, Outlier, screen};
 use playlike_report::screening_report;
@@ -14,7 +15,6 @@ use super::turns::TurnOptions;
 use crate::commands::Output;
 use crate::outputs::ForceOption;
 use crate::tables::table;
-use crate::terminal::printable;
 
 #[derive(Args)]
 #[command(after_help = "A new analysis is made in the quick single-pv mode, which serves no other command.")]

@@ -7,13 +7,13 @@ use super::Sweep;
 use crate::methods::{self, featured, legend_of, look};
 use crate::metric::{fixed, signed};
 use crate::page::Section;
-use crate::plot::{Across, Guide, Marks, Plot, Point, Series};
+use crate::plot::{Across, Guide, Look, Marks, Plot, Point, Series};
 use crate::table::{Table, line, text};
 
 /// The hit rate of a smaller bin is mostly noise.
 const FEWEST_POSITIONS: u64 = 20;
 
-pub fn section(sweep: &Sweep) -> Section {
+pub(super) fn section(sweep: &Sweep) -> Section {
     let body = sweep.at_each_budget(|budget| at(sweep, budget)).map(|budgets| {
         html! {
             p {
@@ -42,15 +42,19 @@ fn at(sweep: &Sweep, budget: usize) -> Option<Markup> {
         Table { header: ["method", "error", "excess"].map(text).into(), lines: lines.collect(), ..Table::default() };
 
     let featured = featured(&sweep.methods);
-    let series =
-        calibrations.iter().filter(|(method, ..)| featured.contains(method)).map(|(method, calibration, _)| {
-            let bins = calibration.bins.iter().filter(|bin| bin.positions >= FEWEST_POSITIONS);
-            let points = bins.map(|bin| Point::at(100.0 * bin.mean_probability(), 100.0 * bin.hit_rate()));
-            Series { look: look(*method), marks: Marks::LineAndMarkers, points: points.collect() }
-        });
-    let plot = Plot::new("How often the likeliest move was played, %", Across::Numbers("its probability, %"), series);
-    let plot = Plot { guide: Some(Guide::Diagonal), ..plot };
+    let drawn = calibrations.iter().filter(|(method, ..)| featured.contains(method));
+    let plot = plot(drawn.map(|&(method, calibration, _)| (look(method), calibration)));
     (!calibrations.is_empty()).then(|| html! { (legend_of(&featured)) div.columns { (plot.html()) (table.html()) } })
+}
+
+pub fn plot(calibrations: impl Iterator<Item = (Look, Calibration)>) -> Plot {
+    let series = calibrations.map(|(look, calibration)| {
+        let bins = calibration.bins.iter().filter(|bin| bin.positions >= FEWEST_POSITIONS);
+        let points = bins.map(|bin| Point::at(100.0 * bin.mean_probability(), 100.0 * bin.hit_rate()));
+        Series { look, marks: Marks::LineAndMarkers, points: points.collect() }
+    });
+    let plot = Plot::new("How often the likeliest move was played, %", Across::Numbers("its probability, %"), series);
+    Plot { guide: Some(Guide::Diagonal), ..plot }
 }
 
 fn excess(calibration: &Calibration) -> f64 {

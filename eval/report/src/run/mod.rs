@@ -2,7 +2,7 @@
 
 mod ablation;
 mod budgets;
-mod calibration;
+pub mod calibration;
 pub mod map;
 mod mistakes;
 mod paper_tables;
@@ -105,7 +105,7 @@ impl<'a> Sweep<'a> {
     }
 }
 
-const LEVELS: &str = "Skilled players are rated under 1600, advanced ones 1600 to 1999, and masters 2000 or more.";
+pub const LEVELS: &str = "Skilled players are rated under 1600, advanced ones 1600 to 1999, and masters 2000 or more.";
 
 fn level_names() -> Vec<String> {
     Category::ALL.iter().map(Category::to_string).chain(["all".into()]).collect()
