@@ -8,6 +8,10 @@ impl Error {
     pub(crate) fn new(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
         Self(cause.into())
     }
+
+    pub(crate) fn cause(&self) -> &(dyn std::error::Error + 'static) {
+        &*self.0
+    }
 }
 
 impl fmt::Display for Error {

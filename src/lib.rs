@@ -30,6 +30,8 @@
 
 #![warn(missing_docs)]
 
+#[doc(hidden)]
+pub mod bindings;
 mod error;
 mod model;
 mod position;

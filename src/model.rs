@@ -4,28 +4,29 @@ use std::num::{NonZeroU8, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use playlike_chess::{Forecast, Predictor, Rating, Timing};
-use playlike_core::progress::Silent;
+use playlike_chess::{Forecast, Predictor, Rating, Situation, Timing};
+use playlike_core::progress::{Progress, Silent, Unit};
 use playlike_data::{Games, Selection};
 use playlike_engine::device::{Compute, DeviceChoice};
 use playlike_model::{MoveModel, PlayerFile};
 use playlike_regan::analysis::{LiveEngine, Wishes};
 use playlike_train::engine_choice::engine_for;
 use playlike_train::personalise::{AdaptOptions, Personaliser};
-use playlike_train::playing::{check, predictor_with};
+use playlike_train::playing::{self, check, predictor_with};
 use playlike_train::{TrainError, models};
+use rayon::prelude::*;
 
 use crate::{Error, Position};
 
 /// A trained model. Threads can share it.
 pub struct Model {
-    model: Arc<dyn MoveModel>,
+    pub(crate) model: Arc<dyn MoveModel>,
     /// The earlier versions of a built-in model, loaded when a player needs one.
     earlier: Mutex<HashMap<&'static str, Arc<dyn MoveModel>>>,
-    compute: Compute,
+    pub(crate) compute: Compute,
     /// Maia-1 has none, and no players.
     checksum: Option<String>,
-    name_or_path: PathBuf,
+    pub(crate) name_or_path: PathBuf,
     /// A fit has the model's cache to itself, and uses every core in any case.
     adapting: Mutex<()>,
     wishes: Wishes,
@@ -35,7 +36,7 @@ pub struct Model {
 
 /// What a [`Model`] has learned of one person. It works with that model only.
 #[derive(Clone, Debug)]
-pub struct Player(playlike_model::FittedPlayer);
+pub struct Player(pub(crate) playlike_model::FittedPlayer);
 
 /// Settings for [`Model::adapt`]. Start from the default, and change its fields.
 #[derive(Clone, Debug, Default)]
@@ -47,6 +48,14 @@ pub struct Adapting {
     pub assume_rating: Option<u16>,
 }
 
+/// All that `playlike adapt` can be told.
+pub(crate) struct Fit {
+    pub options: AdaptOptions,
+    pub hold_out: usize,
+    /// Whether the weights of values are fitted too.
+    pub search: bool,
+}
+
 impl Model {
     /// Opens `"starter"`, `"maia1-plus"`, `"maia1"`, `"maia3-5m"`, or any path that the command's `--model` takes, on the CPU.
     pub fn load(name_or_path: impl AsRef<Path>) -> Result<Self, Error> {
@@ -55,7 +64,7 @@ impl Model {
 
     /// `device` is `"auto"`, `"cpu"`, `"cuda"`, `"cuda:N"` or `"wgpu"`.
     pub fn load_on(name_or_path: impl AsRef<Path>, device: &str) -> Result<Self, Error> {
-        let compute = device.parse::<DeviceChoice>().map_err(Error::new)?.open().map_err(Error::new)?;
+        let compute = DeviceChoice::open_named(device).map_err(Error::new)?;
         let model = models::load(name_or_path.as_ref(), Timing::default(), &compute.device).map_err(Error::new)?;
         let checksum = model.adaptable().ok().map(|model| model.checksum());
         let (earlier, adapting, wishes, engines) = Default::default();
@@ -104,19 +113,32 @@ impl Model {
 
     /// Learns the person called `name`, as `playlike adapt` does. `games` are PGN files, folders of them, or a dataset.
     pub fn adapt(&self, games: &[impl AsRef<Path>], name: &str, settings: &Adapting) -> Result<Player, Error> {
-        let adapt = || -> Result<Player, TrainError> {
-            let _turn = self.adapting.lock();
-            let options = AdaptOptions { positions: settings.positions, ..AdaptOptions::default() };
-            let personaliser = Personaliser::new(&*self.model, &self.name_or_path, &options)?;
-            let selection = Selection { assume_rating: settings.assume_rating.map(Rating), ..Selection::default() };
-            let games = Games::open(&Vec::from_iter(games.iter().map(|path| path.as_ref().into())), &selection)?;
-            let mut histories = games.histories(&[name.into()], &Silent)?;
-            Personaliser::hold_out(&mut histories[0], 0)?;
-            let mut player = personaliser.adapt(&histories)?.swap_remove(0);
-            personaliser.weigh(&mut player, &histories[0], self.engine_for(None)?.as_deref(), &Silent)?;
-            Ok(Player(player))
-        };
-        adapt().map_err(Error::new)
+        let selection = Selection { assume_rating: settings.assume_rating.map(Rating), ..Selection::default() };
+        let games = Games::open(&Vec::from_iter(games.iter().map(|path| path.as_ref().into())), &selection);
+        let options = AdaptOptions { positions: settings.positions, ..AdaptOptions::default() };
+        let fit = Fit { options, hold_out: 0, search: true };
+        self.fit(&games.map_err(Error::new)?, &[name.into()], &fit, &Silent).map_err(Error::new)
+    }
+
+    pub(crate) fn fit(
+        &self,
+        games: &Games,
+        names: &[String],
+        fit: &Fit,
+        progress: &dyn Progress,
+    ) -> Result<Player, TrainError> {
+        let _turn = self.adapting.lock();
+        let personaliser = Personaliser::new(&*self.model, &self.name_or_path, &fit.options)?;
+        let mut history = games.history(names, progress)?;
+        Personaliser::hold_out(&mut history, fit.hold_out)?;
+        let task = progress.start("adapting", Unit::Items("players"), 0, Some(1));
+        let (mut player, engine) =
+            (personaliser.adapt(std::slice::from_ref(&history))?.swap_remove(0), self.engine_for(None)?);
+        if fit.search || engine.is_some() {
+            personaliser.weigh(&mut player, &history, engine.as_deref(), progress)?;
+        }
+        task.advance(1);
+        Ok(Player(player))
     }
 
     /// Opens a file of [`Player::save`] or of `playlike adapt`. One that was fitted to an earlier version of a built-in
@@ -132,21 +154,36 @@ impl Model {
 
     /// A forecast for each position: of `player`, or of anyone with the position's rating.
     pub fn predict(&self, positions: &[Position], player: Option<&Player>) -> Result<Vec<Forecast>, Error> {
-        let player = player.map(|Player(player)| player);
-        let model = match player {
-            Some(player) => self.version_with(&player.about.model)?.ok_or_else(|| {
-                Error::new(format!("{:?} was fitted to another model; adapt this one", player.about.name))
-            })?,
-            None => self.model.clone(),
-        };
-        let rating = player.map_or(Rating::TYPICAL, |player| player.about.rating);
-        let situations = Vec::from_iter(positions.iter().map(|position| position.situation(rating)));
-        let engine = self.engine_for(player.map(|player| &player.about)).map_err(Error::new)?;
+        let rating = player.map_or(Rating::TYPICAL, |Player(player)| player.about.rating);
+        self.forecast(&Vec::from_iter(positions.iter().map(|position| position.situation(rating))), player, true)
+    }
+
+    pub(crate) fn version_for(&self, player: Option<&Player>) -> Result<Arc<dyn MoveModel>, Error> {
+        let Some(Player(player)) = player else { return Ok(self.model.clone()) };
+        let other = || Error::new(format!("{:?} was fitted to another model; adapt this one", player.about.name));
+        self.version_with(&player.about.model)?.ok_or_else(other)
+    }
+
+    pub(crate) fn forecast(
+        &self,
+        situations: &[Situation],
+        player: Option<&Player>,
+        uses_engine: bool,
+    ) -> Result<Vec<Forecast>, Error> {
+        let (model, player) = (self.version_for(player)?, player.map(|Player(player)| player));
+        let engine = uses_engine.then(|| self.engine_for(player.map(|player| &player.about))).transpose();
+        let engine = engine.map_err(Error::new)?.flatten();
         let predictor = predictor_with(&*model, player, engine.as_ref().map(|engine| engine as _), false);
         check(&predictor, situations.iter()).map_err(Error::new)?;
-        let predictions = predictor.predict(&Vec::from_iter(&situations));
-        predictor.verify().map_err(Error::new)?;
-        Ok(predictions.iter().zip(&situations).map(|(each, situation)| each.spelt_out(&predictor, situation)).collect())
+        let predictions = predictor.predict(&Vec::from_iter(situations));
+        predictor.verify().map_err(|problem| Error::new(TrainError::Prediction(problem)))?;
+        // Think times do not depend on the values, whose engine threads cannot share.
+        let predictor = playing::predictor(&*model, player);
+        Ok(predictions
+            .par_iter()
+            .zip(situations)
+            .map(|(each, situation)| each.spelt_out(&predictor, situation))
+            .collect())
     }
 }
 
