@@ -16,7 +16,9 @@ pub fn window_losses(
     advance: impl Fn(u64),
 ) -> Result<Vec<Vec<f32>>, TextError> {
     let mut all = Vec::new();
-    for pass in windows.chunks(windows.first().map_or(1, |first| (TOKENS_PER_PASS / first.len()).max(1))) {
+    for pass in windows
+        .chunks(windows.iter().map(|each| each.len()).max().map_or(1, |longest| (TOKENS_PER_PASS / longest).max(1)))
+    {
         let losses = to_host(llama.losses_after(context, pass));
         if !losses.iter().all(|loss| loss.is_finite()) {
             return Err(TextError::NoLoss);
