@@ -43,7 +43,7 @@ impl MoveModel for Frozen {
     }
 
     fn check(&self, situation: &Situation) -> Result<(), ModelError> {
-        self.model.network.backbone().check(situation)
+        self.model.network.backbone().check(&self.completed(situation))
     }
 
     fn think_times(
