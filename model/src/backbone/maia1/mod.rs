@@ -95,7 +95,7 @@ impl Maia1 {
     }
 
     fn new(networks: Vec<(u16, LeelaNetwork)>, device: &Device) -> Self {
-        Self { networks, packed_weights: (*device == Device::flex()).then(Arc::default), device: device.clone() }
+        Self { networks, packed_weights: PackedWeights::on(device), device: device.clone() }
     }
 
     fn context(&self) -> ForwardContext {
