@@ -54,7 +54,7 @@ pub struct AuthorsModel {
 }
 
 /// Where a token starts, and the prototypes that this is a blend of, with their weights.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Start {
     pub token: Embedding,
     pub prototypes: Vec<(String, f64)>,

@@ -23,7 +23,20 @@ use crate::score::window_losses;
 use crate::{AuthorFile, AuthorsModel, Config, DEFAULT_MODEL, TextError, built_in};
 
 /// Keys that someone may try to `--set` in place of an option.
-const ONLY_FOR_RUNS: [&str; 6] = ["base", "out", "data.dir", "data.encoding", "matcher", "sweep"];
+const ONLY_FOR_RUNS: [&str; 12] = [
+    "base",
+    "out",
+    "license",
+    "data.dir",
+    "data.encoding",
+    "data.prototypes",
+    "data.test",
+    "data.hold_out",
+    "data.validation_share",
+    "data.simulate",
+    "matcher",
+    "sweep",
+];
 
 #[derive(Clone, Debug)]
 pub struct ModelChoice {
