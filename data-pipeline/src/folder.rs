@@ -9,6 +9,12 @@ use crate::dataset::Dataset;
 use crate::passed_over::{PassedOver, Reason};
 use crate::pgn::{Claim, probe};
 
+/// Where `fetch` keeps chess.com's whole months. The games that were asked for are in a PGN file beside it.
+fn holds_fetched_months(folder: &Path) -> bool {
+    let list = folder.join("archives.json");
+    list.is_file() && crate::read_text(&list).is_ok_and(|text| text.contains("\"playlike-chesscom-reply\""))
+}
+
 /// Those anywhere under `folder`, in the order of their names.
 pub fn files_of_games(folder: &Path, encoding: Option<TextEncoding>) -> (Vec<PathBuf>, PassedOver) {
     let (mut files, mut passed_over) = (Vec::new(), PassedOver::default());
@@ -27,7 +33,9 @@ pub fn files_of_games(folder: &Path, encoding: Option<TextEncoding>) -> (Vec<Pat
         };
         let path = entry.path();
         if entry.file_type().is_dir() {
-            if Dataset::is_begun_at(path) || Dataset::is_at(path) && Dataset::open(path).is_ok() {
+            if entry.depth() > 0 && holds_fetched_months(path) {
+                entries.skip_current_dir();
+            } else if Dataset::is_begun_at(path) || Dataset::is_at(path) && Dataset::open(path).is_ok() {
                 passed_over.add(Reason::Dataset, path.display());
                 entries.skip_current_dir();
             }
