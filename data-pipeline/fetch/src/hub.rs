@@ -80,7 +80,8 @@ impl Fetcher<'_> {
             self.settings.hugging_face_token.iter().map(|token| ("Authorization", format!("Bearer {token}"))),
         );
         let known = fs_err::read_to_string(version).ok().filter(|tag| tag.starts_with('"'));
-        if partial.len() > 0 {
+        // Without a strong tag, the rest might be of another version of the file.
+        if partial.len() > 0 && known.is_some() {
             headers.push(("Range", format!("bytes={}-", partial.len())));
             headers.extend(known.clone().map(|tag| ("If-Range", tag)));
         }
