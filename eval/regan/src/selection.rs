@@ -22,8 +22,7 @@ const GAMES_AT_ONCE: usize = 4096;
 /// Whose turns to take from some games.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
-    /// Both sides', if not given.
-    /// One person's names. With none, whoever is in every game.
+    /// One person's names. An empty list means whoever is in every game, and `None` both sides.
     pub player: Option<Vec<String>>,
     pub site: Option<Site>,
     /// Only the latest so many of the turns that are kept.
@@ -96,6 +95,11 @@ impl Selection {
             |turn, rule: Option<Rule>| if rule.is_none() { sample.kept.push(turn) } else { sample.decided.push(turn) };
         let parts = self.parts(games, progress)?;
         sample.counts = self.visit(&parts, analysis, progress, keep)?;
+        if self.last.is_some() {
+            // They were visited newest first, and among games of one day only the order tells which is the latest.
+            sample.kept.reverse();
+            sample.decided.reverse();
+        }
         sample.games = parts.into_iter().map(|(game, _)| game).collect();
         Ok(sample)
     }
