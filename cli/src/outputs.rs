@@ -39,10 +39,14 @@ impl ForceOption {
 
 /// Fails if writing to `output` would replace one of `inputs`, or a model's file in one of them.
 fn require_apart<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
-    let Ok(target) = output.canonicalize() else { return Ok(()) };
+    let target = output.canonicalize().or_else(|_| std::path::absolute(output))?;
     let is_read = |input: &PathBuf| {
         let holds_it = ChessModel::owns(&target) && input.canonicalize().is_ok_and(|input| target.starts_with(input));
-        holds_it || target.is_file() && input.is_file() && same_file::is_same_file(input, &target).unwrap_or(false)
+        // An analysis is an input that the command itself may be about to make.
+        let will_be_it = !target.exists() && std::path::absolute(input).is_ok_and(|input| input == target);
+        holds_it
+            || will_be_it
+            || target.is_file() && input.is_file() && same_file::is_same_file(input, &target).unwrap_or(false)
     };
     ensure!(
         !inputs.into_iter().any(is_read),

@@ -48,6 +48,7 @@ impl Diagnose {
         let report = self.out.join("diagnosis.html");
         self.force.check(&report, FileKind::Page, [&self.turns.analysis])?;
         let (games, mut analysis) = self.turns.open(progress)?;
+        games.require_apart_from(&report)?;
         let calibration = match Calibration::load_for(self.calibration.as_deref(), &analysis, &self.turns.exclusions())
         {
             Err(problem) if self.calibration.is_some() => return Err(problem.into()),

@@ -36,6 +36,7 @@ impl Screen {
         let report = self.out.map(|folder| folder.join("screening.html"));
         report.iter().try_for_each(|report| self.force.check(report, FileKind::Page, [&self.turns.analysis]))?;
         let (games, path) = (self.turns.games.open(progress)?, &self.turns.analysis);
+        report.iter().try_for_each(|report| games.require_apart_from(report))?;
         let mode = self.turns.mode.or((!Analysis::is_begun_at(path)?).then_some(Mode::SinglePv));
         let mut analysis = Analysis::open(path, &Wishes { mode, ..self.turns.wishes() })?;
         let sample = self.turns.sample(&games, &mut analysis, progress)?;
