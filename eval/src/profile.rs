@@ -42,7 +42,12 @@ impl PhaseGain {
             let scores = predictors.map(|predictor| Scores::of(predictor, &own));
             let games = Vec::from_iter(scores[0].games.iter().map(|(game, &tally)| [tally, scores[1].games[game]]));
             let [personal, population] = scores.map(|scores| scores.total().metrics());
-            (!own.is_empty()).then(|| Self { phase, personal, population, difference: paired_difference(&games) })
+            (!own.is_empty()).then(|| Self {
+                phase,
+                personal,
+                population,
+                difference: paired_difference(&games).filter(|_| games.len() > 1),
+            })
         };
         [None].into_iter().chain(Phase::ALL.map(Some)).filter_map(of_phase).collect()
     }
