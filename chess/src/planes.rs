@@ -25,10 +25,8 @@ impl Planes {
     /// The board before and after a move. Both are seen from the mover's side, so that what
     /// differs between them is the move.
     pub fn around(decision: &Decision) -> [Self; 2] {
-        let mut after = decision.situation.position.clone();
-        let (before, mover) = (Self::new(&after), after.turn());
-        after.play_unchecked(decision.played);
-        [before, Self::seen_by(mover, &after)]
+        let position = &decision.situation.position;
+        [Self::new(position), Self::seen_by(position.turn(), &crate::tactics::after(position, decision.played))]
     }
 
     /// The planes as if `mover` were to move, whether or not they are.

@@ -38,9 +38,7 @@ impl SideInfo {
         if let Some(captured) = played.capture() {
             set(CAPTURED_PIECE + captured as usize - 1);
         }
-        let mut after = position.clone();
-        after.play_unchecked(played);
-        if after.is_check() {
+        if crate::tactics::after(position, played).is_check() {
             set(GIVES_CHECK);
         }
         for legal in position.legal_moves() {

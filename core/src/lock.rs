@@ -73,7 +73,7 @@ pub fn holds_something(path: &Path) -> bool {
 }
 
 /// Unlike `canonicalize`, this also follows a link to a file that is yet to be made.
-fn behind_links(path: &Path) -> PathBuf {
+pub(crate) fn behind_links(path: &Path) -> PathBuf {
     let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
     std::iter::successors(Some(path.into()), follow).take(MOST_LINKS).last().unwrap_or(path.into())
 }

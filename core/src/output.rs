@@ -5,10 +5,8 @@ use std::fs::Metadata;
 use std::io::{self, ErrorKind, Seek, Write};
 use std::path::{Path, PathBuf};
 
+use crate::lock::behind_links;
 use crate::stored::{PendingFile, folder_of};
-
-/// As many as Linux follows.
-const MOST_LINKS: usize = 40;
 
 pub struct OutputFile(Target);
 
@@ -42,7 +40,7 @@ impl OutputFile {
         } else if path.metadata().is_ok_and(|file| has_other_names(&file)) {
             Target::Shared { ready: tempfile::tempfile()?, path: path.into() }
         } else {
-            Target::Replaced(PendingFile::create(&end_of_links(path))?)
+            Target::Replaced(PendingFile::create(&behind_links(path))?)
         }))
     }
 
@@ -61,7 +59,7 @@ impl OutputFile {
             Ok(file) if has_other_names(&file.metadata()?) => return Ok(()),
             _ => {}
         }
-        let target = end_of_links(path);
+        let target = behind_links(path);
         let nearest_folder = target.ancestors().map(folder_of).find(|folder| folder.exists());
         tempfile::tempfile_in(nearest_folder.unwrap_or(Path::new("."))).map(drop).map_err(failed)
     }
@@ -105,12 +103,6 @@ pub fn write_output(path: &Path, bytes: &[u8]) -> io::Result<()> {
 /// By its spelling, whether or not there is one.
 pub fn names_a_folder(path: &Path) -> bool {
     path.to_string_lossy().ends_with(std::path::is_separator)
-}
-
-/// Unlike `canonicalize`, this also follows a link to a file that is yet to be made.
-fn end_of_links(path: &Path) -> PathBuf {
-    let next = |link: &PathBuf| Some(folder_of(link).join(link.read_link().ok()?));
-    std::iter::successors(Some(path.into()), next).take(MOST_LINKS).last().unwrap_or_default()
 }
 
 #[cfg(unix)]

@@ -97,7 +97,7 @@ impl Shard {
     /// The shards that have left parts beside `whole`, in order.
     pub fn parts_of(whole: &Path) -> io::Result<Vec<Self>> {
         let any_part = Self::default().part_of(whole);
-        let folder = any_part.parent().filter(|parent| parent != &Path::new("")).unwrap_or(Path::new("."));
+        let folder = crate::stored::folder_of(&any_part);
         let entries = match fs_err::read_dir(folder) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
             entries => entries?.collect::<io::Result<Vec<_>>>()?,

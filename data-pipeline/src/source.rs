@@ -43,16 +43,6 @@ impl Games {
         Ok(Self::Pgn { files, passed_over, selection: selection.clone(), rules: selection.rules() })
     }
 
-    /// One whose account begins with the files that were passed over.
-    pub(crate) fn reader<'a>(&'a self, players: Option<&'a HashSet<String>>) -> pgn::Reader<'a> {
-        let Self::Pgn { passed_over, selection, rules, .. } = self else {
-            return pgn::Reader::new(self.rules(), players, None);
-        };
-        let mut reader = pgn::Reader::new(rules, players, selection.encoding);
-        reader.summary.passed_over = passed_over.clone();
-        reader
-    }
-
     pub fn rules(&self) -> &Rules {
         match self {
             Self::Pgn { rules, .. } => rules,
@@ -126,7 +116,9 @@ impl Games {
         progress: &dyn Progress,
         keep: &mut dyn FnMut(Game) -> Result<(), DataError>,
     ) -> Result<pgn::Reader<'a>, DataError> {
-        let mut reader = self.reader(players);
+        let Self::Pgn { passed_over, selection, rules, .. } = self else { unreachable!("a dataset has no PGN") };
+        let mut reader = pgn::Reader::new(rules, players, selection.encoding);
+        reader.summary.passed_over = passed_over.clone();
         reader.read(&self.files(), progress, keep)?;
         Ok(reader)
     }

@@ -21,8 +21,7 @@ const MOST_TURNS: usize = 5000;
 /// `reference` must be [`crate::models::reference`]. It is told no rating, clock or site. `None` unless two turns have their games.
 pub fn estimate(reference: &dyn MoveModel, turns: &[&Turn]) -> Option<Estimate> {
     let sample = turns.iter().step_by(turns.len().div_ceil(MOST_TURNS).max(1));
-    let decisions: Vec<Decision> =
-        sample.filter_map(|turn| turn.source.as_ref()?.decisions([turn.ply.into()]).next()).collect();
+    let decisions: Vec<Decision> = sample.filter_map(|turn| turn.decision()).collect();
     let mut worths = vec![INTERCEPT; decisions.len()];
     for (rating, slope) in SLOPES {
         let blind =

@@ -27,6 +27,11 @@ pub struct Turn {
 }
 
 impl Turn {
+    /// `None` without its game.
+    pub fn decision(&self) -> Option<Decision> {
+        self.source.as_ref()?.decisions([self.ply.into()]).next()
+    }
+
     pub fn of(decision: &Decision, valued: &MoveValues, source: Option<Arc<Game>>) -> Self {
         let (&Decision { game, ply, .. }, MoveValues { moves, values }) = (decision, valued.clone());
         Self {

@@ -1,14 +1,14 @@
 //! A model's safetensors files, read one tensor at a time, so that loading needs little more memory than the model.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 
 use burn::tensor::{bf16, f16};
-use playlike_nn::{Array, Weights};
+use playlike_nn::Weights;
 use safetensors::Dtype;
-use safetensors::tensor::{Metadata, TensorInfo, TensorView};
+use safetensors::tensor::{Metadata, TensorInfo};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::LlamaError;
@@ -152,9 +152,5 @@ fn header_of(path: &Path) -> Result<(u64, Metadata), LlamaError> {
 
 /// As PyTorch's libraries write them.
 pub fn to_safetensors(weights: &Weights) -> io::Result<Vec<u8>> {
-    let views = weights.0.iter().map(|(name, Array { shape, values })| {
-        let view = TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(values));
-        (name, view.expect("an array has as many values as its shape says"))
-    });
-    safetensors::serialize(views, Some(HashMap::from([("format".into(), "pt".into())]))).map_err(io::Error::other)
+    playlike_nn::tensor_file::with_metadata(weights, "format", "pt".into())
 }

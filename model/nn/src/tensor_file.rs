@@ -27,12 +27,16 @@ pub fn write(path: &Path, format: Format, about: &impl Serialize, weights: &Weig
 }
 
 pub fn to_bytes(format: Format, about: &impl Serialize, weights: &Weights) -> io::Result<Vec<u8>> {
-    let header = format.to_sealed_json(&Header { checksum: weights.checksum(), about });
+    with_metadata(weights, KEY, format.to_sealed_json(&Header { checksum: weights.checksum(), about }))
+}
+
+/// One key only, since several would come in no fixed order.
+pub fn with_metadata(weights: &Weights, key: &str, value: String) -> io::Result<Vec<u8>> {
     let views = weights.0.iter().map(|(name, Array { shape, values })| {
         let view = TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(values));
         (name, view.expect("an array has as many values as its shape says"))
     });
-    safetensors::serialize(views, Some(HashMap::from([(KEY.into(), header)]))).map_err(io::Error::other)
+    safetensors::serialize(views, Some(HashMap::from([(key.into(), value)]))).map_err(io::Error::other)
 }
 
 /// Whether `path` is a file whose header names `format`. The metadata comes first in it.

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 
 use playlike_chess::shakmaty::{Square, attacks};
 
+use super::board::Board;
 use super::classes::{GROUPINGS, classes};
-use super::observation::{Board, Choice, MoveKey, Observation};
+use super::observation::{Choice, MoveKey, Observation};
 
 /// A move is compared with at most so many remembered ones, so the network's work does not grow with the history.
 const NEIGHBOURS: usize = 16;

@@ -3,19 +3,19 @@
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use playlike_chess::shakmaty::{Bitboard, Chess, Move, Position};
+use playlike_chess::shakmaty::{Chess, Color, Move, Position};
 use playlike_chess::{Decision, Prediction};
 use playlike_nn::Array;
 use serde::{Deserialize, Serialize};
+
+use super::board::Board;
 
 /// Of the moves that the network expected, so many are kept. The rest have next to no probability.
 const EXPECTED_KEPT: usize = 6;
 /// These moves are remembered apart. All of their boards look alike, and a repertoire's strong evidence
 /// would otherwise spill into the middlegame.
 const FIRST_MOVES: u32 = 5;
-/// A stored board is so many numbers of 16 bits, which an f32 holds exactly.
-const BOARD_PARTS: usize = 16;
-const ROW: usize = BOARD_PARTS + 1 + 2 * EXPECTED_KEPT;
+const ROW: usize = Board::PARTS + 1 + 2 * EXPECTED_KEPT;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -42,42 +42,25 @@ pub struct KnnMemory {
 
 #[derive(Clone, Debug, PartialEq)]
 struct Record {
-    board: Squares,
+    board: Board,
     played: MoveKey,
     expected: [(MoveKey, f32); EXPECTED_KEPT],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Evidence {
-    board: Squares,
+    board: Board,
     played: f32,
     expected: f32,
 }
-
-/// The four bits of each square's piece, as a plane for each bit.
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct Squares([u64; 4]);
 
 /// The side, the piece, its two squares, what it promotes to, and whether the game is in its first moves.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 struct MoveKey(u32);
 
-impl Squares {
-    fn of(position: &Chess) -> Self {
-        let board = position.board();
-        let (knights, bishops, rooks) = (board.knights(), board.bishops(), board.rooks());
-        let planes = [
-            board.white(),
-            board.pawns() | bishops | board.queens(),
-            knights | bishops | board.kings(),
-            rooks | board.queens() | board.kings(),
-        ];
-        Self(planes.map(|Bitboard(bits)| bits))
-    }
-
-    fn differing_from(self, other: Self) -> usize {
-        self.0.iter().zip(other.0).fold(0, |differing, (own, other)| differing | (own ^ other)).count_ones() as usize
-    }
+/// Unlike the learned memory, this one does not turn the board for Black.
+fn board_of(position: &Chess) -> Board {
+    Board::seen_by(Color::White, position.board())
 }
 
 impl MoveKey {
@@ -97,7 +80,7 @@ impl KnnMemory {
             for (kept, &(legal, probability)) in expected.iter_mut().zip(&prediction.moves) {
                 *kept = (MoveKey::of(legal, position), probability as f32);
             }
-            Record { board: Squares::of(position), played: MoveKey::of(*played, position), expected }
+            Record { board: board_of(position), played: MoveKey::of(*played, position), expected }
         };
         Self::of_records(config, decisions.iter().zip(predictions).map(record).collect())
     }
@@ -122,14 +105,14 @@ impl KnnMemory {
     }
 
     pub(super) fn correct(&self, position: &Chess, prediction: Prediction) -> Prediction {
-        let board = Squares::of(position);
+        let board = board_of(position);
         let likeness: [f64; 65] = std::array::from_fn(|differing| (-(differing as f64) / self.config.bandwidth).exp());
         let corrected = |(legal, probability): (Move, f64)| {
             // A gamma prior on the ratio of played to expected, centred on 1.
             let (mut played, mut expected) = (self.config.pseudo_count, self.config.pseudo_count);
             let mut played_here = 0.0;
             for each in self.evidence.get(&MoveKey::of(legal, position)).into_iter().flatten() {
-                let differing = board.differing_from(each.board);
+                let differing = board.changes(each.board).count_ones() as usize;
                 played += likeness[differing] * f64::from(each.played);
                 expected += likeness[differing] * f64::from(each.expected);
                 played_here += if differing == 0 { f64::from(each.played) } else { 0.0 };
@@ -146,20 +129,18 @@ impl KnnMemory {
     /// A row for each position: the board, the move played, and each expected move with its probability.
     pub(crate) fn to_array(&self) -> Array {
         let row = |Record { board, played, expected }: &Record| {
-            let board = board.0.into_iter().flat_map(|plane| [0, 16, 32, 48].map(|shift| (plane >> shift) as u16));
             let expected = expected.map(|(key, probability)| [key.0 as f32, probability]);
-            board.map(f32::from).chain([played.0 as f32]).chain(expected.into_iter().flatten())
+            board.to_parts().chain([played.0 as f32]).chain(expected.into_iter().flatten())
         };
         Array { shape: vec![self.records.len(), ROW], values: self.records.iter().flat_map(row).collect() }
     }
 
     pub(crate) fn from_array(config: MemoryConfig, array: &Array) -> Option<Self> {
         let record = |row: &[f32; ROW]| {
-            let plane = |plane: usize| row[4 * plane..][..4].iter().rfold(0, |bits, &part| bits << 16 | part as u64);
-            let expected = |place: usize| &row[BOARD_PARTS + 1 + 2 * place..];
+            let expected = |place: usize| &row[Board::PARTS + 1 + 2 * place..];
             Record {
-                board: Squares(std::array::from_fn(plane)),
-                played: MoveKey(row[BOARD_PARTS] as u32),
+                board: Board::from_parts(row),
+                played: MoveKey(row[Board::PARTS] as u32),
                 expected: std::array::from_fn(|place| (MoveKey(expected(place)[0] as u32), expected(place)[1])),
             }
         };

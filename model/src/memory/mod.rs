@@ -5,6 +5,7 @@
 //! that the network expected. In a new position, a move gains as far as the player chose its like more often
 //! than expected. [`KnnMemory`] judges likeness by a fixed rule, and [`LearnedMemory`] by a trained network.
 
+mod board;
 mod book;
 mod classes;
 mod evidence;

@@ -1,13 +1,13 @@
 //! A position as the learned memory sees it: from the mover's side, with what the network expected there.
 
-use playlike_chess::shakmaty::{Bitboard, Move, Position};
+use playlike_chess::shakmaty::{Move, Position};
 use playlike_chess::{Decision, MoveTraits, PositionFeatures, Prediction, Situation, mirrored_squares};
 use rayon::prelude::*;
 
+use super::board::Board;
+
 /// Of the moves that the network expected, so many are remembered. The rest have next to no probability.
 const EXPECTED_KEPT: usize = 8;
-/// A stored board is so many numbers of 16 bits, which an f32 holds exactly.
-const BOARD_PARTS: usize = 16;
 /// The ply, the game, the last two moves, and the place of the move played.
 const SCALARS: usize = 5;
 
@@ -36,10 +36,6 @@ pub(super) struct Choice {
 /// What is captured, the piece, and its two squares. 0 is no move.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct MoveKey(pub u32);
-
-/// The mover's pieces, and then a plane for each of the three bits of a piece's kind.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Board(pub [u64; 4]);
 
 impl MoveKey {
     pub const ARRIVALS: usize = 8 * 64;
@@ -76,43 +72,9 @@ impl MoveKey {
     }
 }
 
-impl Board {
-    fn of(situation: &Situation) -> Self {
-        let (board, mover) = (situation.position.board(), situation.position.turn());
-        let planes = [
-            board.by_color(mover),
-            board.pawns() | board.bishops() | board.queens(),
-            board.knights() | board.bishops() | board.kings(),
-            board.rooks() | board.queens() | board.kings(),
-        ];
-        Self(planes.map(|plane: Bitboard| mover.fold_wb(plane, plane.flip_vertical()).0))
-    }
-
-    pub fn own(self) -> u64 {
-        self.0[0]
-    }
-
-    pub fn others(self) -> u64 {
-        (self.0[1] | self.0[2] | self.0[3]) & !self.0[0]
-    }
-
-    pub fn pawns(self) -> u64 {
-        self.0[1] & !self.0[2] & !self.0[3]
-    }
-
-    pub fn own_king(self) -> u64 {
-        self.0[0] & self.0[2] & self.0[3]
-    }
-
-    /// The squares that differ.
-    pub fn changes(self, other: Self) -> u64 {
-        self.0.iter().zip(other.0).fold(0, |differing, (own, other)| differing | (own ^ other))
-    }
-}
-
 impl Observation {
     /// The length of [`Self::to_row`].
-    pub(super) const ROW: usize = BOARD_PARTS + SCALARS + 3 * (EXPECTED_KEPT + 1);
+    pub(super) const ROW: usize = Board::PARTS + SCALARS + 3 * (EXPECTED_KEPT + 1);
 
     /// Its options are in the order of `prediction`.
     pub(super) fn of(situation: &Situation, prediction: &Prediction) -> Self {
@@ -125,7 +87,7 @@ impl Observation {
         };
         let recent = |ago| situation.past.move_before(ago).map(|each| MoveKey::of(each, situation)).unwrap_or_default();
         Self {
-            board: Board::of(situation),
+            board: Board::seen_by(situation.position.turn(), situation.position.board()),
             ply: situation.ply(),
             game: 0,
             recent: [1, 2].map(recent),
@@ -169,17 +131,15 @@ impl Observation {
 
     /// Of one that is shortened.
     pub(super) fn to_row(&self) -> Vec<f32> {
-        let board = self.board.0.into_iter().flat_map(|plane| [0, 16, 32, 48].map(|shift| (plane >> shift) as u16));
         let scalars = [self.ply.into(), self.game, self.recent[0].0, self.recent[1].0, self.played as u32];
         let options = self.options.iter().flat_map(|each| [each.key.0 as f32, each.traits.0.into(), each.probability]);
-        let mut row = Vec::from_iter(board.map(f32::from).chain(scalars.map(|each| each as f32)).chain(options));
+        let mut row = Vec::from_iter(self.board.to_parts().chain(scalars.map(|each| each as f32)).chain(options));
         row.resize(Self::ROW, 0.0);
         row
     }
 
     pub(super) fn from_row(row: &[f32; Self::ROW]) -> Option<Self> {
-        let plane = |plane: usize| row[4 * plane..][..4].iter().rfold(0, |bits, &part| bits << 16 | part as u64);
-        let (&[ply, game, theirs, own, played], options) = row[BOARD_PARTS..].split_first_chunk()?;
+        let (&[ply, game, theirs, own, played], options) = row[Board::PARTS..].split_first_chunk()?;
         let choice = |&[key, traits, probability]: &[f32; 3]| {
             (key > 0.0).then_some(Choice { key: MoveKey(key as u32), traits: MoveTraits(traits as u16), probability })
         };
@@ -188,7 +148,7 @@ impl Observation {
             && options.iter().all(|each| each.probability <= 1.0)
             && (played as usize) < options.len();
         is_sound.then(|| Self {
-            board: Board(std::array::from_fn(plane)),
+            board: Board::from_parts(row),
             ply: ply as u16,
             game: game as u32,
             recent: [theirs, own].map(|key| MoveKey(key as u32)),

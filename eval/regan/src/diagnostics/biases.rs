@@ -30,8 +30,7 @@ impl Reanalysis {
             Analysis::open(path, &Wishes { mode: Some(mode), depth: Some(settings.depth), ..wishes.clone() })?;
         crate::analysis::Settings { mode, ..settings }.require_same(&analysis.settings(), path)?;
         let turns = grouped(&sample.turns()?, |turn| turn.game).into_values().take(games).flatten();
-        let decisions =
-            Vec::from_iter(turns.filter_map(|turn| turn.source.as_ref()?.decisions([turn.ply.into()]).next()));
+        let decisions = Vec::from_iter(turns.filter_map(|turn| turn.decision()));
         let turns = analysis.turns(&decisions, progress)?.into_iter().flatten();
         Ok(Self(turns.map(|turn| ((turn.game, turn.ply), turn)).collect()))
     }
