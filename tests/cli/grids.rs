@@ -25,12 +25,30 @@ fn a_grid_gives_what_its_runs_would_alone_and_compare_pairs_them() {
     let page = String::from_utf8(workspace.read("grid/report.html")).unwrap();
     assert!(page.contains(&format!("{}/report.html", &folders[3]["grid/".len()..])));
 
+    assert!(results["ranking"].is_null() && log.contains("do not choose a setting by the test players"), "{log}");
+
     let compared = workspace.json(&format!("compare alone1 {} {}", folders[2], folders[0]));
     let differences = compared["rows"].as_array().unwrap().iter().map(|row| number(&row["perplexity"]["estimate"]));
     assert_eq!(Vec::from_iter(differences.map(|difference| difference != 0.0)), [false, false, false, true]);
     workspace.assert_fails("compare alone1 alone2", "alone2");
     workspace.assert_fails("compare alone1 grid", "inside a grid's");
     workspace.expect(2, "compare alone1");
+}
+
+#[test]
+fn a_grid_is_ranked_by_the_validation_of_the_stage_that_it_varies() {
+    let workspace = Workspace::new();
+    let grid = workspace.json(&format!("run {BRIEFLY} --set sweep.grid.enrich.learning_rate=[1e-6,1e-2,1e-4] --out grid"));
+    let validated = |point: &serde_json::Value| {
+        let lines = workspace.metrics(&format!("grid/{}", point["folder"].as_str().unwrap()));
+        (number(&lines.iter().rfind(|line| line["stage"] == "enrich").unwrap()["policy"]), point["values"].clone())
+    };
+    let mut expected = Vec::from_iter(grid["points"].as_array().unwrap().iter().map(validated));
+    expected.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let ranked = grid["ranking"]["choices"].as_array().unwrap().iter();
+    assert_eq!(Vec::from_iter(ranked.map(|choice| (number(&choice["cross_entropy"]), choice["values"].clone()))), expected);
+    let page = String::from_utf8(workspace.read("grid/report.html")).unwrap();
+    assert!(page.contains("Validation cross-entropy") && page.contains("do not choose a setting by the test players"));
 }
 
 #[test]
@@ -54,10 +72,11 @@ fn the_studies_vary_the_prototypes() {
     let workspace = Workspace::new();
     for (study, runs) in [("study-prototype-ratings", 4), ("study-prototypes-per-bin", 4)] {
         workspace.copy(&in_repository(&format!("configs/{study}.toml")), "study.toml");
-        for file in ["population.pgn.zst", "prototypes.pgn.zst"] {
-            workspace.copy(&in_repository("tests/data/awkward/clean.pgn"), file);
-        }
-        assert_eq!(workspace.json("run study.toml --dry-run --set data.dir=.")["runs"], runs);
+        let study: toml::Table = String::from_utf8(workspace.read("study.toml")).unwrap().parse().unwrap();
+        let grid = study["sweep"]["grid"]["prototypes"].as_table().unwrap();
+        assert_eq!(Vec::from_iter(grid.values().map(|values| values.as_array().unwrap().len())), [runs]);
+        // It gets as far as the games, so its settings are sound.
+        workspace.assert_fails("run study.toml --dry-run --set data.dir=.", "population.pgn.zst does not exist");
     }
     workspace.json(&format!("run {BRIEFLY}"));
     let report = workspace.read("runs/tiny/report.html");

@@ -5,6 +5,8 @@ mod commands;
 mod devices;
 mod docs;
 mod episodes;
+mod evaluation;
+mod experiments;
 mod exports;
 mod formats;
 mod games;

@@ -119,8 +119,11 @@ fn a_dry_run_and_a_wrong_path_write_nothing() {
     let workspace = Workspace::new();
     workspace.copy(&in_repository("configs/paper.toml"), "paper.toml");
     workspace.copy(&in_repository("tests/data/awkward/clean.pgn"), "clean.pgn");
-    let plan = workspace.json("run paper.toml --dry-run --set data.dir=. --set data.population=clean.pgn");
-    assert!(plan["parameters"] == 31_562_190 && plan["data"][0]["positions"] == 54, "{plan}");
+    workspace.assert_fails("run paper.toml --dry-run --set data.dir=. --set data.population=clean.pgn", "nobody has this many");
+    // Too much to be read, so only the config is checked. The file takes no room.
+    std::fs::File::create(workspace.path("month.pgn")).unwrap().set_len(3 << 30).unwrap();
+    let plan = workspace.json("run paper.toml --dry-run --set data.dir=. --set data.population=month.pgn");
+    assert!(plan["parameters"] == 31_562_190 && plan["stages"] == serde_json::json!([]), "{plan}");
     assert_eq!(plan["config"]["population"]["batch_size"], 8192);
 
     workspace.assert_fails("run paper.toml", "paper.toml:15: `data.dir`: there is no folder data");
