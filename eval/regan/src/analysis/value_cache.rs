@@ -3,6 +3,7 @@
 use playlike_chess::Situation;
 use playlike_chess::shakmaty::Position;
 use playlike_core::disk_cache::DiskCache;
+use playlike_core::interrupt::Interrupt;
 use playlike_core::progress::{Progress, Unit};
 use rayon::prelude::*;
 
@@ -28,7 +29,12 @@ impl ValueCache {
         search: impl Fn(&Situation) -> Result<MoveValues, ReganError> + Sync,
     ) -> Result<Vec<MoveValues>, ReganError> {
         let task = progress.start(doing, Unit::Items("positions"), 0, Some(situations.len() as u64));
-        situations.par_iter().map(|each| self.get_or(each, || search(each)).inspect(|_| task.advance(1))).collect()
+        let interrupt = Interrupt::current();
+        let value = |each: &&Situation| {
+            interrupt.iter().for_each(Interrupt::point);
+            self.get_or(each, || search(each)).inspect(|_| task.advance(1))
+        };
+        situations.par_iter().map(value).collect()
     }
 
     fn get_or(
