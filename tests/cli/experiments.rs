@@ -15,7 +15,9 @@ fn validations(workspace: &Workspace, run: &str) -> Vec<f64> {
 #[test]
 fn patience_ends_a_stage_so_many_validations_after_its_best_and_more_of_it_goes_on() {
     let workspace = Workspace::new();
-    let overfitting = format!("{POPULATION} --set population.steps=500 --set population.learning_rate=0.1 --set population.validation.every=2");
+    let overfitting = format!(
+        "{POPULATION} --set population.steps=500 --set population.learning_rate=0.1 --set population.validation.every=2"
+    );
     for patience in [1, 3] {
         let report = workspace.json(&format!("{overfitting} --set population.validation.patience={patience}"));
         let losses = validations(&workspace, "runs/tiny");
@@ -36,7 +38,10 @@ fn more_steps_on_a_constant_schedule_give_what_an_unbroken_stage_does() {
     assert!(log.contains("going on after step 6, to 12 in place of 6") && !log.contains("step 3/"), "{log}");
     workspace.json(&format!("{POPULATION} --set population.steps=12 --out unbroken"));
     let weights = |run: &str| workspace.read(&format!("{run}/model.safetensors"));
-    assert!(weights("runs/tiny/population") == weights("unbroken/population") && weights("runs/tiny/population.1") == before);
+    assert!(
+        weights("runs/tiny/population") == weights("unbroken/population")
+            && weights("runs/tiny/population.1") == before
+    );
     assert_eq!(workspace.metrics("runs/tiny"), workspace.metrics("unbroken"));
     workspace.assert_fails(&format!("{POPULATION} --set population.steps=9"), "has done 12 steps already");
 
@@ -57,7 +62,10 @@ fn a_longer_stage_states_its_new_schedule_and_sets_aside_what_was_built_on_it() 
     let (_, log) = workspace.expect(0, &format!("run {longer}"));
     assert!(log.contains("learning rate from 0.00e0 to 1.50e-4") && !log.contains("population step"), "{log}");
     assert!(workspace.read("runs/tiny/matcher.1/model.safetensors") == matcher);
-    assert!(workspace.read("runs/tiny/matcher/model.safetensors") != matcher && workspace.path("runs/tiny/results.1.json").exists());
+    assert!(
+        workspace.read("runs/tiny/matcher/model.safetensors") != matcher
+            && workspace.path("runs/tiny/results.1.json").exists()
+    );
 }
 
 #[cfg(unix)]
@@ -132,18 +140,26 @@ fn a_dry_run_tries_each_stage_and_has_the_sizes_of_the_starting_model() {
     assert_eq!(plan["config"]["model"]["transformer"], starter["architecture"]["transformer"]);
     let stages = plan["stages"].as_array().unwrap();
     assert!(stages.len() == 4 && stages[0]["estimate"]["steps"] == 6, "{plan}");
-    assert!(stages.iter().map(|stage| &stage["estimate"]).all(|its| number(&its["seconds"]) > 0.0 && number(&its["memory_bytes"]) > 1e6));
+    assert!(
+        stages
+            .iter()
+            .map(|stage| &stage["estimate"])
+            .all(|its| number(&its["seconds"]) > 0.0 && number(&its["memory_bytes"]) > 1e6)
+    );
 }
 
 #[test]
 fn a_sweep_keeps_players_who_score_as_their_row_does() {
     let workspace = Workspace::new();
-    let results = workspace.json(&format!("run {BRIEFLY} --set sweep.keep_players=true --set sweep.methods=['prototype-prior-memory']"));
+    let results = workspace
+        .json(&format!("run {BRIEFLY} --set sweep.keep_players=true --set sweep.methods=['prototype-prior-memory']"));
     workspace.take_games_of("runs/tiny");
     let (name, own) = ("simulated-player-01", &results["players"][0]);
     let file = format!("runs/tiny/players/32/{name}.safetensors");
     let scored = workspace.json(&format!("eval test.pgn --player {name} --last 64 --model runs/tiny --as {file}"));
-    assert!((number(&scored["perplexity"]) - number(&row(own, "prototype-prior-memory", 32)["perplexity"])).abs() < 1e-4);
+    assert!(
+        (number(&scored["perplexity"]) - number(&row(own, "prototype-prior-memory", 32)["perplexity"])).abs() < 1e-4
+    );
     assert_eq!(workspace.names_in("runs/tiny/players/32").len(), 2);
 }
 
@@ -156,16 +172,26 @@ fn rating_bins_smoothing_and_a_licence_go_from_the_config_into_the_model_and_its
     assert!(at(900) == at(1499) && at(1499) != at(1500) && at(1500) == at(2800));
     let lines = workspace.metrics("runs/tiny");
     let is_plain = |line: &Value| {
-        (number(&line["loss"]) - ["policy", "side_info", "value"].map(|term| number(&line[term])).iter().sum::<f64>()).abs() < 1e-4
+        (number(&line["loss"]) - ["policy", "side_info", "value"].map(|term| number(&line[term])).iter().sum::<f64>())
+            .abs()
+            < 1e-4
     };
-    assert!(lines.iter().filter(|line| line["stage"] == "population").all(|line| is_plain(line) == (line["split"] == "validation")));
+    assert!(
+        lines
+            .iter()
+            .filter(|line| line["stage"] == "population")
+            .all(|line| is_plain(line) == (line["split"] == "validation"))
+    );
     workspace.assert_fails("run tiny.toml --set model.rating_bins=[1800,1400]", "rising ratings");
 
     for (model, license) in [("runs/tiny", "MIT"), ("starter", "GPL-3.0-or-later")] {
         for (format, label) in [("onnx", "model_license\u{12}"), ("safetensors", "license")] {
             workspace.json(&format!("export {model} --format {format} --out it --force"));
             let text = String::from_utf8_lossy(&workspace.read("it")).into_owned();
-            assert!(text.split(label).skip(1).any(|after| after[..30.min(after.len())].contains(license)), "{model} {format}");
+            assert!(
+                text.split(label).skip(1).any(|after| after[..30.min(after.len())].contains(license)),
+                "{model} {format}"
+            );
         }
     }
 }

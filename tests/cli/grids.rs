@@ -38,7 +38,8 @@ fn a_grid_gives_what_its_runs_would_alone_and_compare_pairs_them() {
 #[test]
 fn a_grid_is_ranked_by_the_validation_of_the_stage_that_it_varies() {
     let workspace = Workspace::new();
-    let grid = workspace.json(&format!("run {BRIEFLY} --set sweep.grid.enrich.learning_rate=[1e-6,1e-2,1e-4] --out grid"));
+    let grid =
+        workspace.json(&format!("run {BRIEFLY} --set sweep.grid.enrich.learning_rate=[1e-6,1e-2,1e-4] --out grid"));
     let validated = |point: &serde_json::Value| {
         let lines = workspace.metrics(&format!("grid/{}", point["folder"].as_str().unwrap()));
         (number(&lines.iter().rfind(|line| line["stage"] == "enrich").unwrap()["policy"]), point["values"].clone())
@@ -46,7 +47,10 @@ fn a_grid_is_ranked_by_the_validation_of_the_stage_that_it_varies() {
     let mut expected = Vec::from_iter(grid["points"].as_array().unwrap().iter().map(validated));
     expected.sort_by(|a, b| a.0.total_cmp(&b.0));
     let ranked = grid["ranking"]["choices"].as_array().unwrap().iter();
-    assert_eq!(Vec::from_iter(ranked.map(|choice| (number(&choice["cross_entropy"]), choice["values"].clone()))), expected);
+    assert_eq!(
+        Vec::from_iter(ranked.map(|choice| (number(&choice["cross_entropy"]), choice["values"].clone()))),
+        expected
+    );
     let page = String::from_utf8(workspace.read("grid/report.html")).unwrap();
     assert!(page.contains("Validation cross-entropy") && page.contains("do not choose a setting by the test players"));
 }

@@ -119,7 +119,10 @@ fn a_dry_run_and_a_wrong_path_write_nothing() {
     let workspace = Workspace::new();
     workspace.copy(&in_repository("configs/paper.toml"), "paper.toml");
     workspace.copy(&in_repository("tests/data/awkward/clean.pgn"), "clean.pgn");
-    workspace.assert_fails("run paper.toml --dry-run --set data.dir=. --set data.population=clean.pgn", "nobody has this many");
+    workspace.assert_fails(
+        "run paper.toml --dry-run --set data.dir=. --set data.population=clean.pgn",
+        "nobody has this many",
+    );
     // Too much to be read, so only the config is checked. The file takes no room.
     std::fs::File::create(workspace.path("month.pgn")).unwrap().set_len(3 << 30).unwrap();
     let plan = workspace.json("run paper.toml --dry-run --set data.dir=. --set data.population=month.pgn");

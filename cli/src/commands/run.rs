@@ -54,6 +54,7 @@ fn describe(plan: &Plan) -> String {
     facts.extend(
         (seconds > 0.0).then(|| format!("training in {whose}: about {}, and then the sweep", duration(seconds))),
     );
+    facts.push(format!("caches: up to {} more, by `cache_mib`", HumanBytes(plan.cache_bytes as u64)));
     format!("{}\n# {}", plan.config.to_toml(), facts.join("\n# "))
 }
 

@@ -12,8 +12,8 @@ use crate::{EngineError, Objective, Trainer};
 
 /// Steps are timed until so many seconds have passed, or so many steps.
 const ENOUGH_SECONDS: f64 = 1.0;
-const ENOUGH_STEPS: usize = 8;
-const MEMORY_INTERVAL: Duration = Duration::from_millis(10);
+const ENOUGH_STEPS: usize = 32;
+const MEMORY_INTERVAL: Duration = Duration::from_millis(25);
 
 pub struct Cost {
     pub seconds_a_step: f64,
@@ -58,11 +58,15 @@ impl<O: Objective> Trainer<'_, O> {
             Ok::<_, EngineError>(examples)
         };
         // The first step loads the data and compiles kernels.
-        let (mut examples, start, mut steps) = (step(self)?, Instant::now(), 0);
-        while steps == 0 || steps < ENOUGH_STEPS && start.elapsed().as_secs_f64() < ENOUGH_SECONDS {
-            (examples, steps) = (step(self)?, steps + 1);
+        let (mut examples, mut times) = (step(self)?, Vec::new());
+        while times.iter().sum::<f64>() < ENOUGH_SECONDS && times.len() < ENOUGH_STEPS {
+            let start = Instant::now();
+            examples = step(self)?;
+            times.push(start.elapsed().as_secs_f64());
         }
-        let (training, start) = (start.elapsed().as_secs_f64() / steps as f64, Instant::now());
+        // The median, since the next window of games is being read beside the first few.
+        times.sort_by(f64::total_cmp);
+        let (training, start) = (times[(times.len() - 1) / 2], Instant::now());
         self.evaluate(&examples).read();
         Ok([training, start.elapsed().as_secs_f64()].map(|seconds| seconds / examples.len() as f64))
     }

@@ -32,6 +32,8 @@ pub struct Plan {
     pub runs: usize,
     /// Of a grid's first run. Empty if the games were too many to read.
     pub stages: Vec<StagePlan>,
+    /// The most that the caches of frozen networks add to the stages' memory, which a few steps do not fill.
+    pub cache_bytes: usize,
 }
 
 #[derive(Debug, Serialize)]
@@ -54,12 +56,15 @@ impl Plan {
         StartingModels::inspect(layers, &config)?.put_sizes_into(&mut config);
         let network = ChessModel::random(&config.model.clone().unwrap_or_default(), 0, &Device::flex())?.network;
         let launches = grid.as_ref().map_or(vec![launch], |grid| grid.launches().collect());
+        // The population model and the enriched one have one each, and Maia-1 has its own.
+        let caches = if network.architecture().tower.kind.0.name == "maia1" { 3 } else { 2 };
         let mut plan = Self {
             parameters: ChessModel::parameters(&network),
             data: sizes_of(&sources),
             done: Stage::ALL.into_iter().filter(|stage| ChessModel::is_at(&stage.folder_in(&out))).collect(),
             runs: launches.len(),
             stages: Vec::new(),
+            cache_bytes: config.cache_bytes().saturating_mul(caches),
             config,
             out,
         };
