@@ -9,8 +9,9 @@ const PLAYER: &str = "dataset --player simulated-player-01";
 /// A file, a command that reads it, and a figure of that command's JSON.
 type Use = (&'static str, &'static str, &'static str, f64);
 
-const VERSION_1: [Use; 7] = [
+const VERSION_1: [Use; 8] = [
     ("dataset/manifest.json", "inspect dataset", "/positions", 2459.0),
+    ("predictions.parquet", "eval PLAYER --last 10 --external predictions.parquet", "/perplexity", 103.83257),
     ("model/config.json", "identify PLAYER --model model", "/candidates/0/probability", 0.6421696),
     ("model/model.safetensors", "identify PLAYER --model model", "/candidates/1/probability", 0.3578304),
     ("player.safetensors", "eval PLAYER --last 10 --model model --as player.safetensors", "/perplexity", 44.42115),
