@@ -65,7 +65,7 @@ fn the_correlation_with_think_time_is_the_sheet_s() {
     let all = workspace.json("eval dataset --player simulated-player-01 --predictions sheet.csv");
     let sheet = String::from_utf8(workspace.read("sheet.csv")).unwrap();
     let logs = |line: &str| {
-        let mut cells = line.rsplit(',').map(|cell| cell.parse::<f64>().ok().map(f64::ln_1p));
+        let mut cells = line.split(',').skip(9).map(|cell| cell.parse::<f64>().ok().map(f64::ln_1p));
         Some([cells.next()??, cells.next()??])
     };
     let pairs = Vec::from_iter(sheet.lines().filter_map(logs));

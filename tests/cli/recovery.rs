@@ -181,7 +181,7 @@ fn changed_settings_reuse_what_they_do_not_touch_and_overwrite_nothing() {
     let workspace = Workspace::new();
     workspace.json("run tiny.toml");
     let (results, metrics) = (workspace.read("runs/tiny/results.json"), workspace.metrics("runs/tiny"));
-    workspace.assert_fails("run tiny.toml --set enrich.steps=5", "`enrich.steps` was 4, and is now 5");
+    workspace.assert_fails("run tiny.toml --set enrich.steps=3", "`enrich.steps` was 4, and is now 3");
     workspace.assert_fails("run tiny.toml --set model.embedding=5", "`model.embedding` was 4, and is now 5");
 
     workspace.json("run tiny.toml --set adapt.steps=1");

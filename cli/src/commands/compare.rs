@@ -12,6 +12,8 @@ use crate::outputs::ForceOption;
 use crate::tables::{interval, table};
 
 const DEFAULT_PAGE: &str = "compare.html";
+/// The page and the JSON have the rest.
+const WIDEST_VALUE: usize = 40;
 
 #[derive(Args)]
 pub struct Compare {
@@ -51,7 +53,11 @@ fn settings(ComparedRuns { runs, settings, .. }: &ComparedRuns) -> String {
     if settings.is_empty() {
         return "No setting differs\n\n".into();
     }
-    let line = |setting: &SettingValues| [vec![setting.key.clone()], setting.shown()].concat();
+    let cut = |value: &String| {
+        if value.chars().count() > WIDEST_VALUE { format!("{value:.WIDEST_VALUE$}…") } else { value.clone() }
+    };
+    let line =
+        |setting: &SettingValues| [setting.key.clone()].into_iter().chain(setting.shown().iter().map(cut)).collect();
     let header = ["key"].into_iter().chain(runs.iter().map(String::as_str));
     format!("Settings that differ\n\n{}\n\n", table(header, settings.iter().map(line)))
 }

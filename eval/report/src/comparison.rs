@@ -27,7 +27,7 @@ pub fn comparison_report(compared: &ComparedRuns, logs: &[String]) -> String {
 }
 
 fn settings(compared: &ComparedRuns) -> Option<Markup> {
-    let of_key = |setting: &SettingValues| line(name(&setting.key), setting.shown().iter().map(|value| name(value)));
+    let of_key = |setting: &SettingValues| line(text(&setting.key), setting.shown().iter().map(|value| name(value)));
     let header = line(text("key"), compared.runs.iter().map(|run| name(run)));
     let table = Table { header, lines: compared.settings.iter().map(of_key).collect(), ..Table::default() };
     (!table.lines.is_empty()).then(|| table.html())

@@ -79,7 +79,8 @@ fn any_one_method_alone_makes_a_report() {
     for (method, hits) in HITS {
         let players = vec![player("ann", 1500, &[800], &[(method, hits)])];
         let page = run_report("", &Results::new(Findings { players, ..Findings::default() }), "", "");
-        assert_says(&page, "summary", &format!("{method} names the move played {hits}.00%"));
+        assert_says(&page, "summary", &format!("names the move played {hits}.00%"));
+        assert!(!words(section(&page, "summary")).contains(&format!("{method} names")), "it is in plain words");
         assert_says(&page, "summary", "Baselines without results");
         assert_says(&page, "map", "too few embeddings");
     }
