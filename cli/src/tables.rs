@@ -156,15 +156,15 @@ fn mistakes(rows: &[&Row]) -> Option<String> {
 pub fn grid(results: &GridResults) -> String {
     let spread = |sd: Option<f64>, digits| sd.map(|sd| format!(" ± {sd:.digits$}")).unwrap_or_default();
     let keys = results.keys().into_iter();
-    let ranked = |RankedChoice { values, cross_entropy, cross_entropy_sd }: &RankedChoice| {
+    let ranked = |choice @ RankedChoice { values, cross_entropy, cross_entropy_sd, .. }: &RankedChoice| {
         let figure = format!("{cross_entropy:.4}{}", spread(*cross_entropy_sd, 4));
-        values.values().map(ToString::to_string).chain([figure]).collect()
+        values.values().map(ToString::to_string).chain([figure, choice.steps_shown()]).collect()
     };
     let ranking = results.ranking.iter().map(|ranking| {
         format!(
             "\n\n{}\n\n{}",
             ranking.describe(),
-            table(keys.clone().chain(["cross-entropy"]), ranking.choices.iter().map(ranked))
+            table(keys.clone().chain(["cross-entropy", "steps done"]), ranking.choices.iter().map(ranked))
         )
     });
     let ranking = String::from_iter(ranking);

@@ -1,5 +1,7 @@
 //! A grid's choices in the order of their validation, which no test player has a part in.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -8,6 +10,7 @@ use crate::sample::Sample;
 #[derive(Clone, Debug, PartialEq)]
 pub struct StageValidation {
     pub stage: String,
+    pub steps: u64,
     /// Of the model that the stage kept.
     pub cross_entropy: f64,
 }
@@ -27,6 +30,14 @@ pub struct RankedChoice {
     /// The mean over seeds.
     pub cross_entropy: f64,
     pub cross_entropy_sd: Option<f64>,
+    /// The fewest that any seed did in each stage, which an early or an accepted stop cuts short.
+    pub steps: BTreeMap<String, u64>,
+}
+
+impl RankedChoice {
+    pub fn steps_shown(&self) -> String {
+        Vec::from_iter(self.steps.iter().map(|(stage, steps)| format!("{stage} {steps}"))).join(", ")
+    }
 }
 
 /// Parts of the keys that change the validation examples, or what is asked of them.
@@ -52,7 +63,15 @@ impl Ranking {
             let ranked = |(values, seeds): &Choice| {
                 let own = seeds.iter().copied().flatten().filter(|each| each.stage == *stage);
                 let sample = Sample(own.map(|each| each.cross_entropy).collect());
+                let mut steps = BTreeMap::new();
+                for each in seeds.iter().copied().flatten() {
+                    steps
+                        .entry(each.stage.clone())
+                        .and_modify(|fewest| *fewest = each.steps.min(*fewest))
+                        .or_insert(each.steps);
+                }
                 Some(RankedChoice {
+                    steps,
                     values: (*values).clone(),
                     cross_entropy: sample.mean()?,
                     cross_entropy_sd: sample.standard_deviation(),

@@ -112,6 +112,39 @@ fn from_reuses_what_a_change_does_not_touch_and_gives_what_a_fresh_run_does() {
 }
 
 #[test]
+fn no_stage_is_lost_to_a_lender_or_left_stale_behind_one_that_was_trained_again() {
+    let workspace = Workspace::new();
+    workspace.json(&format!("run {BRIEFLY} --out first --set license=MIT --set sweep.keep_players=true"));
+    let other = format!("run {BRIEFLY} --out second --from first");
+    let mut child = workspace.start_until(
+        workspace.command(&format!(
+            "{other} --set enrich.steps=1000000 --set enrich.learning_rate=0.001 --set checkpoint_steps=1"
+        )),
+        "second",
+        "enrich",
+        3,
+    );
+    child.kill().and_then(|()| child.wait()).unwrap();
+    workspace.assert_fails(&other, "`enrich.learning_rate` was 0.001");
+    assert!(!String::from_utf8(workspace.read("second/population/config.json")).unwrap().contains("MIT"));
+
+    std::fs::remove_dir_all(workspace.path("first/population")).unwrap();
+    workspace.json("train population tiny.toml --out first --set population.learning_rate=0.005");
+    let moved = ["enrich", "matcher", "players"].map(|name| workspace.path(&format!("first/{name}.1")));
+    assert!(moved.iter().all(|folder| folder.exists()) && !workspace.path("first/results.json").exists());
+    let longer = "train population tiny.toml --out first --set population.learning_rate=0.005 --set population.steps=8";
+    assert_eq!(workspace.json(&format!("{longer} --accept"))["steps"], 8, "nothing was stopped");
+}
+
+#[test]
+fn a_grid_lengthens_a_shared_stage_once() {
+    let (workspace, grid) = (Workspace::new(), format!("run {BRIEFLY} --set sweep.grid.adapt.top_k=[1,2]"));
+    workspace.json(&grid);
+    let (_, log) = workspace.expect(0, &format!("{grid} --set enrich.steps=6"));
+    assert_eq!(["enrich: resuming", "matcher step"].map(|line| log.matches(line).count()), [1, 1], "{log}");
+}
+
+#[test]
 fn a_dry_run_refuses_what_the_run_does_in_the_same_words_and_writes_nothing() {
     let workspace = Workspace::new();
     workspace.json(&format!("run {BRIEFLY} --out done"));
@@ -122,6 +155,7 @@ fn a_dry_run_refuses_what_the_run_does_in_the_same_words_and_writes_nothing() {
         ("--set prototypes.min_positions=100000", "nobody has this many"),
         ("--out done --set matcher.dropout=0.3", "`matcher.dropout` was 0.1, and is now 0.3"),
         ("--out done --set enrich.steps=2", "has done 4 steps already"),
+        ("--set sweep.grid.population.distil=[0.0,0.5] --out taught", "fetch maia1"),
         ("--set sweep.grid.test.positions=[64,100000] --set sweep.methods=['population']", "add a lower budget"),
     ];
     for (fault, message) in faults {

@@ -8,7 +8,7 @@ use playlike_engine::{EngineError, MetricsLog};
 use playlike_eval::{ComparedRuns, Results, SettingValues, compare};
 use serde_json::Value;
 
-use crate::TrainError;
+use crate::{Stage, TrainError};
 
 /// Also gives each run's training log. A run that has not been swept has no rows.
 pub fn compare_runs(folders: &[PathBuf]) -> Result<(ComparedRuns, Vec<String>), TrainError> {
@@ -41,5 +41,19 @@ fn config_of(run: &Path) -> Result<Option<Value>, TrainError> {
         place: path.display().to_string(),
         problem: format!("this is not TOML ({}); mend it, or delete it", error.message()),
     };
-    Ok(Some(toml::from_str(&text).map_err(unreadable)?))
+    let mut config: Value = toml::from_str(&text).map_err(unreadable)?;
+    for stage in Stage::ALL {
+        let own = config.get_mut(stage.to_string()).and_then(Value::as_object_mut);
+        let Some((own, done)) = own.zip(stage.steps_done_in(run)?) else { continue };
+        match own.get("steps").and_then(Value::as_u64) {
+            Some(planned) if planned == done => continue,
+            Some(planned) => {
+                tracing::warn!("{}: the {stage} model has had {done} of its {planned} steps", run.display())
+            }
+            None => {}
+        }
+        // No setting tells where a stage ended that was accepted, or that ran out of patience.
+        own.insert("steps_done".into(), done.into());
+    }
+    Ok(Some(config))
 }

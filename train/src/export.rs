@@ -83,7 +83,7 @@ pub fn export(model: ChessModel, player_file: Option<&Path>, format: Format, out
     }
     match format {
         Format::Safetensors => {
-            model.set_license(&model.license());
+            model.set_license(Some(model.license()));
             model.provenance.insert("export".into(), about.into());
             model.save_for_torch(out)?;
         }

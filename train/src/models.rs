@@ -104,7 +104,7 @@ fn network(given: &Path, device: &Device) -> Result<ChessModel, ModelError> {
     match built_in(given) {
         Some(BuiltIn { config, weights, .. }) => {
             let mut model = ChessModel::from_bytes(given, config, weights, device)?;
-            model.set_license(env!("CARGO_PKG_LICENSE"));
+            model.set_license(Some(env!("CARGO_PKG_LICENSE").into()));
             Ok(model)
         }
         None => ChessModel::load(given, device),

@@ -194,7 +194,7 @@ impl ChessModel {
 
     /// An SPDX expression, which includes that of a frozen backbone. `NOASSERTION` if nobody has stated one.
     pub fn license(&self) -> String {
-        match (self.provenance.get(LICENSE).and_then(Value::as_str), self.architecture().tower.kind.0.license) {
+        match (self.stated_license().as_deref(), self.architecture().tower.kind.0.license) {
             (Some(own), Some(backbone)) if !own.split([' ', '(']).any(|part| part.starts_with(backbone)) => {
                 format!("({own}) AND {backbone}")
             }
@@ -202,8 +202,15 @@ impl ChessModel {
         }
     }
 
-    pub fn set_license(&mut self, license: &str) {
-        self.provenance.insert(LICENSE.into(), license.into());
+    pub fn stated_license(&self) -> Option<String> {
+        self.provenance.get(LICENSE).and_then(Value::as_str).map(String::from)
+    }
+
+    pub fn set_license(&mut self, license: Option<String>) {
+        match license {
+            Some(license) => self.provenance.insert(LICENSE.into(), license.into()),
+            None => self.provenance.shift_remove(LICENSE),
+        };
     }
 
     /// How many numbers training can change; batch norm's running statistics are not among them.

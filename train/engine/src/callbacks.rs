@@ -13,7 +13,7 @@ use playlike_nn::Weights;
 use serde_json::Value;
 
 use crate::checkpoint::{Checkpoint, State, Validated};
-use crate::divergence::{HOPELESS, WORST_SPIKE, cross_entropy, symptom};
+use crate::divergence::{HOPELESS, WORST_SPIKE, symptom};
 use crate::metrics_log::{MetricsLog, Split};
 use crate::settings::{Keep, Validation};
 use crate::stop::Deferral;
@@ -138,8 +138,9 @@ impl<O: Objective> Callbacks<'_, O> {
     }
 
     fn go_through(&self, watch: &mut Watch, trainer: &mut Trainer<O>) -> Result<(), EngineError> {
-        // A stop does not wait for its step's validation. To repeat one changes nothing.
-        if self.validates_on_the_way(trainer) {
+        // A stop does not wait for its step's validation, and the log has dropped it. To repeat one changes nothing.
+        if self.validates_on_the_way(trainer) || watch.best.as_ref().is_some_and(|(best, _)| best.step == trainer.step)
+        {
             self.validate(watch, trainer)?;
         }
         if self.accepts && watch.saved_step.is_some() {
@@ -230,7 +231,7 @@ impl<O: Objective> Callbacks<'_, O> {
         let shown: Vec<String> = figures.iter().map(|(name, value)| format!("{name} {value:.3}")).collect();
         tracing::info!("{} step {}/{}: validation {}", self.stage, trainer.step, trainer.steps, shown.join(", "));
         let top1 = figures.iter().find(|&&(name, _)| name == "top1").map(|&(_, top1)| top1);
-        let validated = Validated { step: trainer.step, loss, top1, cross_entropy: cross_entropy(&figures) };
+        let validated = Validated { step: trainer.step, loss, top1 };
         watch.latest = Some(validated);
         if watch.best.as_ref().is_none_or(|(best, _)| loss < best.loss) {
             watch.best = Some((validated, Weights::of(&trainer.module)));

@@ -23,9 +23,6 @@ pub struct Validated {
     pub step: u64,
     pub loss: f64,
     pub top1: Option<f64>,
-    /// The loss without its auxiliary terms.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub cross_entropy: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -98,7 +95,7 @@ impl Checkpoints {
         self.folder.join("last")
     }
 
-    fn of_step(&self, step: u64) -> PathBuf {
+    pub fn of_step(&self, step: u64) -> PathBuf {
         self.folder.join(format!("step-{step:08}.safetensors"))
     }
 
@@ -106,7 +103,16 @@ impl Checkpoints {
         FORMAT.unreadable(&self.of_step(step), problem).into()
     }
 
-    pub fn newest_first(&self) -> io::Result<Vec<PathBuf>> {
+    pub fn newest_step(&self) -> io::Result<Option<u64>> {
+        Ok(self.steps()?.pop())
+    }
+
+    fn newest_first(&self) -> io::Result<Vec<PathBuf>> {
+        Ok(self.steps()?.into_iter().rev().map(|step| self.of_step(step)).collect())
+    }
+
+    /// In order.
+    fn steps(&self) -> io::Result<Vec<u64>> {
         let entries = match fs_err::read_dir(&self.folder) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
             entries => entries?.collect::<io::Result<Vec<_>>>()?,
@@ -117,7 +123,7 @@ impl Checkpoints {
         };
         let mut steps = Vec::from_iter(entries.iter().filter_map(step_of));
         steps.sort();
-        Ok(steps.into_iter().rev().map(|step| self.of_step(step)).collect())
+        Ok(steps)
     }
 
     /// That of the checkpoint which [`Self::newest`] would give. It changes nothing.

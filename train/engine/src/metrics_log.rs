@@ -89,6 +89,17 @@ impl MetricsLog {
         Ok(log)
     }
 
+    /// Of the stage's validation that had this whole `loss`: that loss without its auxiliary terms.
+    pub fn cross_entropy_at(run: &Path, stage: &str, loss: f64) -> io::Result<Option<f64>> {
+        let is_it = |line: &Line| {
+            line.stage == stage
+                && line.split == Split::Validation
+                && line.figures.get("loss").is_some_and(|its| *its == loss)
+        };
+        let line = Self::lines_of(run)?.into_iter().find(is_it);
+        Ok(line.map(|line| line.figures.get("policy").and_then(Value::as_f64).unwrap_or(loss)))
+    }
+
     /// Takes over the lines of a stage that another run trained.
     pub fn copy_stage(from: &Path, to: &Path, stage: &str) -> io::Result<()> {
         let mut log = Self::open(to, stage, 0)?;

@@ -30,6 +30,8 @@ fn distinct(key: &str, names: &[String]) -> Result<(), Problem> {
 pub fn values(config: &Config) -> Result<(), Problem> {
     let Config { data, population, enrich, matcher, episodes, adapt, unfrozen, sweep, .. } = config;
     not_negative("checkpoint_seconds", config.checkpoint_seconds)?;
+    let is_stated = config.license.as_ref().is_none_or(|license| !license.trim().is_empty());
+    require("license", is_stated, "is empty; give one such as \"MIT\", or leave the key out")?;
     share("data.validation_share", data.validation_share)?;
     let is_rating = data.assume_rating.is_none_or(|rating| (Rating(1)..=Rating::MAX).contains(&rating));
     require("data.assume_rating", is_rating, &format!("must be a rating from 1 to {}", Rating::MAX.0))?;

@@ -29,16 +29,13 @@ impl Run<'_> {
         let settings = self.settings(stage, &start);
         let freeze = |model| Frozen::new(model, self.config.cache_bytes());
 
-        let had_model = self.has_model_of(stage)?;
-        if self.is_done(stage, &settings, trains)?
-            || !had_model && self.ranks.ask_leader(|| self.take_over(stage, &settings))?
-        {
+        if self.is_done(stage, &settings, trains)? || self.ranks.ask_leader(|| self.take_over(stage, &settings))? {
             let mut model = ChessModel::load(&folder, &self.compute.device)?;
             let record = stage.record_in(&self.folder)?;
             if trains && !self.has_precision_of(&record) {
                 tracing::warn!("{stage}: the finished model is used, though it was trained in {}", record["precision"]);
             }
-            if trains && self.note_settings_for_use(&mut model) && self.ranks.is_leader() {
+            if trains && self.note_settings_for_use(&mut model, start.stated_license()) && self.ranks.is_leader() {
                 model.save(&folder)?;
             }
             let report = StageReport::deserialize(&record).map_err(std::io::Error::other)?;
@@ -53,14 +50,14 @@ impl Run<'_> {
         let (version, device) = (env!("CARGO_PKG_VERSION"), self.compute.kind.to_string());
         let (loss, top1) = (validated.map(|each| each.loss), validated.and_then(|each| each.top1));
         let record = json!({
-            "steps": steps, "loss": loss, "top1": top1, "cross_entropy": validated.and_then(|each| each.cross_entropy),
+            "steps": steps, "loss": loss, "top1": top1,
             "playlike": version, "device": device,
             "precision": self.config.precision, "rank_checksums": rank_checksums, "settings": settings,
         });
         model.provenance.insert(stage.to_string(), record);
         model = self.ranks.leader_first(|| match self.ranks.is_leader() {
             true => {
-                had_model.then(|| self.set_aside_outdated(stage, &model)).transpose()?;
+                self.set_aside_outdated(stage, &model)?;
                 Ok::<_, TrainError>(model.save(&folder).map(|()| model)?)
             }
             // Even if their own weights have drifted, the next stage starts from the same ones.
@@ -83,7 +80,8 @@ impl Run<'_> {
         if self.config.model.as_ref().is_some_and(|sizes| sizes != start.architecture()) {
             tracing::warn!("{stage}: the sizes of the model in `init_from` are used, not those in `[model]`");
         }
-        self.note_settings_for_use(&mut start);
+        let inherited = start.stated_license();
+        self.note_settings_for_use(&mut start, inherited);
         remember_prototypes(&mut start);
         Ok(match stage {
             Stage::Population => (self.train_population(start, settings)?, None),
@@ -124,10 +122,10 @@ impl Run<'_> {
     }
 
     /// The licence, and the settings of `adapt`, as the right ones depend on the model. Tells whether they changed.
-    fn note_settings_for_use(&self, model: &mut ChessModel) -> bool {
+    fn note_settings_for_use(&self, model: &mut ChessModel, inherited_license: Option<String>) -> bool {
         let before = model.provenance.clone();
         model.provenance.insert("adapt".into(), json!(self.config.adapt));
-        self.config.license.iter().for_each(|license| model.set_license(license));
+        model.set_license(self.config.license.clone().or(inherited_license));
         model.provenance != before
     }
 

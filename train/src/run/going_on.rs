@@ -24,7 +24,7 @@ pub fn set_aside(folder: &Path) -> io::Result<()> {
         return Ok(());
     }
     let kept = free_name_beside(folder);
-    tracing::info!("{} is outdated, and moves to {}", folder.display(), kept.display());
+    tracing::info!("{} would be replaced, and moves to {}", folder.display(), kept.display());
     fs_err::rename(folder, kept)
 }
 
@@ -77,19 +77,42 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// Before `model` replaces the stage's finished one: keeps a copy of that, and moves the stages built on it.
+    /// Whether `--accept` ends the stage here. A finished one that is to go on has not been stopped.
+    pub(super) fn accepts(&self, stage: Stage, saved_step: Option<u64>) -> Result<bool, TrainError> {
+        Ok(self.accept && saved_step > stage.steps_done_in(&self.folder)?)
+    }
+
+    /// Before `model` becomes the stage's: keeps a copy of the one that it replaces, and moves what was built on another.
     pub(super) fn set_aside_outdated(&self, stage: Stage, model: &ChessModel) -> Result<(), TrainError> {
         let folder = stage.folder_in(&self.folder);
-        let old = ChessModel::load(&folder, &self.compute.device)?;
+        let old = ChessModel::is_at(&folder).then(|| ChessModel::load(&folder, &self.compute.device)).transpose()?;
         // The best step may still be the same. The last two stages train what the checksum leaves out.
-        if stage < Stage::Matcher && old.checksum() == model.checksum() {
-            return Ok(());
-        }
+        let old = old.filter(|old| stage >= Stage::Matcher || old.checksum() != model.checksum());
         let later = Stage::ALL.into_iter().filter(|&later| later > stage);
         let built_on_it = Vec::from_iter(later.take_while(|later| later.init_from(&self.config).is_none()));
-        built_on_it.iter().rev().try_for_each(|later| set_aside(&later.folder_in(&self.folder)))?;
-        let kept = free_name_beside(&folder);
-        tracing::info!("{stage}: the model as it was before is kept in {}", kept.display());
-        Ok(old.save(&kept)?)
+        if old.is_some() || built_on_it.first().map_or(Ok(false), |&next| self.began_from_another(next, model))? {
+            self.set_results_aside()?;
+            built_on_it.iter().rev().try_for_each(|later| set_aside(&later.folder_in(&self.folder)))?;
+        }
+        if let Some(old) = old {
+            let kept = free_name_beside(&folder);
+            tracing::info!("{stage}: the model as it was before is kept in {}", kept.display());
+            old.save(&kept)?;
+        }
+        Ok(())
+    }
+
+    /// Whether the folder has some of `stage`, from another model than `start`.
+    fn began_from_another(&self, stage: Stage, start: &ChessModel) -> Result<bool, TrainError> {
+        let recorded = match ChessModel::is_at(&stage.folder_in(&self.folder)) {
+            true => Some(stage.record_in(&self.folder)?["settings"].take()),
+            false => self.checkpoints(stage, &self.folder).newest_state()?.map(|state| state.settings),
+        };
+        // The episodes know their matcher by its settings.
+        let keys = if stage == Stage::Episodes { &["starting model", "matcher"][..] } else { &["starting model"] };
+        let settings = self.settings(stage, start);
+        Ok(recorded.is_some_and(|recorded| {
+            keys.iter().any(|&key| !Changes::between(&recorded[key], &settings[key]).is_empty())
+        }))
     }
 }

@@ -117,10 +117,12 @@ fn validation_of(run: &Path) -> Result<Vec<StageValidation>, TrainError> {
     let mut validated = Vec::new();
     for stage in RANKING_STAGES.into_iter().filter(|stage| ChessModel::is_at(&stage.folder_in(run))) {
         let record = stage.record_in(run)?;
-        // The first release recorded only the whole loss.
-        let cross_entropy = record["cross_entropy"].as_f64().or(record["loss"].as_f64());
-        validated
-            .extend(cross_entropy.map(|cross_entropy| StageValidation { stage: stage.to_string(), cross_entropy }));
+        let (stage, Some((loss, steps))) = (stage.to_string(), record["loss"].as_f64().zip(record["steps"].as_u64()))
+        else {
+            continue;
+        };
+        let cross_entropy = MetricsLog::cross_entropy_at(run, &stage, loss)?;
+        validated.extend(cross_entropy.map(|cross_entropy| StageValidation { stage, steps, cross_entropy }));
     }
     Ok(validated)
 }

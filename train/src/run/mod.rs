@@ -145,8 +145,8 @@ impl<'a> Run<'a> {
     }
 
     fn has_a_checkpoint(&self) -> Result<bool, TrainError> {
-        let saved = Stage::ALL.map(|stage| self.checkpoints(stage, &self.folder).newest_first());
-        Ok(saved.into_iter().collect::<Result<Vec<_>, _>>()?.iter().any(|files| !files.is_empty()))
+        let steps = Stage::ALL.map(|stage| self.checkpoints(stage, &self.folder).newest_step());
+        Ok(steps.into_iter().collect::<Result<Vec<_>, _>>()?.iter().any(Option::is_some))
     }
 
     /// Trains one stage, or finds it done. The stages that it builds on must be done.

@@ -96,15 +96,23 @@ impl<'a> Run<'a> {
             return Ok(results);
         }
         results.report = Some(folder.join(REPORT_FILE));
+        self.set_results_aside()?;
         if sweep.folder.join(PLAYERS_FOLDER).exists() {
             set_aside(&folder.join(PLAYERS_FOLDER))?;
             // Linked, since an interruption here must find them again beside the saved scores.
             link_or_copy(&sweep.folder.join(PLAYERS_FOLDER), &folder.join(PLAYERS_FOLDER))?;
         }
-        Results::set_aside(folder)?;
         results.save(folder)?;
         fs_err::remove_dir_all(&sweep.folder)?;
         self.with_report(results)
+    }
+
+    /// With the player files that were kept beside them.
+    pub(super) fn set_results_aside(&self) -> Result<(), TrainError> {
+        if Results::is_at(&self.folder) && Results::load(&self.folder)?.settings["sweep"]["keep_players"] == true {
+            set_aside(&self.folder.join(PLAYERS_FOLDER))?;
+        }
+        Ok(Results::set_aside(&self.folder)?)
     }
 
     fn with_report(&self, mut results: Results) -> Result<Results, TrainError> {

@@ -84,9 +84,16 @@ impl Launch {
 impl Run<'_> {
     /// The first of the other runs that has trained the stage with these settings.
     pub(super) fn lender_of(&self, stage: Stage, settings: &Value) -> Result<Option<&Path>, TrainError> {
-        for lender in self.lenders.iter().filter(|run| ChessModel::is_at(&stage.folder_in(run))) {
+        let own_step = self.checkpoints(stage, &self.folder).newest_step()?;
+        let is_finished = |run: &Path| ChessModel::is_at(&stage.folder_in(run));
+        for lender in self.lenders.iter().filter(|run| is_finished(run)) {
             let record = stage.record_in(lender)?;
-            if self.has_precision_of(&record) && self.changes_since(&record["settings"], settings)?.is_empty() {
+            // Work of its own gives way only to more of the same: a finished stage's, to that of one lengthened alike.
+            let loses_nothing = own_step.is_none() || is_finished(&self.folder) && own_step <= record["steps"].as_u64();
+            if loses_nothing
+                && self.has_precision_of(&record)
+                && self.changes_since(&record["settings"], settings)?.is_empty()
+            {
                 return Ok(Some(lender));
             }
         }
@@ -96,18 +103,19 @@ impl Run<'_> {
     /// Tells whether there was a lender. Its last checkpoint comes too, so that the stage can go on here.
     pub(super) fn take_over(&self, stage: Stage, settings: &Value) -> Result<bool, TrainError> {
         let Some(lender) = self.lender_of(stage, settings)? else { return Ok(false) };
-        tracing::info!(
-            "{stage}: reusing the model of {}, of {} steps",
-            lender.display(),
-            stage.record_in(lender)?["steps"]
+        let (steps, model) = (
+            stage.steps_done_in(lender)?.unwrap_or(0),
+            ChessModel::load(&stage.folder_in(lender), &self.compute.device)?,
         );
-        let own = self.checkpoints(stage, &self.folder).folder;
-        if let Some(last) = self.checkpoints(stage, lender).newest_first()?.first() {
-            fs_err::create_dir_all(&own)?;
-            link_or_copy(last, &own.join(last.file_name().unwrap_or_default()))?;
+        tracing::info!("{stage}: reusing the model of {}, of {steps} steps", lender.display());
+        self.set_aside_outdated(stage, &model)?;
+        let (own, last) = (self.checkpoints(stage, &self.folder), self.checkpoints(stage, lender).of_step(steps));
+        if last.exists() {
+            fs_err::create_dir_all(&own.folder)?;
+            link_or_copy(&last, &own.of_step(steps))?;
         }
         MetricsLog::copy_stage(lender, &self.folder, &stage.to_string())?;
-        ChessModel::load(&stage.folder_in(lender), &self.compute.device)?.save(&stage.folder_in(&self.folder))?;
+        model.save(&stage.folder_in(&self.folder))?;
         self.record()?;
         Ok(true)
     }

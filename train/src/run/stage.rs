@@ -23,7 +23,7 @@ pub enum Stage {
 }
 
 impl Stage {
-    pub(super) const ALL: [Self; 4] = [Self::Population, Self::Enrich, Self::Matcher, Self::Episodes];
+    pub(crate) const ALL: [Self; 4] = [Self::Population, Self::Enrich, Self::Matcher, Self::Episodes];
 
     /// Those that a run of this config trains.
     pub(super) fn of_run(config: &Config) -> &'static [Self] {
@@ -45,6 +45,11 @@ impl Stage {
     /// What the stage's finished model says of its training.
     pub(super) fn record_in(self, run: &Path) -> Result<Value, ModelError> {
         Ok(ChessModel::provenance_at(&self.folder_in(run))?.remove(&self.to_string()).unwrap_or_default())
+    }
+
+    /// `None` without a finished model.
+    pub(crate) fn steps_done_in(self, run: &Path) -> Result<Option<u64>, ModelError> {
+        Ok(if ChessModel::is_at(&self.folder_in(run)) { self.record_in(run)?["steps"].as_u64() } else { None })
     }
 
     pub(super) fn init_from(self, config: &Config) -> Option<&Path> {

@@ -226,7 +226,7 @@ impl Run<'_> {
             log_every,
             validation,
             validation_set,
-            accepts: self.accept,
+            accepts: self.accepts(stage, saved.as_ref().map(|saved| saved.state.step))?,
             save_model: &|module, folder| as_model(module).save(folder),
             progress: self.progress,
         };

@@ -46,6 +46,7 @@ pub struct Trial {
     scale: f64,
     /// After a stage that is yet to be trained it is not, and nothing that is stored applies.
     pub is_start_known: bool,
+    times: bool,
     estimate: Option<Estimate>,
 }
 
@@ -58,7 +59,7 @@ impl Trial {
 }
 
 impl Run<'_> {
-    /// Fails where `run` would. Without `times`, it ends at the first stage that has not begun.
+    /// Fails where `run` would. Without `times`, it takes no steps.
     pub(super) fn try_stages(&self, times: bool) -> Result<Vec<StagePlan>, TrainError> {
         let (mut plans, mut earlier) = (Vec::<StagePlan>::new(), None);
         for stage in Stage::trained_by_run(&self.config) {
@@ -69,18 +70,18 @@ impl Run<'_> {
                 stage.init_from(&self.config).is_some() || plans.last().is_none_or(|last| last.found.is_some());
             let found = match is_start_known {
                 true if self.is_done(stage, &settings, true)? => Some(own),
-                true if !ChessModel::is_at(&own) => self.lender_of(stage, &settings)?.map(|run| stage.folder_in(run)),
+                true => self.lender_of(stage, &settings)?.map(|run| stage.folder_in(run)),
                 _ => None,
             };
             let mut estimate = None;
             earlier = Some(match &found {
                 Some(folder) => ChessModel::load(folder, &self.compute.device)?,
-                None if !times && self.checkpoints(stage, &self.folder).newest_first()?.is_empty() => break,
                 None => {
                     self.trial.set(Some(Trial {
                         began: Instant::now(),
                         scale: self.scale_of(stage),
                         is_start_known,
+                        times,
                         estimate: None,
                     }));
                     let (trained, _) = self.train_model(stage, start, &settings)?;
@@ -106,11 +107,12 @@ impl Run<'_> {
         [steps_done, steps]: [u64; 2],
         validation_examples: usize,
     ) -> Result<(), TrainError> {
-        let trial = self.trial.get().expect("a trial has begun");
+        let Some(trial) = self.trial.get().filter(|trial| trial.times) else { return Ok(()) };
         let reading = trial.began.elapsed().as_secs_f64() * trial.scale;
         let Cost { seconds_a_step, seconds_a_validated_example, host_bytes, gpu_bytes } = trainer.try_out()?;
         let Validation { every, size, .. } = stage.loop_settings(&self.config).2;
-        let left = if self.accept && steps_done > 0 { 0 } else { steps.saturating_sub(steps_done) };
+        let left =
+            if steps_done > 0 && self.accepts(stage, Some(steps_done))? { 0 } else { steps.saturating_sub(steps_done) };
         let validated = (left / every + 1) as f64 * (validation_examples as f64 * trial.scale).min(size as f64);
         let seconds = reading + left as f64 * seconds_a_step + validated * seconds_a_validated_example;
         let estimate = Estimate { steps, steps_done, seconds, memory_bytes: host_bytes, gpu_memory_bytes: gpu_bytes };

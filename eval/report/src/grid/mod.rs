@@ -34,13 +34,13 @@ pub fn grid_report(title: &str, grid: &GridResults, logs: &[String]) -> String {
 fn ranking(grid: &GridResults) -> Section {
     let of_choice = |choice: &RankedChoice| {
         let figures = [choice.cross_entropy].into_iter().chain(choice.cross_entropy_sd).map(|each| fixed(each, 4));
-        line(name(&heading_of(&choice.values)), [text(Vec::from_iter(figures).join(" ± "))])
+        line(name(&heading_of(&choice.values)), [Vec::from_iter(figures).join(" ± "), choice.steps_shown()].map(text))
     };
     let body = html! {
         @if let Some(ranking) = &grid.ranking {
             p { (ranking.describe()) }
             @let lines = ranking.choices.iter().map(of_choice).collect();
-            (Table { header: ["settings", "cross-entropy"].map(text).into(), lines, ..Table::default() }.html())
+            (Table { header: ["settings", "cross-entropy", "steps done"].map(text).into(), lines, ..Table::default() }.html())
         } @else {
             (absent("No stage validates differently under these settings, so validation cannot rank them."))
         }
