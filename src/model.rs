@@ -27,8 +27,8 @@ pub struct Model {
     /// Maia-1 has none, and no players.
     checksum: Option<String>,
     pub(crate) name_or_path: PathBuf,
-    /// A fit has the model's cache to itself, and uses every core in any case.
-    adapting: Mutex<()>,
+    /// A fit or a ranking has the model's cache to itself, and uses every core in any case.
+    pub(crate) adapting: Mutex<()>,
     wishes: Wishes,
     /// By the depth that a player needs, each started when it is first needed.
     engines: Mutex<HashMap<Option<NonZeroU8>, Arc<LiveEngine>>>,
@@ -144,12 +144,19 @@ impl Model {
     /// Opens a file of [`Player::save`] or of `playlike adapt`. One that was fitted to an earlier version of a built-in
     /// model is predicted by that version.
     pub fn load_player(&self, path: impl AsRef<Path>) -> Result<Player, Error> {
+        let version = self.version_of_file(Some(path.as_ref()))?;
+        models::load_player(path.as_ref(), version.adaptable().map_err(Error::new)?).map(Player).map_err(Error::new)
+    }
+
+    /// The version that a player file was fitted to, and otherwise this one.
+    pub(crate) fn version_of_file(&self, path: Option<&Path>) -> Result<Arc<dyn MoveModel>, Error> {
         // A pipe could not be read again.
-        let about = path.as_ref().is_file().then(|| PlayerFile::read(path.as_ref())).transpose().map_err(Error::new)?;
-        let version = about.map(|about| self.version_with(&about.model)).transpose()?.flatten();
-        models::load_player(path.as_ref(), version.as_ref().unwrap_or(&self.model).adaptable().map_err(Error::new)?)
-            .map(Player)
-            .map_err(Error::new)
+        let about = path.filter(|path| path.is_file()).map(PlayerFile::read).transpose().map_err(Error::new)?;
+        Ok(about
+            .map(|about| self.version_with(&about.model))
+            .transpose()?
+            .flatten()
+            .unwrap_or_else(|| self.model.clone()))
     }
 
     /// A forecast for each position: of `player`, or of anyone with the position's rating.

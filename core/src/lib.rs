@@ -7,6 +7,7 @@ mod home;
 pub mod interrupt;
 pub mod lock;
 pub mod output;
+pub mod panics;
 pub mod progress;
 pub mod seed;
 mod shard;

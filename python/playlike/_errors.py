@@ -54,6 +54,8 @@ _KEYWORDS = {
     "--keep-unterminated": "keep_unterminated=True",
     "--hold-out": "hold_out=",
     "--device": "device=",
+    "--engine": "engine=",
+    "--append": "playlike prepare --append",
     "--among": "among=",
     "--out": "out=",
     "--from": "from_run=",

@@ -151,7 +151,7 @@ class Model:
         games: Games,
         player: Names = None,
         *,
-        among: StrPath | Sequence[StrPath | Player] = (),
+        among: StrPath | Player | Sequence[StrPath | Player] = (),
         last: int = 2000,
         openings: bool = True,
         **selection: "Unpack[Selection]",
@@ -174,7 +174,7 @@ class Model:
         with as_files(games, selection) as files, tempfile.TemporaryDirectory() as folder:
             paths = []
             for place, each in enumerate(
-                [among] if isinstance(among, str | os.PathLike) else among
+                [among] if isinstance(among, str | os.PathLike | Player) else among
             ):
                 paths.append(Path(folder, f"among[{place}]") if isinstance(each, Player) else each)
                 if isinstance(each, Player):

@@ -70,6 +70,9 @@ class Player:
         """
         finish(self._native.save(path, force))
 
+    def __deepcopy__(self, _: object) -> "Player":
+        return Player(self._native)
+
     def __repr__(self) -> str:
         return f"<Player {self.name!r}, rated {self.rating}, from {self.positions} positions>"
 

@@ -18,6 +18,7 @@ def score(
     baseline: Tabular | None = None,
     *,
     report: StrPath | None = None,
+    force: bool = False,
 ) -> dict[str, Any]:
     """Scores predictions as `playlike eval` scores a model.
 
@@ -29,6 +30,7 @@ def score(
             rows are matched by those, and otherwise in order. A legal move that is left out has probability 0.
         baseline: other predictions for the same positions, to compare with.
         report: an HTML page to write.
+        force: lets it replace a file of another kind.
 
     Returns:
         The JSON of `eval`: `positions`, `top1`, `perplexity`, their `intervals`, and the same by `phases`,
@@ -39,6 +41,7 @@ def score(
         as_table(predictions, "predictions", _PREDICTED),
         None if baseline is None else as_table(baseline, "baseline", _PREDICTED),
         report,
+        force,
     )
     return dict(json.loads(finish(job), object_hook=_with_infinity))
 

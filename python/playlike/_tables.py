@@ -1,6 +1,7 @@
 """Whatever holds positions or predictions, as an Arrow table."""
 
 from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Set as AbstractSet
 from typing import Any, TypeAlias, TypedDict
 
 import pyarrow as pa
@@ -61,10 +62,14 @@ def as_table(data: Tabular, name: str, wanted: Collection[str]) -> pa.Table:
 def _as_column(name: str, values: Any) -> Any:  # noqa: ANN401
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return values
+    if isinstance(values, Mapping | AbstractSet | str):
+        raise TypeError(
+            f"`{name}` is a {type(values).__name__}; give a list with a value for each row"
+        )
     if name in ("game", "game_id") and all(isinstance(each, int) and each >= 0 for each in values):
         return pa.array(values, pa.uint64())
     # pyarrow takes a matrix only row by row.
-    return pa.array(list(values) if getattr(values, "ndim", 1) > 1 else values)
+    return pa.array(list(values) if getattr(values, "ndim", 1) > 1 else values, from_pandas=True)
 
 
 def _as_row(item: Any, row: int) -> Mapping[str, object]:  # noqa: ANN401
@@ -76,7 +81,8 @@ def _as_row(item: Any, row: int) -> Mapping[str, object]:  # noqa: ANN401
         raise DataError(f"positions, row {row}: {item!r:.80} is no FEN and no python-chess board")
     if item.chess960 or item.uci_variant != "chess":
         raise DataError(f"positions, row {row}: playlike knows only standard chess")
-    return {"start_fen": item.root().fen(), "history": [move.uci() for move in item.move_stack]}
+    history = [move.uci() for move in item.move_stack]
+    return {"fen": item.fen(), "start_fen": item.root().fen(), "history": history}
 
 
 def position_table(
@@ -120,8 +126,8 @@ def position_table(
 
 def _with_column(table: pa.Table, name: str, given: Any) -> pa.Table:  # noqa: ANN401
     try:
-        is_many = isinstance(given, Collection) and not isinstance(given, str)
-        values = pa.array(given, from_pandas=True) if is_many else pa.repeat(given, len(table))
+        is_many = isinstance(given, Iterable) and not isinstance(given, str)
+        values = _as_column(name, given) if is_many else pa.repeat(given, len(table))
     except _FAULTS as error:
         raise DataError(f"`{name}` cannot be read ({error})") from error
     if len(values) != len(table):

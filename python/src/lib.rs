@@ -36,10 +36,17 @@ fn run(request: String) -> PyResult<Job> {
 }
 
 #[pyfunction]
-fn score(positions: Table, predictions: Table, baseline: Option<Table>, report: Option<PathBuf>) -> PyResult<Job> {
+fn score(
+    positions: Table,
+    predictions: Table,
+    baseline: Option<Table>,
+    report: Option<PathBuf>,
+    force: bool,
+) -> PyResult<Job> {
     let baseline = baseline.map(|table| table.0);
     Job::start(move |watch| {
-        bindings::score(positions.0, predictions.0, baseline, report.as_deref(), watch).map(|json| json.to_string())
+        bindings::score(positions.0, predictions.0, baseline, report.as_deref(), force, watch)
+            .map(|json| json.to_string())
     })
 }
 

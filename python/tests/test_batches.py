@@ -53,6 +53,8 @@ def test_splits_and_excluded_people(dataset):
     )
     with pytest.raises(playlike.DataError, match=NAME):
         playlike.batches(dataset, exclude="simulated-playr-01")
+    with pytest.raises(playlike.DataError, match="has no batch"):
+        playlike.batches(dataset, split="validation", validation_share=0)
     with pytest.raises(playlike.ConfigError, match="world_size"):
         playlike.batches(dataset, rank=2, world_size=2)
 

@@ -138,6 +138,7 @@ def test_fens_and_boards(model):
     [
         ({"fen": "nonsense"}, "is no position"),
         ({"fen": None}, "no `fen` and no `history`"),
+        ({"history": None}, "no `fen` and no `history`"),
         ({"fen": START, "history": "e4"}, "`history` leads to"),
         ({"history": "e4 e4"}, "move 2"),
         ({"fen": START, "rating": 15000}, "`rating` is 15000"),
@@ -149,6 +150,27 @@ def test_fens_and_boards(model):
 def test_a_wrong_row_is_named(model, second, message):
     with pytest.raises(playlike.DataError, match=f"positions, row 1: .*{message}"):
         model.predict([{"fen": START}, second])
+
+
+def test_what_could_be_misread_is_refused(model):
+    edited = chess.Board()
+    edited.push_san("e4")
+    edited.castling_rights = 0
+    for given, message in [
+        (edited, "`history` leads to"),
+        (pd.DataFrame({"history": ["e4", None]}), "row 1: it has no `fen`"),
+        (pd.DataFrame({"fen": [START], "clock": pd.to_timedelta([1], "ms")}), "as seconds"),
+        ({"fen": [START], "rating": [True]}, "true and false"),
+        (pd.DataFrame({"fen": [START], "rating": [1800]}).to_dict(), "is a dict"),
+    ]:
+        with pytest.raises(playlike.DataError, match=message):
+            model.predict(given)
+
+
+def test_a_keyword_may_be_a_column(table):
+    assert (
+        playlike.encode(table, rating=table["ply"])["rating"].tolist() == table["ply"].to_pylist()
+    )
 
 
 def test_positions_are_those_that_python_chess_reads():

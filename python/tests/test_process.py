@@ -83,6 +83,7 @@ def test_each_failure_has_its_type(model, games, tiny_run, me):
         (playlike.FileError, "`force=True`", lambda: me.save("notes.txt")),
         (playlike.DataError, "`player=NAME`", lambda: model.adapt(games)),
         (playlike.DataError, "^PGN text holds no", lambda: model.adapt("some\nwords")),
+        (playlike.DataError, "list of games is empty", lambda: playlike.positions([])),
         (playlike.DataError, "playlike.prepare", lambda: playlike.batches(games)),
         (playlike.ConfigError, "`positions`", lambda: model.adapt(games, NAME, positions=-1)),
         (playlike.ConfigError, "`speed`", lambda: playlike.positions(games, speed="blitz")),

@@ -114,6 +114,11 @@ def changed(column, change):
             "row 7: .* another prediction in row 6",
         ),
         (lambda frame: frame.drop(columns="probabilities"), "no column `probabilities`"),
+        (
+            lambda frame: frame.assign(value=0.5, draw=np.where(frame.index == 7, np.nan, 0.1)),
+            "row 7: it lacks",
+        ),
+        (lambda frame: frame.assign(value=0.05, draw=0.9), "row 0: a `draw` of 0.9 cannot"),
         (lambda frame: frame.assign(game=1.5), "holds floats"),
     ],
 )

@@ -3,12 +3,11 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use playlike_chess::{Rating, Timing};
+use playlike_chess::Rating;
 use playlike_data::Window;
 use playlike_model::FittedPlayer;
 use playlike_nn::Embedding;
 use playlike_train::identify::Candidates;
-use playlike_train::models;
 use playlike_train::outputs::FileKind;
 use playlike_train::personalise::{AdaptOptions, InitKind, ModelIdentity};
 use serde::Deserialize;
@@ -94,14 +93,8 @@ pub fn identify(model: &Model, request: &str, watch: &Watch) -> Result<Value, Fa
         openings: bool,
     }
     let Request { games, player, among, last, openings } = parse(request)?;
-    // A copy, since ranking fills its cache.
-    let candidates = Candidates::open(&among, |player_file| {
-        models::load(
-            &models::name_for(Some(&model.name_or_path), player_file)?,
-            Timing::default(),
-            &model.compute.device,
-        )
-    })?;
+    let _turn = model.adapting.lock();
+    let candidates = Candidates::open(&among, |player_file| model.version_of_file(player_file).map_err(Failure::from))?;
     let mut history = games.open()?.history(&player, watch)?;
     let (positions, matches) = candidates.rank(&mut history, last.get(), openings, watch)?;
     Ok(json!({ "positions": positions, "candidates": matches }))

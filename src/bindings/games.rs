@@ -32,6 +32,9 @@ pub(super) struct GivenGames {
 
 impl GivenGames {
     pub fn open(&self) -> Result<Games, Failure> {
+        if self.paths.is_empty() {
+            return Err(Failure::new(FailureKind::Data, "the list of games is empty; check how it was made"));
+        }
         let Selection { assume_rating, min_ply, .. } = self.selection;
         if assume_rating.is_some_and(|rating| !(Rating(1)..=Rating::MAX).contains(&rating)) {
             return Err(Failure::of_settings(format!("`assume_rating` must be from 1 to {}", Rating::MAX.0)));
@@ -125,8 +128,9 @@ impl Batches {
             openings,
             shuffle_games,
         } = parse(request)?;
-        let part = Shard::new(rank, world_size)
-            .ok_or_else(|| Failure::of_settings("`rank` counts from 0, and must be below `world_size`"))?;
+        let part = Shard::new(rank, world_size).ok_or_else(|| {
+            Failure::of_settings("`rank` counts from 0, and must be below `world_size`, which is at most 100,000")
+        })?;
         if batch_size.get() > LARGEST_BATCH {
             return Err(Failure::of_settings(format!("`batch_size` must be at most {LARGEST_BATCH}")));
         }
@@ -148,7 +152,12 @@ impl Batches {
         };
         let stream = Stream { dataset, split_filter, balance: None, shuffle_games, seed: Seed(seed), part };
         let split = if split == Part::Validation { Split::Validation } else { Split::Training };
-        Ok(Self(Mutex::new(Box::new(stream.epoch(epoch, split, batch_size, decision_arrays)))))
+        let mut batches = stream.epoch(epoch, split, batch_size, decision_arrays).peekable();
+        if batches.peek().is_none() {
+            let problem = "has no batch for every rank; check `split`, `validation_share`, `exclude` and `world_size`";
+            return Err(Failure::new(FailureKind::Data, format!("{} {problem}", stream.dataset.folder().display())));
+        }
+        Ok(Self(Mutex::new(Box::new(batches))))
     }
 
     pub fn next_batch(&self) -> Result<Option<Vec<NamedArray>>, Failure> {

@@ -7,9 +7,9 @@ use std::time::Duration;
 use std::{process, thread};
 
 use playlike_core::interrupt::Interrupt;
+use playlike_core::panics;
 use playlike_core::progress::{Progress, Task, Unit};
 use playlike_core::text::printable;
-use playlike_engine::memory::panic_message;
 
 use super::log::keep_log;
 use super::{Failure, FailureKind};
@@ -104,7 +104,7 @@ impl Watch {
     /// No panic gets past this.
     pub(super) fn guard<T>(&self, work: impl FnOnce(&Self) -> Result<T, Failure>) -> Result<T, Failure> {
         self.interrupt.watch(|| work(self)).unwrap_or_else(|cause| {
-            Err(Failure::new(FailureKind::Internal, format!("a fault in playlike: {}", panic_message(&*cause))))
+            Err(Failure::new(FailureKind::Internal, format!("a fault in playlike: {}", panics::message(&*cause))))
         })
     }
 }

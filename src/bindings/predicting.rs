@@ -80,6 +80,9 @@ pub fn decode(
     player: Option<&Player>,
     watch: &Watch,
 ) -> Result<Vec<RecordBatch>, Failure> {
+    if player.is_some_and(|Player(player)| player.about.engine.is_some()) {
+        tracing::warn!("`decode` predicts without the engine that this player was fitted with");
+    }
     let memory = player.and_then(|Player(player)| player.memory.as_ref());
     forecast_parts(&positions_table(positions), player, watch, |rows, situations| {
         let plain = predictions_of_logits(rows, situations)?;

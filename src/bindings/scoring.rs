@@ -19,9 +19,10 @@ pub fn score(
     predictions: Vec<RecordBatch>,
     baseline: Option<Vec<RecordBatch>>,
     report: Option<&Path>,
+    force: bool,
     watch: &Watch,
 ) -> Result<Value, Failure> {
-    report.iter().try_for_each(|path| FileKind::Page.require_room_at(path, false))?;
+    report.iter().try_for_each(|path| FileKind::Page.require_room_at(path, force))?;
     let positions = positions_table(positions);
     if positions.rows() == 0 {
         return Err(positions.error("it has no rows, so there is nothing to score").into());

@@ -54,7 +54,7 @@ pub struct Evaluation<'a> {
     fitted_to: HashSet<GameId>,
     scored: usize,
     already_seen: usize,
-    /// Moves played to which the contestant gave no chance.
+    /// Moves played to which a contestant gave no chance.
     ruled_out: usize,
 }
 
@@ -102,7 +102,7 @@ impl<'a> Evaluation<'a> {
             Ok::<_, TrainError>(predictions)
         };
         let predictions = score(&mut self.own)?;
-        self.baseline.as_mut().map(score).transpose()?;
+        let of_baseline = self.baseline.as_mut().map(score).transpose()?.unwrap_or_default();
         let rows = || decisions.iter().zip(&predictions);
         if let Some((judge, trial)) = &mut self.judge {
             let kept = judge.kept(decisions)?;
@@ -123,8 +123,10 @@ impl<'a> Evaluation<'a> {
         }
         self.scored += decisions.len();
         self.already_seen += decisions.iter().filter(|each| self.fitted_to.contains(&each.game)).count();
-        self.ruled_out +=
-            rows().filter(|(decision, (prediction, _))| prediction.probability_of(decision.played) == 0.0).count();
+        let rules_out = |(decision, (prediction, _)): &(&Decision, &(Prediction, _))| {
+            prediction.probability_of(decision.played) == 0.0
+        };
+        self.ruled_out += rows().chain(decisions.iter().zip(&of_baseline)).filter(rules_out).count();
         Ok(())
     }
 
@@ -138,7 +140,7 @@ impl<'a> Evaluation<'a> {
         }
         if ruled_out > 0 {
             tracing::warn!(
-                "in {ruled_out} of {scored} positions the move played has no probability, so the perplexity is infinite; \
+                "{ruled_out} predictions give the move played no probability, so the perplexity is infinite; \
                  give every legal move some"
             );
         }

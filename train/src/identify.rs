@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use playlike_chess::Decision;
 use playlike_core::progress::{Progress, Unit};
@@ -41,10 +42,19 @@ pub struct FromFile {
 }
 
 pub enum Candidates {
-    Prototypes(Box<dyn MoveModel>, MatcherKind),
+    Prototypes(Arc<dyn MoveModel>, MatcherKind),
     /// Each is judged by how probable they find the moves, which takes a pass of the model for each.
-    PlayerFiles(Box<dyn MoveModel>, Vec<PathBuf>),
+    PlayerFiles(Arc<dyn MoveModel>, Vec<PathBuf>),
     Enrolled(Vec<Enrolled>, Gallery),
+}
+
+/// The model's cache is theirs alone.
+impl Drop for Candidates {
+    fn drop(&mut self) {
+        if let Self::Prototypes(model, _) | Self::PlayerFiles(model, _) = self {
+            model.adaptable().map(|model| model.resize_cache(0)).ok();
+        }
+    }
 }
 
 impl Candidates {
@@ -52,7 +62,7 @@ impl Candidates {
     /// given the first player file, and is not called for galleries.
     pub fn open<E: From<TrainError>>(
         among: &[PathBuf],
-        load: impl FnOnce(Option<&Path>) -> Result<Box<dyn MoveModel>, E>,
+        load: impl FnOnce(Option<&Path>) -> Result<Arc<dyn MoveModel>, E>,
     ) -> Result<Self, E> {
         let (galleries, players): (Vec<_>, Vec<_>) =
             files_in(among)?.into_iter().partition(|path| Enrolment::is_at(path));
@@ -72,7 +82,7 @@ impl Candidates {
         }
     }
 
-    fn of_model(model: Box<dyn MoveModel>, players: Vec<PathBuf>) -> Result<Self, TrainError> {
+    fn of_model(model: Arc<dyn MoveModel>, players: Vec<PathBuf>) -> Result<Self, TrainError> {
         let config = Config::for_model(model.adaptable()?, &[])?;
         model.adaptable()?.resize_cache(config.cache_bytes());
         Ok(if players.is_empty() {

@@ -42,7 +42,7 @@ pub struct Identify {
 
 impl Identify {
     pub fn run(self, progress: &dyn Progress) -> Result<Output> {
-        let candidates = Candidates::open(&self.among, |player_file| self.model.load_for(player_file))?;
+        let candidates = Candidates::open(&self.among, |player_file| self.model.load_for(player_file).map(Into::into))?;
         let games = self.games.open(progress)?;
         let rank = |history: &mut History| candidates.rank(history, self.last.get(), !self.no_openings, progress);
         let share = |each: &Match| vec![each.name.clone(), format!("{:.1}%", 100.0 * each.probability)];

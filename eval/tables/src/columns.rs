@@ -1,5 +1,7 @@
 //! A user's table, whose columns may have any type that pandas, Polars or DuckDB would give them.
 
+use std::fmt::Display;
+
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int64Type, UInt64Type};
 use arrow_array::{Array, ArrayRef, Float64Array, ListArray, RecordBatch, StringArray};
@@ -85,9 +87,17 @@ impl Rows<'_> {
 
     fn cast(&self, column: &str, to: DataType, meaning: &str) -> Result<Option<ArrayRef>, TableError> {
         let cast = |values: &ArrayRef| {
-            cast_with_options(values, &to, &CastOptions { safe: false, ..CastOptions::default() }).map_err(|cause| {
-                self.error(format!("`{column}` must hold {meaning}, and has the type {} ({cause})", values.data_type()))
-            })
+            let kind = values.data_type();
+            let wrong = |why: &dyn Display| {
+                self.error(format!("`{column}` must hold {meaning}, and has the type {kind} ({why})"))
+            };
+            // Arrow would take milliseconds for a number, and false for 0.
+            match item_of(kind) {
+                item if item.is_temporal() => Err(wrong(&"give times as seconds")),
+                DataType::Boolean => Err(wrong(&"true and false could mean anything")),
+                _ => cast_with_options(values, &to, &CastOptions { safe: false, ..CastOptions::default() })
+                    .map_err(|cause| wrong(&cause)),
+            }
         };
         self.batch.column_by_name(column).map(cast).transpose()
     }
@@ -102,7 +112,13 @@ impl Rows<'_> {
 
     /// A single value counts as a list of one.
     fn lists(&self, column: &str, of: DataType, meaning: &str) -> Result<Lists, TableError> {
-        Ok(Lists(self.cast(column, DataType::new_list(of, true), meaning)?.map(|lists| lists.as_list().clone())))
+        let lists = self.cast(column, DataType::new_list(of, true), meaning)?;
+        // The cast makes a list even of a null.
+        let with_nulls = |(lists, given): (ArrayRef, &ArrayRef)| {
+            let (field, offsets, items, _) = lists.as_list().clone().into_parts();
+            ListArray::new(field, offsets, items, given.logical_nulls())
+        };
+        Ok(Lists(lists.zip(self.batch.column_by_name(column)).map(with_nulls)))
     }
 
     pub(crate) fn lists_of_numbers(&self, column: &str) -> Result<Lists, TableError> {
@@ -129,11 +145,22 @@ impl Rows<'_> {
                 DataType::UInt64 => values.as_primitive::<UInt64Type>().value(row),
                 // As PyTorch holds one.
                 DataType::Int64 => values.as_primitive::<Int64Type>().value(row).cast_unsigned(),
-                _ => u64::from_str_radix(text, if text.len() == 16 { 16 } else { 10 })
-                    .unwrap_or_else(|_| xxh3_64(text.as_bytes())),
+                _ => u64::from_str_radix(
+                    text,
+                    if name == "game" && text.len() == 16 && !values.data_type().is_numeric() { 16 } else { 10 },
+                )
+                .unwrap_or_else(|_| xxh3_64(text.as_bytes())),
             }))
         };
         self.map(id).map(Some)
+    }
+}
+
+fn item_of(kind: &DataType) -> &DataType {
+    match kind {
+        DataType::List(item) | DataType::LargeList(item) | DataType::FixedSizeList(item, _) => item.data_type(),
+        DataType::Dictionary(_, item) => item,
+        single => single,
     }
 }
 

@@ -63,7 +63,20 @@ impl External {
                 draw: rows.numbers("draw")?,
             });
         }
-        Ok(Self { name: table.name.clone(), parts, rows_by_key: None })
+        let external = Self { name: table.name.clone(), parts, rows_by_key: None };
+        // A model could otherwise be scored on only the results that it is sure of.
+        let has_result = |row| {
+            let (part, place) = external.part_of(row);
+            part.value.at(place).and(part.draw.at(place)).is_some()
+        };
+        match (0..table.rows()).find(|&row| !has_result(row)).filter(|_| (0..table.rows()).any(has_result)) {
+            Some(row) => {
+                let problem =
+                    "it lacks `value` or `draw`, which other rows have; give them in all rows, or in none".into();
+                Err(TableError::Row { table: external.name, row, problem })
+            }
+            None => Ok(external),
+        }
     }
 
     pub(crate) fn by_key(table: &Table) -> Result<Self, TableError> {
@@ -157,10 +170,12 @@ impl External {
         moves.sort_by(|a, b| b.1.total_cmp(&a.1));
         let (part, place) = self.part_of(row);
         let score = part.value.within(place, "value", [0.0, 1.0])?;
-        Ok(Prediction {
-            moves,
-            score: score.unwrap_or(f64::NAN),
-            draw: score.and(part.draw.within(place, "draw", [0.0, 1.0])?),
-        })
+        let draw = score.and(part.draw.within(place, "draw", [0.0, 1.0])?);
+        match score.zip(draw) {
+            Some((score, draw)) if draw / 2.0 > score.min(1.0 - score) + TOLERANCE => Err(format!(
+                "a `draw` of {draw} cannot go with a `value` of {score}, which is the chance of a win plus half that of a draw"
+            )),
+            _ => Ok(Prediction { moves, score: score.unwrap_or(f64::NAN), draw }),
+        }
     }
 }

@@ -6,9 +6,11 @@ use std::path::Path;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::arrow::{ArrowWriter, ProjectionMask};
 use parquet::basic::Compression;
+use parquet::errors::ParquetError;
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 use playlike_chess::{Attributed, Forecast};
+use playlike_core::panics::quietly;
 use playlike_core::stored::Format;
 use serde_json::{Value, json};
 
@@ -51,28 +53,32 @@ impl<W: Write + Send> PredictionFile<W> {
 impl External {
     /// Whether [`PredictionFile`] wrote it.
     pub fn is_playlikes(path: &Path) -> bool {
-        let reader =
-            std::fs::File::open(path).ok().and_then(|file| ParquetRecordBatchReaderBuilder::try_new(file).ok());
-        reader.is_some_and(|reader| reader.metadata().file_metadata().created_by() == Some(WRITER))
+        let reader = quietly(|| ParquetRecordBatchReaderBuilder::try_new(std::fs::File::open(path).ok()?).ok());
+        reader.ok().flatten().is_some_and(|reader| reader.metadata().file_metadata().created_by() == Some(WRITER))
     }
 
     /// Any Parquet file with the columns that [`Self::by_key`] needs.
     pub fn open(path: &Path) -> Result<Self, TableError> {
-        let mut table = Table { name: path.display().to_string(), batches: Vec::new() };
-        let unreadable = |cause: &dyn std::fmt::Display| {
-            table.error(format!("it cannot be read as Parquet ({cause}); write it with `to_parquet` or `write_table`"))
-        };
-        let file = fs_err::File::open(path)?.into_parts().0;
-        let reader = ParquetRecordBatchReaderBuilder::try_new(file).map_err(|cause| unreadable(&cause))?;
-        let labels = reader.metadata().file_metadata().key_value_metadata().into_iter().flatten();
-        for label in labels.filter(|entry| entry.key == LABEL).filter_map(|entry| entry.value.as_ref()) {
-            FORMAT.parse::<Value>(label.as_bytes(), path)?;
-        }
-        let fields = reader.schema().fields().iter().enumerate();
-        let wanted = fields.filter(|(_, field)| Self::COLUMNS.contains(&field.name().as_str())).map(|(place, _)| place);
-        let wanted = ProjectionMask::roots(reader.parquet_schema(), wanted);
-        let batches = reader.with_projection(wanted).build().map_err(|cause| unreadable(&cause))?;
-        table.batches = batches.collect::<Result<_, _>>().map_err(|cause| unreadable(&cause))?;
-        Self::by_key(&table)
+        let (file, name) = (fs_err::File::open(path)?.into_parts().0, path.display().to_string());
+        // The reader panics at some kinds of damage.
+        let (label, batches) =
+            quietly(|| read(file).map_err(|cause| cause.to_string())).flatten().map_err(|cause| {
+                let problem =
+                    format!("it cannot be read as Parquet ({cause}); write it with `to_parquet` or `write_table`");
+                TableError::Table { table: name.clone(), problem }
+            })?;
+        label.map(|label| FORMAT.parse::<Value>(label.as_bytes(), path)).transpose()?;
+        Self::by_key(&Table { name, batches })
     }
+}
+
+/// playlike's label if it has one, and the columns that are scored.
+fn read(file: std::fs::File) -> Result<(Option<String>, Vec<RecordBatch>), ParquetError> {
+    let reader = ParquetRecordBatchReaderBuilder::try_new(file)?;
+    let mut labels = reader.metadata().file_metadata().key_value_metadata().into_iter().flatten();
+    let label = labels.find(|entry| entry.key == LABEL).and_then(|entry| entry.value.clone());
+    let fields = reader.schema().fields().iter().enumerate();
+    let wanted = fields.filter(|(_, field)| External::COLUMNS.contains(&field.name().as_str())).map(|(place, _)| place);
+    let wanted = ProjectionMask::roots(reader.parquet_schema(), wanted);
+    Ok((label, reader.with_projection(wanted).build()?.collect::<Result<_, _>>()?))
 }

@@ -1,9 +1,11 @@
 //! What is written as a table is read back the same.
 
 use playlike_chess::shakmaty::{Chess, Position};
-use playlike_chess::{Attributed, Clock, Conditions, Decision, GameId, Past, Rating, Site, Situation, TimeControl};
+use playlike_chess::{
+    Attributed, Clock, Conditions, Decision, GameId, Past, Prediction, Rating, Site, Situation, TimeControl,
+};
 use playlike_core::seed::Seed;
-use playlike_tables::{Table, position_table};
+use playlike_tables::{External, PredictionFile, Table, position_table};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
@@ -41,4 +43,28 @@ fn decisions_survive_a_table_with_their_earlier_clocks() {
     assert!(read.iter().flat_map(|part| &part.decisions).eq(&written.decisions));
     let earlier = |each: &Decision| [1, 3, 6].map(|ago| each.situation.past.clock_before(ago));
     assert!(read.iter().flat_map(|part| &part.decisions).map(earlier).eq(written.decisions.iter().map(earlier)));
+}
+
+#[test]
+fn a_damaged_file_of_predictions_never_panics() {
+    let decisions = random_game(0)[..3].to_vec();
+    let forecast = |each: &Decision| {
+        let logits = each.situation.position.legal_moves().into_iter().map(|legal| (legal, 0.0));
+        Prediction::from_logits(logits.collect(), 0.5).spelt_out_with(None, &each.situation)
+    };
+    let (forecasts, mut file) =
+        (Vec::from_iter(decisions.iter().map(forecast)), PredictionFile::new(Vec::new()).unwrap());
+    file.add(&Attributed { players: vec![String::new(); 3], decisions: decisions.clone() }, &forecasts).unwrap();
+    let (whole, path, mut rng) = (file.finish().unwrap(), tempfile::NamedTempFile::new().unwrap(), Seed(1).rng());
+    let is_read = |bytes: &[u8]| {
+        std::fs::write(&path, bytes).unwrap();
+        External::open(path.path()).and_then(|external| external.predictions(0, &decisions)).is_ok()
+    };
+    assert!(is_read(&whole));
+    let is_refused = |_: &usize| {
+        let mut bytes = whole.clone();
+        bytes[rng.random_range(0..whole.len())] = rng.random();
+        !is_read(&bytes)
+    };
+    assert!((0..2000).filter(is_refused).count() > 100);
 }

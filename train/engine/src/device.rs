@@ -203,18 +203,9 @@ fn wgpu() -> Result<Compute, String> {
 
 #[cfg(any(feature = "cuda", feature = "wgpu"))]
 mod gpu {
-    use std::panic::{self, AssertUnwindSafe};
-
     use burn::tensor::{DType, Device, Tensor};
-
-    /// The GPU libraries report a missing driver or compiler by panicking.
-    pub fn quietly<T>(probe: impl FnOnce() -> T) -> Result<T, String> {
-        let hook = panic::take_hook();
-        panic::set_hook(Box::new(|_| ()));
-        let outcome = panic::catch_unwind(AssertUnwindSafe(probe));
-        panic::set_hook(hook);
-        outcome.map_err(|cause| crate::memory::panic_message(&*cause).lines().next().unwrap_or_default().into())
-    }
+    // The GPU libraries report a missing driver or compiler by panicking.
+    pub use playlike_core::panics::quietly;
 
     pub fn run_a_kernel(device: &Device, dtype: DType) -> Result<(), String> {
         quietly(|| drop((Tensor::<1>::ones([4], device) * 2.0).cast(dtype).into_data()))

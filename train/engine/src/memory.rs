@@ -1,10 +1,10 @@
 //! Running out of memory, as an error that names the setting to lower.
 
-use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use burn::tensor::Device;
+use playlike_core::panics;
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
 
 use crate::EngineError;
@@ -41,15 +41,11 @@ pub fn guard<T, E: From<EngineError>>(
     }
     GPU_RAN_OUT.store(false, Ordering::Relaxed);
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|cause| {
-        match GPU_RAN_OUT.load(Ordering::Relaxed) || is_a_symptom(panic_message(&*cause)) {
+        match GPU_RAN_OUT.load(Ordering::Relaxed) || is_a_symptom(panics::message(&*cause)) {
             true => Err(error("the GPU ran out of memory".into())),
             false => panic::resume_unwind(cause),
         }
     })
-}
-
-pub fn panic_message(cause: &(dyn Any + Send)) -> &str {
-    cause.downcast_ref::<String>().map(String::as_str).or(cause.downcast_ref().copied()).unwrap_or("no reason given")
 }
 
 fn is_a_symptom(message: &str) -> bool {
@@ -75,7 +71,7 @@ pub(crate) fn resident_bytes() -> u64 {
 pub fn notice_gpu_panics() {
     let report = panic::take_hook();
     panic::set_hook(Box::new(move |info| {
-        let ran_out = is_a_symptom(panic_message(info.payload()));
+        let ran_out = is_a_symptom(panics::message(info.payload()));
         if !(GPU_RAN_OUT.fetch_or(ran_out, Ordering::Relaxed) || ran_out) {
             report(info);
         }
