@@ -56,6 +56,14 @@ pub(crate) struct Fit {
     pub search: bool,
 }
 
+/// What costs a forecast more time.
+#[derive(Clone, Copy)]
+pub(crate) struct Extras {
+    /// That of the model, or of the player.
+    pub engine: bool,
+    pub think_times: bool,
+}
+
 impl Model {
     /// Opens `"starter"`, `"maia1-plus"`, `"maia1"`, `"maia3-5m"`, or any path that the command's `--model` takes, on the CPU.
     pub fn load(name_or_path: impl AsRef<Path>) -> Result<Self, Error> {
@@ -162,7 +170,11 @@ impl Model {
     /// A forecast for each position: of `player`, or of anyone with the position's rating.
     pub fn predict(&self, positions: &[Position], player: Option<&Player>) -> Result<Vec<Forecast>, Error> {
         let rating = player.map_or(Rating::TYPICAL, |Player(player)| player.about.rating);
-        self.forecast(&Vec::from_iter(positions.iter().map(|position| position.situation(rating))), player, true)
+        self.forecast(
+            &Vec::from_iter(positions.iter().map(|position| position.situation(rating))),
+            player,
+            Extras { engine: true, think_times: true },
+        )
     }
 
     pub(crate) fn version_for(&self, player: Option<&Player>) -> Result<Arc<dyn MoveModel>, Error> {
@@ -175,10 +187,10 @@ impl Model {
         &self,
         situations: &[Situation],
         player: Option<&Player>,
-        uses_engine: bool,
+        extras: Extras,
     ) -> Result<Vec<Forecast>, Error> {
         let (model, player) = (self.version_for(player)?, player.map(|Player(player)| player));
-        let engine = uses_engine.then(|| self.engine_for(player.map(|player| &player.about))).transpose();
+        let engine = extras.engine.then(|| self.engine_for(player.map(|player| &player.about))).transpose();
         let engine = engine.map_err(Error::new)?.flatten();
         let predictor = predictor_with(&*model, player, engine.as_ref().map(|engine| engine as _), false);
         check(&predictor, situations.iter()).map_err(Error::new)?;
@@ -189,7 +201,10 @@ impl Model {
         Ok(predictions
             .par_iter()
             .zip(situations)
-            .map(|(each, situation)| each.spelt_out(&predictor, situation))
+            .map(|(each, situation)| match extras.think_times {
+                true => each.spelt_out(&predictor, situation),
+                false => each.spelt_out_with(None, situation),
+            })
             .collect())
     }
 }

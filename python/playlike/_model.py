@@ -113,6 +113,7 @@ class Model:
         positions: Positions,
         player: Player | None = None,
         *,
+        think_times: bool = False,
         use_engine: bool = True,
         **conditions: "Unpack[Conditions]",
     ) -> pa.Table:
@@ -123,6 +124,7 @@ class Model:
                 It may be of pyarrow, pandas or Polars, or a dict. Or FENs, or python-chess boards.
                 The built-in models predict better from a `history`, or a board with its moves.
             player: whose moves to predict. By default those of anyone with each row's rating.
+            think_times: whether to fill in `typical_think_seconds`, which takes 40% longer.
             use_engine: false predicts without the engine that the player was fitted with.
             **conditions: `rating`, `opponent_rating`, `clock`, `opponent_clock`, `time_control`, `site` and
                 `speed`: one value for all rows, or one for each. Each replaces the column of its name.
@@ -134,7 +136,9 @@ class Model:
             `game`, `game_id` and `ply` of the positions.
         """
         table = position_table(positions, conditions)
-        return with_keys(finish(self._native.predict(table, native_of(player), use_engine)), table)
+        return with_keys(
+            finish(self._native.predict(table, native_of(player), use_engine, think_times)), table
+        )
 
     def encode(
         self, positions: Positions, player: Player | None = None, **conditions: "Unpack[Conditions]"

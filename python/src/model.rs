@@ -42,10 +42,10 @@ impl Model {
         Job::start(move |_| Ok(bindings::prototypes(&model)?.to_string()))
     }
 
-    fn predict(&self, positions: Table, player: Option<Player>, uses_engine: bool) -> PyResult<Job> {
+    fn predict(&self, positions: Table, player: Option<Player>, engine: bool, think_times: bool) -> PyResult<Job> {
         let model = self.0.clone();
         Job::start(move |watch| {
-            bindings::predict(&model, positions.0, Player::inner(&player), uses_engine, watch).map(Table)
+            bindings::predict(&model, positions.0, Player::inner(&player), engine, think_times, watch).map(Table)
         })
     }
 

@@ -77,4 +77,4 @@ def table(games):
 
 @pytest.fixture(scope="session")
 def out(model, table, me):
-    return model.predict(table, player=me)
+    return model.predict(table, player=me, think_times=True)

@@ -67,7 +67,7 @@ def test_each_row_has_its_own_ratings_history_and_clock(model, me):
         },
     ]
     me.save("me")
-    for row, ours in zip(rows, model.predict(rows, me).to_pylist(), strict=True):
+    for row, ours in zip(rows, model.predict(rows, me, think_times=True).to_pylist(), strict=True):
         options = [f"--{key.replace('_', '-')}={row[key]}" for key in row if key != "history"]
         theirs = command(
             "predict", "--as=me", "--fen=startpos", "--moves", row["history"], *options

@@ -109,7 +109,8 @@ def test_each_failure_has_its_type(model, games, tiny_run, me):
 def test_threads_share_a_model(model, table, me, out):
     results = []
     threads = [
-        threading.Thread(target=lambda: results.append(model.predict(table, me))) for _ in range(3)
+        threading.Thread(target=lambda: results.append(model.predict(table, me, think_times=True)))
+        for _ in range(3)
     ]
     [thread.start() for thread in threads]
     [thread.join() for thread in threads]

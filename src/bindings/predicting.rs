@@ -7,6 +7,7 @@ use playlike_tables::{Rows, Table, forecast_table, predictions_of_logits, situat
 use playlike_train::{TrainError, export};
 
 use super::{Failure, NamedArray, RecordBatch, Watch, positions_table};
+use crate::model::Extras;
 use crate::{Model, Player};
 
 const ROWS_AT_ONCE: usize = 1024;
@@ -50,7 +51,8 @@ pub fn predict(
     model: &Model,
     positions: Vec<RecordBatch>,
     player: Option<&Player>,
-    uses_engine: bool,
+    engine: bool,
+    think_times: bool,
     watch: &Watch,
 ) -> Result<Vec<RecordBatch>, Failure> {
     let table = positions_table(positions);
@@ -59,7 +61,9 @@ pub fn predict(
         map_parts("checking", &table, usual_rating(player), watch, |_, _| Ok(()))?;
     }
     player.inspect(|player| warn_if_fitted_to(&table, player));
-    forecast_parts(&table, player, watch, |_, situations| Ok(model.forecast(situations, player, uses_engine)?))
+    forecast_parts(&table, player, watch, |_, situations| {
+        Ok(model.forecast(situations, player, Extras { engine, think_times })?)
+    })
 }
 
 fn warn_if_fitted_to(table: &Table, Player(player): &Player) {
