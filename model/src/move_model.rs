@@ -1,12 +1,14 @@
 //! What the commands ask of a model, whether it was trained here or released by someone else.
 
+use std::any::Any;
+
 use playlike_chess::shakmaty::Move;
 use playlike_chess::{Decision, Prediction, Predictor, Rating, Situation, ThinkTime};
 use playlike_nn::{Conditioned, Embedding};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{ChessModel, MemoryNetwork, ModelError, Pace};
+use crate::{MemoryNetwork, ModelError, Pace};
 
 /// One of the players, each with many games, whom a model has learned an embedding for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,7 +46,7 @@ pub trait MoveModel: Send + Sync {
 }
 
 /// A model that an embedding makes one player's.
-pub trait Adaptable: MoveModel {
+pub trait Adaptable: MoveModel + Any {
     /// Identifies all that an embedding's meaning depends on.
     fn checksum(&self) -> String;
 
@@ -67,11 +69,6 @@ pub trait Adaptable: MoveModel {
 
     /// The matcher's logit for each prototype, given one player's decisions. `None` if there is no such matcher.
     fn match_prototypes(&self, _kind: MatcherKind, _decisions: &[Decision]) -> Option<Vec<f32>> {
-        None
-    }
-
-    /// `None` for a released model that is used as it is.
-    fn trained(&self) -> Option<&ChessModel> {
         None
     }
 

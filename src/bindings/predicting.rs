@@ -3,6 +3,7 @@
 use playlike_chess::shakmaty::Color;
 use playlike_chess::{Forecast, MoveIndex, Rating, Situation};
 use playlike_core::progress::{Progress, Unit};
+use playlike_model::Frozen;
 use playlike_tables::{Rows, Table, forecast_table, predictions_of_logits, situation_arrays};
 use playlike_train::{TrainError, export};
 
@@ -116,7 +117,8 @@ pub fn encode_for(
     watch: &Watch,
 ) -> Result<Vec<NamedArray>, Failure> {
     let version = model.version_for(player)?;
-    let network = version.adaptable()?.trained().ok_or_else(|| TrainError::Pretrained(model.name_or_path.clone()))?;
+    let pretrained = || TrainError::Pretrained(model.name_or_path.clone());
+    let network = Frozen::behind(version.adaptable()?).ok_or_else(pretrained)?.model();
     let as_player = |Player(player): &Player| network.clone().at_every_rating(&player.embedding, player.about.usual);
     let situations = all_situations(positions, usual_rating(player), watch)?;
     let mut inputs = export::encode(player.map(as_player).as_ref().unwrap_or(network), &situations)?;

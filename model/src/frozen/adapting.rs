@@ -1,5 +1,7 @@
 //! A frozen network as a model that predicts, and that embeddings are fitted to.
 
+use std::any::Any;
+
 use burn::tensor::activation::softmax;
 use burn::tensor::{Device, Tensor};
 use playlike_chess::shakmaty::{Move, Position};
@@ -61,6 +63,13 @@ impl MoveModel for Frozen {
     }
 }
 
+impl Frozen {
+    /// `None` for a released model that is used as it is.
+    pub fn behind(model: &dyn Adaptable) -> Option<&Self> {
+        (model as &dyn Any).downcast_ref()
+    }
+}
+
 impl Adaptable for Frozen {
     fn checksum(&self) -> String {
         self.model.checksum()
@@ -105,10 +114,6 @@ impl Adaptable for Frozen {
             let sets = Vec::from_iter(sets.iter().map(|set| Vec::from_iter(set.iter().map(|&row| moves[row].clone()))));
             move_sets(&Vec::from_iter(sets.iter().map(Vec::as_slice)), &self.model.network.device())
         }))
-    }
-
-    fn trained(&self) -> Option<&crate::ChessModel> {
-        Some(&self.model)
     }
 
     fn memory_network(&self) -> Option<&MemoryNetwork> {

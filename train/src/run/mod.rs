@@ -7,6 +7,7 @@ mod folder;
 mod going_on;
 mod grid;
 mod launch;
+mod outcome;
 mod plan;
 mod players;
 mod record;
@@ -33,7 +34,8 @@ use playlike_regan::Judge;
 
 use self::data::{Datasets, Sources};
 use self::grid::Grid;
-pub use self::launch::{Launch, Outcome};
+pub use self::launch::Launch;
+pub use self::outcome::Outcome;
 pub use self::plan::Plan;
 use self::players::Players;
 use self::reuse::DataFolder;

@@ -4,5 +4,17 @@ mod layers;
 pub mod rules;
 mod unchanged;
 
-pub use layers::{Assignment, Defaults, Layers};
-pub use unchanged::{Changes, differences, require_unchanged};
+use std::path::Path;
+
+use serde_json::Value;
+
+pub use self::layers::{Assignment, Defaults, Layers};
+pub use self::unchanged::{Changes, differences};
+use crate::EngineError;
+
+pub fn require_unchanged(folder: &Path, recorded: &Value, current: &Value) -> Result<(), EngineError> {
+    match Changes::between(recorded, current) {
+        changes if changes.is_empty() => Ok(()),
+        changes => Err(EngineError::SettingsChanged { folder: folder.into(), changes }),
+    }
+}

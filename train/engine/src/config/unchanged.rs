@@ -2,11 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::path::Path;
 
 use serde_json::Value;
-
-use crate::EngineError;
 
 /// Keys that may change in mid-run: after running out of memory, say, or moving the files.
 const FREE_TO_CHANGE: [&str; 3] = ["micro_batch_size", "log_every", "init_from"];
@@ -69,12 +66,5 @@ impl fmt::Display for Changes {
             _ => format!("`{key}` was {old}, and is now {new}"),
         };
         f.write_str(&Vec::from_iter(self.0.iter().take(CHANGES_SHOWN).map(describe)).join("; "))
-    }
-}
-
-pub fn require_unchanged(folder: &Path, recorded: &Value, current: &Value) -> Result<(), EngineError> {
-    match Changes::between(recorded, current) {
-        changes if changes.is_empty() => Ok(()),
-        changes => Err(EngineError::SettingsChanged { folder: folder.into(), changes }),
     }
 }
