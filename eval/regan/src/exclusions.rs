@@ -3,7 +3,7 @@
 use std::fmt;
 
 use playlike_chess::Decision;
-use playlike_chess::shakmaty::{Chess, Position};
+use playlike_chess::shakmaty::Position;
 use serde::{Deserialize, Serialize};
 
 use crate::Turn;
@@ -62,20 +62,13 @@ impl Exclusions {
 
 /// Whether the position before or after the move has occurred already.
 fn repeats(Decision { situation, played, .. }: &Decision) -> bool {
-    // Nothing from before the last capture or pawn move can come back.
-    let reach = situation.position.halfmoves() as usize;
-    if reach < 3 {
+    // A position comes back after four plies at the soonest, of which this move may be the last.
+    if situation.position.halfmoves() < 3 {
         return false;
     }
     let mut after = situation.position.clone();
     after.play_unchecked(*played);
-    let mut earlier: Chess = situation.past.origin();
-    let moves = situation.past.moves();
-    moves.iter().enumerate().any(|(ply, &next)| {
-        let is_same = ply + reach >= moves.len() && (earlier == situation.position || earlier == after);
-        earlier.play_unchecked(next);
-        is_same
-    })
+    situation.repeatable_positions()[1..].iter().any(|earlier| [&situation.position, &after].contains(&earlier))
 }
 
 impl fmt::Display for Exclusions {
