@@ -19,7 +19,7 @@ use super::data::Sources;
 use super::folder::REPORT_BESIDE_A_RUNS;
 use super::reuse::derived_folder;
 use super::starting_models::StartingModels;
-use super::{Launch, Run, Setting, Stage};
+use super::{Launch, Placement, Run, Stage};
 use crate::TrainError;
 use crate::config::Config;
 
@@ -87,7 +87,7 @@ impl Grid {
         {
             let shown = String::from_iter(values.iter().map(|(key, value)| format!("{key} = {value}, ")));
             tracing::info!("run {number} of {}: {shown}seed {seed}", self.points.len());
-            let run = Run::open_in(Setting { grid: Some(self), scratch: None }, launch, compute, progress)?;
+            let run = Run::open_in(Placement { grid: Some(self), scratch: None }, launch, compute, progress)?;
             done.push(GridPoint {
                 values: values.iter().map(|(key, value)| (key.clone(), json!(value))).collect(),
                 seed: *seed,

@@ -75,7 +75,7 @@ pub struct Run<'a> {
 
 /// How a run differs from one that stands alone and does its work.
 #[derive(Clone, Copy, Default)]
-struct Setting<'a> {
+struct Placement<'a> {
     /// Its grid, in whose folder it keeps its datasets.
     grid: Option<&'a Grid>,
     /// In a dry run: a temporary folder, which is the only place that it writes to.
@@ -85,11 +85,11 @@ struct Setting<'a> {
 impl<'a> Run<'a> {
     /// Checks the config and its paths, then prepares the games and chooses the players.
     pub fn open(launch: &Launch, compute: &'a Compute, progress: &'a dyn Progress) -> Result<Self, TrainError> {
-        Self::open_in(Setting::default(), launch, compute, progress)
+        Self::open_in(Placement::default(), launch, compute, progress)
     }
 
     fn open_in(
-        Setting { grid, scratch }: Setting,
+        Placement { grid, scratch }: Placement,
         launch: &Launch,
         compute: &'a Compute,
         progress: &'a dyn Progress,

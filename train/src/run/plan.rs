@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::data::{Datasets, ROLES, Sources};
 use super::starting_models::StartingModels;
-use super::{Grid, Launch, Run, Setting, Stage, StagePlan, baselines};
+use super::{Grid, Launch, Placement, Run, Stage, StagePlan, baselines};
 use crate::TrainError;
 use crate::config::Config;
 
@@ -83,7 +83,7 @@ impl Plan {
         let scratch = tempfile::tempdir()?;
         for (number, launch) in launches.into_iter().enumerate() {
             let run = Run::open_in(
-                Setting { grid: grid.as_ref(), scratch: Some(scratch.path()) },
+                Placement { grid: grid.as_ref(), scratch: Some(scratch.path()) },
                 launch,
                 compute,
                 progress,
