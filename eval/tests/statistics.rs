@@ -4,7 +4,7 @@ use playlike_chess::shakmaty::fen::Fen;
 use playlike_chess::shakmaty::{CastlingMode, Chess, Position};
 use playlike_chess::{Decision, GameId, Prediction, Predictor, Rating, Situation};
 use playlike_eval::{
-    Calibration, Category, Method, Phase, PlayerScores, Scores, Tally, paired_difference, rows, rows_as_csv,
+    Calibration, Category, Method, Phase, PhaseGain, PlayerScores, Scores, Tally, paired_difference, rows, rows_as_csv,
 };
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -26,16 +26,27 @@ impl Predictor for FavoursFirst {
     }
 }
 
-#[test]
-fn perplexity_is_the_geometric_mean_of_inverse_probabilities() {
-    let decision = |place: usize| Decision {
+/// The first move of a game, both of which `place` chooses.
+fn decision(place: usize) -> Decision {
+    Decision {
         situation: Situation::new(Chess::default(), Rating(1500), Rating(1500)),
         played: Chess::default().legal_moves()[place],
         think_time: None,
         outcome: None,
         game: GameId(place as u64),
         ply: 0,
-    };
+    }
+}
+
+#[test]
+fn one_game_gives_a_profile_no_interval() {
+    let has_interval =
+        |places: [usize; 2]| PhaseGain::all([&FavoursFirst; 2], &places.map(decision))[0].difference.is_some();
+    assert_eq!([[0, 0], [0, 5]].map(has_interval), [false, true]);
+}
+
+#[test]
+fn perplexity_is_the_geometric_mean_of_inverse_probabilities() {
     let scores = Scores::of(&FavoursFirst, &[0, 0, 0, 5].map(decision));
     let metrics = scores.total().metrics();
     assert_eq!((metrics.positions, metrics.top1, scores.games.len()), (4, 0.75, 2));

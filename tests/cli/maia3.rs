@@ -82,3 +82,23 @@ fn it_is_a_sweep_s_baseline_and_the_backbone_of_a_whole_run() {
     std::fs::rename(workspace.path("other.pt"), workspace.path("plain.pt")).unwrap();
     workspace.assert_fails("predict --fen startpos --model run", "trained on other `maia3` weights");
 }
+
+#[test]
+fn a_model_on_the_variant_with_clocks_takes_the_option_for_a_position_without_one() {
+    let workspace = with_networks();
+    workspace.write(
+        "clocks.toml",
+        "data.population = 'games.pgn'
+         population = { steps = 1, batch_size = 4 }
+         [model]
+         tower.kind = 'maia3'
+         maia3 = { weights = 'ponder.pt', channels = 8, time_control = '180+2' }
+         transformer = { width = 16, blocks = 1, heads = 1 }",
+    );
+    workspace.json("train population clocks.toml --out run");
+    workspace.write("bare.pgn", "[White \"a\"]\n[Black \"b\"]\n\n1. e4 e5 2. Nf3 Nc6 1-0\n");
+    let eval = "eval bare.pgn --min-ply 0 --assume-rating 1500 --model run";
+    workspace.assert_fails(eval, "--clock");
+    let with = |clock| workspace.json(&format!("{eval} --clock {clock}"))["perplexity"].clone();
+    assert_ne!(with(170), with(5));
+}

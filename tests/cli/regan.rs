@@ -201,3 +201,20 @@ fn another_stockfish_gets_the_nearest_calibration_for_an_ipr_and_no_z_score() {
     assert_ne!(workspace.json(&renamed("Stockfish 17.1", "ipr"))["ipr"], exact["ipr"]);
     workspace.json(&renamed("Stockfish 17.1", "test"));
 }
+
+#[test]
+#[ignore = "needs Stockfish"]
+fn the_last_turns_are_tested_at_the_latest_rating_among_games_of_one_day_too() {
+    let workspace = with_games();
+    let mut games = String::from_utf8(workspace.read("games.pgn")).unwrap();
+    for number in 1..=3 {
+        games = games
+            .replace(&format!("white{number}"), "ann")
+            .replace(&format!("2023.01.0{number}"), "2023.01.09")
+            .replacen("\"1250\"", &format!("\"1{number}00\""), 1);
+    }
+    workspace.write("games.pgn", &games);
+    for last in ["", "--last 100"] {
+        assert_eq!(workspace.json(&format!("regan test games.pgn --analysis a.jsonl {last}"))["rating"], 1300);
+    }
+}

@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use playlike_data::Speed;
+use playlike_data::{Games, Selection, Speed};
 use playlike_fetch::{Account, FetchError, Query, Service};
 use serde_json::json;
 use tempfile::tempdir;
@@ -52,6 +52,14 @@ fn every_month_is_read_and_then_only_confirmed() {
     let unconditional = Vec::from_iter(again.iter().filter(|request| request.header("If-None-Match").is_none()));
     assert!(unconditional.len() == 1 && unconditional[0].target.ends_with("2024/03"));
     assert!(again.iter().all(|request| request.header("User-Agent").unwrap().starts_with("playlike/")));
+}
+
+#[test]
+fn the_months_that_are_kept_do_not_count_as_games_of_their_folder() {
+    let (server, folder) = (Server::new(|_, request| site(request)), tempdir().unwrap());
+    let fetched = fetcher(&server, folder.path()).games(&bob(), &Query::default()).unwrap();
+    let checksum = |path: PathBuf| Games::open(&[path], &Selection::default()).unwrap().checksum().unwrap();
+    assert_eq!(checksum(folder.path().into()), checksum(fetched));
 }
 
 #[test]

@@ -38,6 +38,18 @@ fn a_file_is_resumed_only_while_it_is_the_same_and_then_never_asked_for_again() 
 }
 
 #[test]
+fn a_file_without_a_strong_tag_is_fetched_again_from_its_start() {
+    let cut = Reply::new(200, "old weights").cut_at(4);
+    for first in [cut.clone(), cut.with("ETag: W/\"1\"")] {
+        let (server, home) =
+            (Server::playing(vec![first, Reply::new(200, "new weights")]), tempfile::tempdir().unwrap());
+        assert!(fetcher(&server, home.path()).hub_file(&model(), "weights").unwrap());
+        assert_eq!(server.requests()[1].header("Range"), None);
+        assert_eq!(fs::read_to_string(model().folder_in(home.path()).join("weights")).unwrap(), "new weights");
+    }
+}
+
+#[test]
 fn the_token_follows_a_redirect_on_the_hub_and_goes_to_no_other_host() {
     let (store, home) = (Server::playing([Reply::new(200, "{}")]), tempfile::tempdir().unwrap());
     let away = format!("Location: {}/blob", store.url.replace("127.0.0.1", "localhost"));
