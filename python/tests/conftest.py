@@ -49,7 +49,7 @@ def tiny_run(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def games(tiny_run):
-    """Simulated games with clocks, of two people."""
+    """Simulated games of two people, with a time control and no clocks."""
     return next(tiny_run.glob("data/simulated-*/test.pgn"))
 
 

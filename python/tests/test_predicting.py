@@ -49,6 +49,16 @@ def test_a_player_and_their_predictions_are_the_commands(model, games, me, table
     assert out["typical_think_seconds"].null_count == 0
 
 
+def test_predictions_from_the_clocks_of_games_are_the_commands(model):
+    games = ROOT / "tests/data/formats/v2/dataset"
+    command("eval", games, "--last=100", "--predictions=it.parquet")
+    table = playlike.positions(games, last=100)
+    out = model.predict(table, think_times=True)
+    assert pq.read_table("it.parquet").select(out.column_names).equals(out)
+    without_clocks = table.drop_columns(["clock", "opponent_clock"])
+    assert model.predict(without_clocks)["probabilities"] != out["probabilities"]
+
+
 def test_each_row_has_its_own_ratings_history_and_clock(model, me):
     rows = [
         {
@@ -188,12 +198,13 @@ def test_positions_are_those_that_python_chess_reads():
                         board.fen(),
                         [move.uci() for move in board.move_stack],
                         node.uci(),
+                        node.parent.clock(),
                     )
                 )
     for games in [path, path.read_text()]:
         table = playlike.positions(games, min_ply=0, min_clock=0)
-        rows = table.select(["ply", "player", "fen", "history", "played"]).to_pylist()
-        assert [tuple(row.values()) for row in rows] == expected
+        rows = table.select(["ply", "player", "fen", "history", "played", "opponent_clock"])
+        assert [tuple(row.values()) for row in rows.to_pylist()] == expected
 
 
 def test_an_embedding_can_be_read_and_set(model, me, table):
