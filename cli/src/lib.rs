@@ -36,7 +36,8 @@ const LEADERS_TURN: Duration = Duration::from_secs(3);
 
 /// Learns how one particular person plays chess, from a few dozen of their games.
 #[derive(Parser)]
-#[command(version, after_help = "Start with `playlike adapt my-games.pgn`, or with `playlike demo`.")]
+#[command(name = "playlike", version)]
+#[command(after_help = "Start with `playlike adapt my-games.pgn`, or with `playlike demo`.")]
 struct Arguments {
     #[command(subcommand)]
     command: Command,

@@ -40,3 +40,8 @@ fn bash_completes_an_option() {
     let output = std::process::Command::new("bash").arg(workspace.path("complete.sh")).output().unwrap();
     assert_eq!(String::from_utf8(output.stdout).unwrap(), "--hold-out\n");
 }
+
+#[test]
+fn the_version_has_the_name_of_the_command() {
+    assert_eq!(Workspace::new().expect(0, "--version").0, format!("playlike {}\n", env!("CARGO_PKG_VERSION")));
+}
