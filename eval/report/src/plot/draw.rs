@@ -57,7 +57,7 @@ fn draw(plot: &Plot, canvas: Canvas) -> Drawn {
         Across::Map => None,
     };
     let mut frame = ChartBuilder::on(&canvas);
-    frame.margin_top(24).margin_right(40);
+    frame.margin_top(24).margin_right(50);
     if title.is_some() {
         frame.x_label_area_size(130).y_label_area_size((40 + LETTER_WIDTH * up.longest_label()) as u32);
     }
