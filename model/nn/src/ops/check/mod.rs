@@ -10,6 +10,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use burn::tensor::{DType, Device};
 use burn_cubecl::CubeDevice;
+use playlike_core::panics;
 
 use self::trial::Trial;
 use super::gpu::array::cube_device;
@@ -57,8 +58,7 @@ fn verdict_without(ruled_out: Option<Implementation>, operation: Operation, devi
             let trial = Trial { device: &key.2, dtype, implementation };
             // Burn and cudarc report a kernel that does not compile, or a missing symbol, by panicking.
             panic::catch_unwind(AssertUnwindSafe(|| examine(operation, &trial))).unwrap_or_else(|cause| {
-                let text = cause.downcast_ref::<String>().map(String::as_str).or(cause.downcast_ref().copied());
-                Err(format!("it failed: {}", text.and_then(|text| text.lines().next()).unwrap_or("no reason given")))
+                Err(format!("it failed: {}", panics::message(&*cause).lines().next().unwrap_or("no reason given")))
             })
         });
         let verdict = (implementation, &*reason.leak());
