@@ -104,7 +104,7 @@ impl Run<'_> {
 
     /// Whether the folder has some of `stage`, from another model than `start`.
     fn began_from_another(&self, stage: Stage, start: &ChessModel) -> Result<bool, TrainError> {
-        let recorded = match ChessModel::is_at(&stage.folder_in(&self.folder)) {
+        let recorded = match stage.is_finished_in(&self.folder) {
             true => Some(stage.record_in(&self.folder)?["settings"].take()),
             false => self.checkpoints(stage, &self.folder).newest_state()?.map(|state| state.settings),
         };

@@ -11,7 +11,6 @@ use playlike_engine::device::Compute;
 use playlike_engine::ranks::Ranks;
 use playlike_engine::{MetricsLog, RunLock};
 use playlike_eval::{GridPoint, GridResults, REPORT_FILE, Results, StageValidation};
-use playlike_model::ChessModel;
 use serde_json::json;
 use toml::Value;
 
@@ -115,7 +114,7 @@ impl Grid {
 
 fn validation_of(run: &Path) -> Result<Vec<StageValidation>, TrainError> {
     let mut validated = Vec::new();
-    for stage in RANKING_STAGES.into_iter().filter(|stage| ChessModel::is_at(&stage.folder_in(run))) {
+    for stage in RANKING_STAGES.into_iter().filter(|stage| stage.is_finished_in(run)) {
         let record = stage.record_in(run)?;
         let (stage, Some((loss, steps))) = (stage.to_string(), record["loss"].as_f64().zip(record["steps"].as_u64()))
         else {

@@ -29,7 +29,7 @@ use playlike_engine::RunLock;
 use playlike_engine::device::Compute;
 use playlike_engine::ranks::Ranks;
 use playlike_eval::{Findings, Results};
-use playlike_model::{ChessModel, Frozen};
+use playlike_model::Frozen;
 use playlike_regan::Judge;
 
 use self::data::{Datasets, Sources};
@@ -208,7 +208,7 @@ impl<'a> Run<'a> {
     }
 
     fn has_model_of(&self, stage: Stage) -> Result<bool, TrainError> {
-        self.ranks.ask_leader(|| Ok(ChessModel::is_at(&stage.folder_in(&self.folder))))
+        self.ranks.ask_leader(|| Ok(stage.is_finished_in(&self.folder)))
     }
 
     fn seed(&self) -> Seed {

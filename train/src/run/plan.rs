@@ -61,7 +61,7 @@ impl Plan {
         let mut plan = Self {
             parameters: ChessModel::parameters(&network),
             data: sizes_of(&sources),
-            done: Stage::ALL.into_iter().filter(|stage| ChessModel::is_at(&stage.folder_in(&out))).collect(),
+            done: Stage::ALL.into_iter().filter(|stage| stage.is_finished_in(&out)).collect(),
             runs: launches.len(),
             stages: Vec::new(),
             cache_bytes: config.cache_bytes().saturating_mul(caches),

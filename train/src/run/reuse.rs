@@ -85,11 +85,11 @@ impl Run<'_> {
     /// The first of the other runs that has trained the stage with these settings.
     pub(super) fn lender_of(&self, stage: Stage, settings: &Value) -> Result<Option<&Path>, TrainError> {
         let own_step = self.checkpoints(stage, &self.folder).newest_step()?;
-        let is_finished = |run: &Path| ChessModel::is_at(&stage.folder_in(run));
-        for lender in self.lenders.iter().filter(|run| is_finished(run)) {
+        for lender in self.lenders.iter().filter(|run| stage.is_finished_in(run)) {
             let record = stage.record_in(lender)?;
             // Work of its own gives way only to more of the same: a finished stage's, to that of one lengthened alike.
-            let loses_nothing = own_step.is_none() || is_finished(&self.folder) && own_step <= record["steps"].as_u64();
+            let loses_nothing =
+                own_step.is_none() || stage.is_finished_in(&self.folder) && own_step <= record["steps"].as_u64();
             if loses_nothing
                 && self.has_precision_of(&record)
                 && self.changes_since(&record["settings"], settings)?.is_empty()

@@ -42,6 +42,10 @@ impl Stage {
         run.join(self.to_string())
     }
 
+    pub(super) fn is_finished_in(self, run: &Path) -> bool {
+        ChessModel::is_at(&self.folder_in(run))
+    }
+
     /// What the stage's finished model says of its training.
     pub(super) fn record_in(self, run: &Path) -> Result<Value, ModelError> {
         Ok(ChessModel::provenance_at(&self.folder_in(run))?.remove(&self.to_string()).unwrap_or_default())
@@ -49,7 +53,7 @@ impl Stage {
 
     /// `None` without a finished model.
     pub(crate) fn steps_done_in(self, run: &Path) -> Result<Option<u64>, ModelError> {
-        Ok(if ChessModel::is_at(&self.folder_in(run)) { self.record_in(run)?["steps"].as_u64() } else { None })
+        Ok(if self.is_finished_in(run) { self.record_in(run)?["steps"].as_u64() } else { None })
     }
 
     pub(super) fn init_from(self, config: &Config) -> Option<&Path> {
