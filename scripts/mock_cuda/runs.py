@@ -17,6 +17,13 @@ MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "s
 LONGEST_LOG = 10_000
 # playlike's checks of an operation on its first use stay under this, and so are really computed.
 SKIP_BYTES = 2 << 20
+# Burn's kernels for elements and copies. They write in place unless their input is shared, and an
+# array seems shared while CubeCL's own thread allocates it. So timing picks among their variants,
+# and may first pick one at any step. The variants are few, since sizes and scalars are arguments.
+PICKED_BY_TIMING = (
+    *("kernel_binop", "kernel_scalar_binop", "kernel_cmp", "kernel_scalar_cmp", "unary_", "mask_"),
+    *("cast_element", "copy_kernel", "slice_kernel", "slice_assign_kernel"),
+)
 
 
 class CheckFailed(Exception):
@@ -50,6 +57,12 @@ class Event(NamedTuple):
 
 def of_kind(events: Sequence[Event], *kinds: str) -> list[Event]:
     return [event for event in events if event.kind in kinds]
+
+
+def new_kernels(events: Sequence[Event]) -> list[str]:
+    """The names of those that are loaded here in every run of the command."""
+    names = (event.name for event in of_kind(events, "load"))
+    return [name for name in names if not name.startswith(PICKED_BY_TIMING)]
 
 
 @dataclass

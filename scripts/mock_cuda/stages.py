@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from .floor import BF16, SQUARES
-from .runs import Event, Mock, Run, of_kind, require, settings
+from .runs import Event, Mock, Run, new_kernels, of_kind, require, settings
 
 STAGES = ["population", "enrich", "matcher"]
 LOG_EVERY = 2
@@ -57,7 +57,7 @@ HEADING = """| stage | precision | launches a step | stray reads | bytes sent | 
 
 def totals(events: Sequence[Event]) -> list[int]:
     launches, sent = of_kind(events, "launch", "library", "copy"), of_kind(events, "upload")
-    reads, loads = of_kind(events, "read", "synchronize"), of_kind(events, "load")
+    reads, loads = of_kind(events, "read", "synchronize"), new_kernels(events)
     return [len(launches), len(reads), sum(event.bytes for event in sent), len(loads)]
 
 
@@ -85,6 +85,7 @@ def check_training(
         name = f"{label}-{precision}"
         run = mock.run(name, "run", *config, f"--out={name}", *settings(f"precision={precision}"))
         run.succeeded().require("falls back" not in run.stderr, "fell back")
+        run.require(new_kernels(run.events), "loaded no kernel that a steady step would be held to")
         difference = require_same_figures(run, on_cpu, TOLERANCES[precision])
         print(f"{name}: losses within {difference:.1e} of the CPU's")
         for stage in STAGES:

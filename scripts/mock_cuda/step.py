@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .floor import Floor
-from .runs import SKIP_BYTES, Event, Mock, of_kind, settings
+from .runs import SKIP_BYTES, Event, Mock, new_kernels, of_kind, settings
 
 POSITIONS = 4096
 MOST_LAUNCHES, LEAST_LIBRARY_SHARE, MOST_TRAFFIC, LONGEST_FIRST_STEP = 700, 0.9, 1.5, 90
@@ -141,7 +141,7 @@ def measure(mock: Mock, config: Path, assignments: Sequence[str]) -> Step:
         first_step_seconds=first_step[-1].time - run.started - first_step[-1].overhead,
         mock_seconds=first_step[-1].overhead,
         kernels_compiled=len(of_kind(first_step, "compile")),
-        new_kernels=len(of_kind(step, "load")),
+        new_kernels=len(new_kernels(step)),
         stray_reads=len(of_kind(step, "read", "synchronize")),
         bytes_sent=sum(event.bytes for event in of_kind(step, "upload")),
         bytes_allocated=max(event.bytes for event in of_kind(run.events, "allocate")),
