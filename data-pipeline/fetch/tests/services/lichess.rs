@@ -1,5 +1,5 @@
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use playlike_core::progress::Silent;
@@ -177,6 +177,18 @@ fn a_later_command_goes_on_and_then_asks_only_for_recent_games() {
         newest_first(0..40)
     );
     assert_eq!(files_in(folder.path()), [".lichess-ann.pgn.playlike-receipt", "lichess-ann.pgn"]);
+}
+
+#[test]
+fn games_with_a_receipt_of_version_1_are_built_on() {
+    let (server, folder) = (lichess(blitz_games(5)), tempdir().unwrap());
+    let fixture = Path::new("../../tests/data/formats/v1/fetched");
+    for name in files_in(fixture) {
+        fs::copy(fixture.join(&name), folder.path().join(name)).unwrap();
+    }
+    assert_eq!(numbers(fetch_all(&server, &folder)), newest_first(0..5));
+    assert!(server.targets()[0].contains("since="), "{:?}", server.targets());
+    assert_eq!(files_in(folder.path()), files_in(fixture));
 }
 
 #[test]

@@ -41,3 +41,26 @@ impl Memo {
         Ok(piece.value)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use playlike_nn::Embedding;
+    use playlike_text_eval::Losses;
+
+    use super::*;
+
+    fn of_version_1<T: DeserializeOwned>(name: &str) -> T {
+        let path = Path::new("../../tests/data/formats/v1/authors/pieces").join(name);
+        FORMAT.read::<Piece<T>>(&path).unwrap().value
+    }
+
+    #[test]
+    fn the_pieces_of_version_1_still_open() {
+        assert_eq!(of_version_1::<Embedding>("token.json").0[..2], [0.015276881, 0.06057597]);
+        let (same_book, other_book): (Losses, Option<Losses>) = of_version_1("losses.json");
+        assert_eq!((same_book.tokens, same_book.loss as f32), (32, 4.784626));
+        assert_eq!(other_book.unwrap().late_loss as f32, 4.6466527);
+    }
+}
