@@ -66,6 +66,20 @@ fn every_stage_runs_on_squares_and_a_frozen_tower_stays_as_it_was() {
 
 #[test]
 #[ignore = "needs PLAYLIKE_REFERENCE_DATA"]
+fn maia1_does_without_a_disabled_fast_path() {
+    let workspace = Workspace::with_maia1();
+    let [fast, stock] = ["", "linear"].map(|names| {
+        let mut command = workspace.command("predict --fen startpos --model maia1 --device cpu --json");
+        let output = command.env("PLAYLIKE_DISABLE", names).output().unwrap();
+        serde_json::from_slice::<Value>(&output.stdout).unwrap()
+    });
+    // Only their rounding tells the two apart.
+    assert_ne!(fast, stock);
+    assert!((probability(&fast, "e2e4") - probability(&stock, "e2e4")).abs() < 1e-4, "{fast} against {stock}");
+}
+
+#[test]
+#[ignore = "needs PLAYLIKE_REFERENCE_DATA"]
 fn a_warm_start_begins_at_maia1_and_goes_through_every_stage() {
     let workspace = Workspace::with_maia1();
     workspace.copy(&in_repository("tests/data/awkward/clean.pgn"), "clean.pgn");

@@ -146,6 +146,8 @@ fn no_file_of_another_kind_is_replaced() {
         ("text export --model authors/run --out llama/adapter", "--force"),
         ("text export --model authors/run --out authors/run/matcher", "part of a run"),
         ("text eval text.txt --model llama/model --set data.encoding=latin1", "applies only to `text run`"),
+        ("text eval text.txt --model llama/model --set data.hold_out=2", "applies only to `text run`"),
+        ("text adapt text.txt --model llama/model --set license=MIT", "applies only to `text run`"),
         ("text demo --out .", "report.html"),
     ] {
         workspace.assert_fails(line, message);

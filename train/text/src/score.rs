@@ -29,3 +29,26 @@ pub fn window_losses(
     }
     Ok(all)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::cell::RefCell;
+    use std::path::Path;
+
+    use burn::tensor::Device;
+    use playlike_llama::Arithmetic;
+
+    use super::*;
+
+    #[test]
+    fn a_short_first_window_does_not_enlarge_a_pass() {
+        let folder = Path::new("../../tests/data/text/tiny-llama/model");
+        let llama = Llama::load(folder, None, Arithmetic::F32, &Device::flex()).unwrap();
+        let mut windows: Vec<&[u32]> = vec![&[5; 64]; 20];
+        windows[0] = &[5; 2];
+        let passes = RefCell::new(Vec::new());
+        let losses = window_losses(&llama, &llama.read(None, &[]), &windows, |done| passes.borrow_mut().push(done));
+        assert!(losses.unwrap().iter().map(Vec::len).eq(windows.iter().map(|window| window.len())));
+        assert_eq!(passes.into_inner(), [2 + 7 * 64, 8 * 64, 4 * 64]);
+    }
+}
