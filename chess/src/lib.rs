@@ -35,4 +35,4 @@ pub use side_info::SideInfo;
 pub use situation::{Past, Situation};
 pub use think_time::ThinkTime;
 pub use time_features::{CONDITION_FEATURES, condition_features};
-pub use value_weights::ValueWeights;
+pub use value_weights::{DEEPEST_ANALYSIS, ValueWeights};

@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// The most plies that an engine is asked to search: far beyond what all moves of a position can be searched to.
+pub const DEEPEST_ANALYSIS: usize = 64;
+
 /// A weight for each feature of a move that `playlike_regan::policy` defines. Player files depend on their order.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ValueWeights(pub [f64; Self::COUNT]);

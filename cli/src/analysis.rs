@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
+use playlike_chess::DEEPEST_ANALYSIS;
 use playlike_core::progress::Progress;
 use playlike_model::PlayerFile;
-use playlike_regan::analysis::{Analysis, BuiltInSearch, DEEPEST, Engine, LiveEngine, Wishes};
+use playlike_regan::analysis::{Analysis, BuiltInSearch, Engine, LiveEngine, Wishes};
 use playlike_regan::{Judge, ReganError, Valuer};
 use playlike_train::config::Assignment;
 use playlike_train::engine_choice::{engine_for, suits};
@@ -22,7 +23,7 @@ pub struct EngineOptions {
     #[arg(long, value_name = "PATH")]
     engine: Option<PathBuf>,
     /// How deep to search [default: the analysis's or the player file's own, or 6]
-    #[arg(long, value_name = "D", value_parser = value_parser!(u8).range(1..=DEEPEST as i64))]
+    #[arg(long, value_name = "D", value_parser = value_parser!(u8).range(1..=DEEPEST_ANALYSIS as i64))]
     depth: Option<u8>,
     /// Seconds for one position, after which the engine counts as hung [default: 600, or 5 in `uci`]
     #[arg(long, value_name = "S", value_parser = value_parser!(u32).range(1..))]

@@ -4,7 +4,7 @@ use std::io;
 use std::num::NonZeroU8;
 use std::path::Path;
 
-use playlike_chess::{Conditions, GameId, Rating, ValueWeights};
+use playlike_chess::{Conditions, DEEPEST_ANALYSIS, GameId, Rating, ValueWeights};
 use playlike_core::output::write_output;
 use playlike_core::stored::{Checksum, Format};
 use playlike_nn::{Array, Embedding, Weights, tensor_file};
@@ -16,8 +16,6 @@ const FORMAT: Format = Format { name: "playlike-player", version: 2 };
 const EMBEDDING: &str = "embedding";
 const MEMORY: &str = "memory";
 const HISTORY: &str = "history";
-/// The most that `--depth` takes.
-const DEEPEST: u8 = 64;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct FittedPlayer {
@@ -118,7 +116,7 @@ impl FittedPlayer {
             let needed = about.model_path.map_or(String::new(), |path| format!("{path}, with "));
             return Err(ModelError::OtherModel { path: path.into(), needed, fitted_to: about.model, given });
         }
-        let is_sane = |fit: &EngineFit| fit.weights.is_sane() && fit.depth.get() <= DEEPEST;
+        let is_sane = |fit: &EngineFit| fit.weights.is_sane() && usize::from(fit.depth.get()) <= DEEPEST_ANALYSIS;
         if !about.search.iter().all(ValueWeights::is_sane) || !about.engine.iter().all(is_sane) {
             return Err(FORMAT.unreadable(path, "its weights of values, or their depth, are out of range").into());
         }

@@ -2,13 +2,12 @@
 
 use std::collections::HashSet;
 
-use playlike_chess::Rating;
+use playlike_chess::{DEEPEST_ANALYSIS, Rating};
 use playlike_data::{PlyFilter, name_key};
 use playlike_engine::config::rules::{Problem, not_negative, optimiser, positive, require, share, within};
 use playlike_eval::Method;
 use playlike_model::{Architecture, MatcherKind, MemoryConfig, Tokenisation};
 use playlike_recipe::LearnedPrior;
-use playlike_regan::analysis::DEEPEST;
 use playlike_regan::fit;
 
 use super::Config;
@@ -103,7 +102,7 @@ pub fn values(config: &Config) -> Result<(), Problem> {
     within("adapt.memory.doubt", adapt.memory.pseudo_count, MemoryConfig::RANGE)?;
     within("adapt.memory.book_prior", adapt.memory.book_prior, MemoryConfig::RANGE)?;
 
-    within("regan.depth", config.regan.depth.unwrap_or(1) as f64, 1.0..=DEEPEST as f64)?;
+    within("regan.depth", config.regan.depth.unwrap_or(1) as f64, 1.0..=DEEPEST_ANALYSIS as f64)?;
     let is_plain = config.regan.fit != fit::Method::DepthWeighted;
     require("regan.fit", is_plain, "a sweep has no depth-weighted form; use another, such as \"mle3_eps\"")?;
 

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
+use playlike_chess::DEEPEST_ANALYSIS;
 use playlike_core::stored::{Format, StoredError};
 use serde::Deserialize;
 
+use super::Settings;
 use super::seal::{Seal, sealed};
-use super::{DEEPEST, Settings};
 use crate::ReganError;
 
 pub const FORMAT: Format = Format { name: "playlike-analysis", version: 2 };
@@ -42,7 +43,7 @@ impl Header {
         if !line.ends_with(b"\n") {
             return Err(damaged("it is cut short"));
         }
-        if !(1..=DEEPEST).contains(&settings.depth) {
+        if !(1..=DEEPEST_ANALYSIS).contains(&settings.depth) {
             return Err(damaged(&format!("no analysis has depth {}", settings.depth)));
         }
         Ok(Self { settings, is_sealed: seal == Seal::Sound })

@@ -28,7 +28,7 @@ use self::engines::{Job, Pool};
 pub use self::live::LiveEngine;
 use self::request::Request;
 pub use self::search::BuiltInSearch;
-pub use self::settings::{DEEPEST, Engine, Mode, Settings, Wishes};
+pub use self::settings::{Engine, Mode, Settings, Wishes};
 use self::value_cache::ValueCache;
 use crate::{ReganError, Scaling, Turn, Values};
 

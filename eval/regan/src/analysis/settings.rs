@@ -13,8 +13,6 @@ use crate::{ReganError, Scaling};
 
 /// That of the built-in calibration.
 const DEFAULT_DEPTH: usize = 6;
-/// Far beyond what all moves of a position can be searched to.
-pub const DEEPEST: usize = 64;
 /// A search repeats exactly only on one thread, and with a fixed size of hash.
 const OPTIONS: [(&str, usize); 2] = [("Hash", 16), ("Threads", 1)];
 
