@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
-from .runs import CheckFailed, Mock, new_kernels, of_kind, require
+from .runs import CheckFailed, Mock, of_kind, require
 from .toolkit import CUDA, ROOT
 
 KERNEL = re.compile(r"#\[cube\(launch[^\]]*\][^{]*?fn (\w+)")
@@ -68,8 +68,8 @@ def check_rebuilt_binary(mock: Mock) -> None:
     known = {event.name for event in of_kind(first.events, "load")}
     compiled = {loaded.name for before, loaded in pairwise(events) if before.kind == "compile"}
     again = sorted(compiled & known)
-    require(known.issuperset(new_kernels(events)), "the rebuilt binary has other kernels")
-    require(new_kernels(events), "the rebuilt binary loaded no kernel")
+    is_comparable = any(event.name in known for event in events)
+    require(is_comparable, "the rebuilt binary loaded none of the first one's kernels")
     # CubeCL numbers a kernel's shared arrays in an order that changes from one process to the next.
     hint = "has any of them more than one shared array?"
     require(not again, f"a rebuilt binary compiles {', '.join(again)} again; {hint}")

@@ -17,9 +17,9 @@ MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "s
 LONGEST_LOG = 10_000
 # playlike's checks of an operation on its first use stay under this, and so are really computed.
 SKIP_BYTES = 2 << 20
-# Burn's kernels for elements and copies. They write in place unless their input is shared, and an
-# array seems shared while CubeCL's own thread allocates it. So timing picks among their variants,
-# and may first pick one at any step. The variants are few, since sizes and scalars are arguments.
+# Burn's kernels for elements write in place unless their input is shared, and an array seems shared
+# while CubeCL's own thread allocates it. Out of place, a result's rows are padded, which changes the
+# copies and casts after it. So that race may bring another of their few variants at any step.
 PICKED_BY_TIMING = (
     *("kernel_binop", "kernel_scalar_binop", "kernel_cmp", "kernel_scalar_cmp", "unary_", "mask_"),
     *("cast_element", "copy_kernel", "slice_kernel", "slice_assign_kernel"),
@@ -60,7 +60,7 @@ def of_kind(events: Sequence[Event], *kinds: str) -> list[Event]:
 
 
 def new_kernels(events: Sequence[Event]) -> list[str]:
-    """The names of those that are loaded here in every run of the command."""
+    """The kernels that these events load, less those that timing picks."""
     names = (event.name for event in of_kind(events, "load"))
     return [name for name in names if not name.startswith(PICKED_BY_TIMING)]
 

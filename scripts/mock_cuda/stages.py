@@ -1,7 +1,8 @@
-"""Every stage gives the CPU's losses, and in a steady step only launches what it has compiled."""
+"""Every stage gives the CPU's losses, and in a steady step neither reads nor goes on compiling."""
 
 import json
 from collections.abc import Iterator, Sequence
+from operator import sub
 from typing import NamedTuple
 
 from .floor import BF16, SQUARES
@@ -34,21 +35,23 @@ class Row(NamedTuple):
     # Newton's method needs.
     stray_reads: float
     bytes_sent: float
-    new_kernels: float
+    # These alone are not a mean, so that a failure can name them.
+    new_kernels: list[str]
 
     @classmethod
     def of(cls, stage: str, precision: str, events: Sequence[Event], steps: int) -> "Row":
-        return cls(stage, precision, *(total / steps for total in totals(events)))
+        launches, reads, sent = (total / steps for total in totals(events))
+        return cls(stage, precision, launches, reads, sent, new_kernels(events))
 
     def __str__(self) -> str:
         figures = f"{self.launches:.0f} | {self.stray_reads:g} | {self.bytes_sent:,.0f}"
-        return f"| {self.stage} | {self.precision} | {figures} | {self.new_kernels:g} |"
+        return f"| {self.stage} | {self.precision} | {figures} | {len(self.new_kernels)} |"
 
     def require_steady(self) -> None:
         step = f"a step of {self.stage} in {self.precision}"
         require(self.launches > 0, f"{step} launches nothing")
         require(self.stray_reads == 0, f"{step} reads from the device")
-        require(self.new_kernels == 0, f"{step} goes on compiling kernels")
+        require(not self.new_kernels, f"{step} goes on compiling: {', '.join(self.new_kernels)}")
 
 
 HEADING = """| stage | precision | launches a step | stray reads | bytes sent | new kernels |
@@ -57,8 +60,8 @@ HEADING = """| stage | precision | launches a step | stray reads | bytes sent | 
 
 def totals(events: Sequence[Event]) -> list[int]:
     launches, sent = of_kind(events, "launch", "library", "copy"), of_kind(events, "upload")
-    reads, loads = of_kind(events, "read", "synchronize"), new_kernels(events)
-    return [len(launches), len(reads), sum(event.bytes for event in sent), len(loads)]
+    reads = of_kind(events, "read", "synchronize")
+    return [len(launches), len(reads), sum(event.bytes for event in sent)]
 
 
 def require_same_figures(run: Run, expected: Run, tolerance: float) -> float:
@@ -103,14 +106,16 @@ def adapting_step(mock: Mock, optimiser: str, precision: str, disabled: str = ""
     # A weak pull to the start keeps Newton's method from ending early.
     adapt += settings(f"adapt.batch_size={ADAPTED_POSITIONS}", "adapt.prior=0.001")
 
-    def fit(steps: int) -> list[int]:
+    def fit(steps: int) -> list[Event]:
         name = f"{optimiser}-{precision}-{steps}{disabled}"
         arguments = [*adapt, f"--out={name}.safetensors", *settings(f"adapt.steps={steps}")]
-        return totals(mock.run(name, *arguments, PLAYLIKE_DISABLE=disabled).succeeded().events)
+        return mock.run(name, *arguments, PLAYLIKE_DISABLE=disabled).succeeded().events
 
-    step = (longer - shorter for shorter, longer in zip(fit(1), fit(2), strict=True))
-    row = Row(f"channels, adapt by {optimiser}", precision, *step)
-    return row._replace(stray_reads=row.stray_reads - (optimiser == "newton"))
+    shorter, longer = fit(1), fit(2)
+    launches, reads, sent = map(sub, totals(longer), totals(shorter))
+    kernels = sorted(set(new_kernels(longer)).difference(new_kernels(shorter)))
+    stray_reads = reads - (optimiser == "newton")
+    return Row(f"channels, adapt by {optimiser}", precision, launches, stray_reads, sent, kernels)
 
 
 def require_resident_features(mock: Mock, matching: Sequence[Row], adapting: Sequence[Row]) -> None:

@@ -10,6 +10,7 @@ from .floor import Floor
 from .runs import SKIP_BYTES, Event, Mock, new_kernels, of_kind, settings
 
 POSITIONS = 4096
+# A step now and then has a few more launches, by the race that `PICKED_BY_TIMING` describes.
 MOST_LAUNCHES, LEAST_LIBRARY_SHARE, MOST_TRAFFIC, LONGEST_FIRST_STEP = 700, 0.9, 1.5, 90
 
 DATA = """
