@@ -1,6 +1,7 @@
 """Every stage gives the CPU's losses, and in a steady step neither reads nor goes on compiling."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from operator import sub
 from typing import NamedTuple
@@ -113,7 +114,7 @@ def adapting_step(mock: Mock, optimiser: str, precision: str, disabled: str = ""
 
     shorter, longer = fit(1), fit(2)
     launches, reads, sent = map(sub, totals(longer), totals(shorter))
-    kernels = sorted(set(new_kernels(longer)).difference(new_kernels(shorter)))
+    kernels = list(Counter(new_kernels(longer)) - Counter(new_kernels(shorter)))
     stray_reads = reads - (optimiser == "newton")
     return Row(f"channels, adapt by {optimiser}", precision, launches, stray_reads, sent, kernels)
 
